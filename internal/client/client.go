@@ -1,0 +1,103 @@
+// Package client calls crowdpick's HTTP API. The console and the commands use nothing else.
+// A refusal comes back as a *model.Error.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"crowdpick/internal/model"
+	"crowdpick/internal/params"
+)
+
+// Client talks to one server with one token. It is safe for concurrent use.
+type Client struct {
+	server string
+	token  string
+	http   *http.Client
+}
+
+// New makes a client for a server given as a URL or as host:port.
+func New(server, token string) *Client {
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	return &Client{server: strings.TrimRight(server, "/"), token: token, http: &http.Client{}}
+}
+
+// Server is the URL that the client calls.
+func (c *Client) Server() string { return c.server }
+
+func get[Reply any](ctx context.Context, c *Client, path string, query any) (Reply, error) {
+	return decode[Reply](c.open(ctx, path, query, nil))
+}
+
+func post[Reply any](ctx context.Context, c *Client, path string, body any) (Reply, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		var none Reply
+		return none, err
+	}
+	header := http.Header{"Content-Type": {"application/json"}}
+	return decode[Reply](c.send(ctx, http.MethodPost, path, header, bytes.NewReader(encoded)))
+}
+
+// open starts a GET. The caller closes the body.
+func (c *Client) open(ctx context.Context, path string, query any, header http.Header) (io.ReadCloser, error) {
+	if encoded := params.Encode(query).Encode(); encoded != "" {
+		path += "?" + encoded
+	}
+	return c.send(ctx, http.MethodGet, path, header, nil)
+}
+
+func (c *Client) send(ctx context.Context, method, path string, header http.Header, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.server+path, body)
+	if err != nil {
+		return nil, fmt.Errorf("the server's address is not a URL: %w", err)
+	}
+	if header != nil {
+		request.Header = header
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	refusal, err := decode[model.ErrorBody](response.Body, nil)
+	if err != nil || refusal.Error == nil {
+		return nil, model.Errorf(model.CodeUnavailable, "%s answered %s, and not as crowdpick does; check the address", c.server, response.Status)
+	}
+	return nil, refusal.Error
+}
+
+func (c *Client) unreachable(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	return model.Errorf(model.CodeUnavailable, "cannot reach %s (%v); start it with \"crowdpick serve\", or name another with --server", c.server, err)
+}
+
+func decode[Reply any](body io.ReadCloser, err error) (Reply, error) {
+	var reply Reply
+	if err != nil {
+		return reply, err
+	}
+	defer body.Close()
+	if err := json.NewDecoder(body).Decode(&reply); err != nil {
+		return reply, model.Errorf(model.CodeUnavailable, "the server's answer cannot be read: %v", err)
+	}
+	return reply, nil
+}

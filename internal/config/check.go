@@ -1,0 +1,167 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+const (
+	maxSlots          = 256
+	maxRetries        = 20
+	maxDedupMemoryMiB = 1 << 20
+	maxPriorityAging  = 365 * 24 * time.Hour
+	defaultFTPTimeout = 30 * time.Second
+)
+
+// checker gathers every problem of a config, so that one run shows them all.
+type checker struct {
+	dir      string
+	problems []error
+}
+
+func (c *checker) fail(key, format string, args ...any) {
+	c.problems = append(c.problems, model.Invalid(key, format, args...))
+}
+
+func (c *checker) add(err error) { c.problems = append(c.problems, err) }
+
+func (c *checker) within(key string, value, least, most int) {
+	if value < least || value > most {
+		c.fail(key, "%d is out of range; use %d to %d", value, least, most)
+	}
+}
+
+func (c *checker) required(key, value, what string) {
+	if value == "" {
+		c.fail(key, "is missing; give %s", what)
+	}
+}
+
+func (c *checker) address(key, value string) {
+	if _, _, err := net.SplitHostPort(value); err != nil {
+		c.fail(key, "%s is not an address; write it as \"HOST:PORT\"", model.Quote(value))
+	}
+}
+
+// secret resolves a secret and reports whether it could.
+func (c *checker) secret(key string, secret *Secret) bool {
+	err := secret.resolve(c.dir)
+	if err != nil {
+		c.fail(key, "%v", err)
+	}
+	return err == nil
+}
+
+// settle fills in the defaults that depend on other keys, and checks the whole.
+func (c *Config) settle(dir string) error {
+	check := &checker{dir: dir}
+	c.Server.settle(check)
+	c.settleTokens(check)
+	if c.FTP != nil {
+		c.FTP.settle(check)
+	}
+	c.settleDatabases(check)
+	c.settlePick(check)
+	c.settleSources(check)
+	return errors.Join(check.problems...)
+}
+
+func (s *Server) settle(check *checker) {
+	check.address("server.listen", s.Listen)
+	check.required("server.data_dir", s.DataDir, "a folder")
+	s.DataDir = absolute(check.dir, s.DataDir)
+}
+
+func (c *Config) settleTokens(check *checker) {
+	for i := range c.Tokens {
+		token, key := &c.Tokens[i], fmt.Sprintf("tokens[%d]", i)
+		check.required(key+".name", token.Name, "the name that the audit log shows")
+		if token.Name == model.BySystem {
+			check.fail(key+".name", "%q stands for crowdpick itself; choose another name", token.Name)
+		}
+		check.add(model.OneOf(key+".role", "role", token.Role, model.Roles))
+		if !check.secret(key+".secret", &token.Secret) {
+			continue
+		}
+		check.required(key+".secret", string(token.Secret), "the text that callers send as their token")
+		if slices.ContainsFunc(c.Tokens[:i], func(other Token) bool { return other.Secret == token.Secret }) {
+			check.fail(key+".secret", "is also an earlier token's; give each token its own")
+		}
+	}
+}
+
+func (f *FTP) settle(check *checker) {
+	check.address("ftp.addr", f.Addr)
+	check.secret("ftp.password", &f.Password)
+	f.User = cmp.Or(f.User, "anonymous")
+	f.TLS = cmp.Or(f.TLS, TLSNone)
+	check.add(model.OneOf("ftp.tls", "mode", f.TLS, []TLSMode{TLSNone, TLSExplicit, TLSImplicit}))
+	f.Dir = path.Clean(cmp.Or(f.Dir, defaultPackageDir))
+	if !path.IsAbs(f.Dir) {
+		check.fail("ftp.dir", "%s must be absolute on the FTP server; begin it with /", model.Quote(f.Dir))
+	}
+	f.CAFile = absolute(check.dir, f.CAFile)
+	f.Timeout.Duration = cmp.Or(f.Timeout.Duration, defaultFTPTimeout)
+}
+
+func (c *Config) settleDatabases(check *checker) {
+	for _, name := range slices.Sorted(maps.Keys(c.Databases)) {
+		database, key := c.Databases[name], "databases."+string(name)
+		database.Driver = cmp.Or(database.Driver, DriverMySQL)
+		check.add(model.OneOf(key+".driver", "driver", database.Driver, []Driver{DriverMySQL, DriverSQLite}))
+		if check.secret(key+".dsn", &database.DSN) {
+			check.required(key+".dsn", string(database.DSN), "\"USER:PASSWORD@tcp(HOST:PORT)/SCHEMA\", or a SQLite file's path")
+		}
+		if database.Driver == DriverSQLite {
+			file, _, _ := strings.Cut(string(database.DSN), "?")
+			database.DSN = Secret(absolute(check.dir, file))
+		}
+		database.Timezone.Location = cmp.Or(database.Timezone.Location, c.Server.Timezone.Location)
+		c.Databases[name] = database
+	}
+}
+
+func (c *Config) settlePick(check *checker) {
+	check.within("pick.retry_max", c.Pick.RetryMax, 0, maxRetries)
+	check.within("pick.dedup_memory_mib", c.Pick.DedupMemoryMiB, 1, maxDedupMemoryMiB)
+	if c.Pick.PriorityAging.Duration > maxPriorityAging {
+		check.fail("pick.priority_aging", "is over a year; shorten it")
+	}
+	digits, plus := strings.CutPrefix(c.Pick.PhonePrefix, "+")
+	if c.Pick.PhonePrefix != "" && (!plus || digits == "" || strings.Trim(digits, "0123456789") != "") {
+		check.fail("pick.phone_prefix", "%s is not a country's prefix; write it like \"+86\"", model.Quote(c.Pick.PhonePrefix))
+	}
+	if c.Pick.QuotaCodes == nil {
+		c.Pick.QuotaCodes = slices.DeleteFunc(c.SourceNames(), func(name model.QuotaCode) bool { return c.Sources[name].Database == "" })
+	}
+	for _, name := range c.Pick.QuotaCodes {
+		check.add(model.OneOf("pick.quota_codes", "source", name, c.SourceNames()))
+	}
+}
+
+func (c *Config) settleSources(check *checker) {
+	for _, name := range c.SourceNames() {
+		source, key := c.Sources[name], "sources."+string(name)
+		check.add(model.OneOf(key+".database", "database", source.Database, slices.Sorted(maps.Keys(c.Databases))))
+		if source.Database != "" && !slices.Contains(c.Pick.QuotaCodes, name) {
+			check.fail(key, "is not picked here; add %q to pick.quota_codes", name)
+		}
+		check.required(key+".key", source.Key, "the column that identifies the person")
+		source.Table = cmp.Or(source.Table, string(name))
+		source.Slots = cmp.Or(source.Slots, 1)
+		check.within(key+".slots", source.Slots, 1, maxSlots)
+		for _, column := range slices.Sorted(maps.Keys(source.Fields)) {
+			check.add(model.OneOf(key+".fields."+column+".kind", "kind", source.Fields[column].Kind, model.PersonalKinds))
+		}
+		c.Sources[name] = source
+	}
+}

@@ -1,0 +1,136 @@
+// Package config reads and checks config.toml.
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+// Config is a checked config.toml: defaults filled in, secrets read and paths absolute.
+type Config struct {
+	Server    Server                     `toml:"server"`
+	Tokens    []Token                    `toml:"tokens"`
+	FTP       *FTP                       `toml:"ftp"`
+	Databases map[DatabaseName]Database  `toml:"databases"`
+	Pick      Pick                       `toml:"pick"`
+	Sources   map[model.QuotaCode]Source `toml:"sources"`
+}
+
+// Server is the [server] section.
+type Server struct {
+	Listen    string `toml:"listen"`
+	PublicURL string `toml:"public_url"`
+	DataDir   string `toml:"data_dir"`
+	Timezone  Zone   `toml:"timezone"`
+}
+
+// AdminTokenPath is where a server with no [[tokens]] keeps the one it made.
+func (s Server) AdminTokenPath() string { return filepath.Join(s.DataDir, "admin.token") }
+
+// Token is one [[tokens]] entry.
+type Token struct {
+	Name   string     `toml:"name"`
+	Role   model.Role `toml:"role"`
+	Secret Secret     `toml:"secret"`
+}
+
+// TLSMode says whether and how FTP is encrypted.
+type TLSMode string
+
+// The TLS modes.
+const (
+	TLSNone     TLSMode = "none"
+	TLSExplicit TLSMode = "explicit"
+	TLSImplicit TLSMode = "implicit"
+)
+
+// FTP is the [ftp] section.
+type FTP struct {
+	Addr     string  `toml:"addr"`
+	User     string  `toml:"user"`
+	Password Secret  `toml:"password"`
+	Dir      string  `toml:"dir"`
+	TLS      TLSMode `toml:"tls"`
+	// CAFile holds PEM certificates to trust in place of the machine's.
+	CAFile string `toml:"ca_file"`
+	// Timeout is how long the server may stay silent.
+	Timeout Duration `toml:"timeout"`
+}
+
+// DatabaseName is the name of a [databases.NAME] section.
+type DatabaseName string
+
+// Driver is a kind of database.
+type Driver string
+
+// The drivers.
+const (
+	DriverMySQL  Driver = "mysql"
+	DriverSQLite Driver = "sqlite"
+)
+
+// Database is a [databases.NAME] section.
+type Database struct {
+	Driver Driver `toml:"driver"`
+	// DSN is a go-sql-driver/mysql DSN, or the path of a SQLite file.
+	DSN Secret `toml:"dsn"`
+	// Timezone is how the database's DATETIME values are meant.
+	Timezone Zone `toml:"timezone"`
+}
+
+// Pick is the [pick] section.
+type Pick struct {
+	QuotaCodes     []model.QuotaCode `toml:"quota_codes"`
+	Timeout        Duration          `toml:"timeout"`
+	RetryBase      Duration          `toml:"retry_base"`
+	RetryMax       int               `toml:"retry_max"`
+	DedupMemoryMiB int               `toml:"dedup_memory_mib"`
+	PhonePrefix    string            `toml:"phone_prefix"`
+	// PriorityAging is how long a wait counts as much as one step of priority.
+	PriorityAging Duration `toml:"priority_aging"`
+}
+
+// Source is a [sources.NAME] section.
+type Source struct {
+	Database DatabaseName     `toml:"database"`
+	Table    string           `toml:"table"`
+	Key      string           `toml:"key"`
+	Slots    int              `toml:"slots"`
+	Fields   map[string]Field `toml:"fields"`
+}
+
+// Field says how one column of a source is treated.
+type Field struct {
+	Kind model.FieldKind `toml:"kind"`
+}
+
+const defaultPackageDir = "/packages"
+
+// PackageDir is the folder of package files, on the FTP server or under the data folder.
+func (c *Config) PackageDir() string {
+	if c.FTP == nil {
+		return defaultPackageDir
+	}
+	return c.FTP.Dir
+}
+
+// SourceNames lists the sources in order.
+func (c *Config) SourceNames() []model.QuotaCode { return slices.Sorted(maps.Keys(c.Sources)) }
+
+func defaults() *Config {
+	return &Config{
+		Server: Server{Listen: "127.0.0.1:8640", DataDir: "data", Timezone: Zone{time.Local}},
+		Pick: Pick{
+			Timeout:        Duration{2 * time.Hour},
+			RetryBase:      Duration{time.Minute},
+			RetryMax:       3,
+			DedupMemoryMiB: 256,
+			PhonePrefix:    "+86",
+			PriorityAging:  Duration{10 * time.Minute},
+		},
+	}
+}

@@ -1,0 +1,58 @@
+package model
+
+import "time"
+
+// Role is what a token may do.
+type Role string
+
+// The roles. Each of the first three may do all that the one before may.
+const (
+	RoleViewer   Role = "viewer"
+	RoleOperator Role = "operator"
+	RoleAdmin    Role = "admin"
+	RoleExecutor Role = "executor"
+)
+
+// Roles lists every Role.
+var Roles = []Role{RoleViewer, RoleOperator, RoleAdmin, RoleExecutor}
+
+// Covers reports whether r may do what needs the role needed.
+func (r Role) Covers(needed Role) bool {
+	return r == needed || r == RoleAdmin || r == RoleOperator && needed == RoleViewer
+}
+
+// Caller is the token behind a request.
+type Caller struct {
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+}
+
+// BySystem stands in history for what crowdpick did by itself.
+const BySystem = "system"
+
+// Session tells a client who it is and what time the server keeps.
+type Session struct {
+	Caller
+	Now      time.Time `json:"now"`
+	Timezone string    `json:"timezone"`
+}
+
+// AuditAction names what an AuditEntry records, such as "package.cancelled".
+type AuditAction string
+
+// The audited actions that change nothing. The others are a ChangeKind, a dot and an Event.
+const (
+	AuditDownloaded AuditAction = "package.downloaded"
+	AuditRevealed   AuditAction = "package.revealed"
+)
+
+// AuditEntry records what the holder of a token did.
+type AuditEntry struct {
+	At     time.Time   `json:"at"`
+	By     string      `json:"by"`
+	Action AuditAction `json:"action"`
+	// Target is a package's or rule's code, or a queue's name.
+	Target string `json:"target"`
+	Name   string `json:"name,omitempty"`
+	Remark string `json:"remark,omitempty"`
+}

@@ -1,0 +1,42 @@
+package model
+
+import "time"
+
+// ChangeKind is the event name of a Change on /api/changes.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	ChangePackage ChangeKind = "package"
+	ChangeRule    ChangeKind = "rule"
+	ChangeQueue   ChangeKind = "queue"
+	// ChangeProgress carries the Progress of every running pick. It has no ID and is not replayed.
+	ChangeProgress ChangeKind = "progress"
+	// ChangeReset tells a client that changes were missed, so it must read everything again.
+	ChangeReset ChangeKind = "reset"
+)
+
+// The events of rules and queues, beside EventDeleted.
+const (
+	EventAdded   Event = "added"
+	EventUpdated Event = "updated"
+	EventPaused  Event = "paused"
+	EventResumed Event = "resumed"
+)
+
+// Change is one entry of the live feed.
+type Change struct {
+	ID    uint64     `json:"id,omitempty"`
+	Kind  ChangeKind `json:"kind"`
+	At    time.Time  `json:"at"`
+	Event Event      `json:"event,omitempty"`
+	By    string     `json:"by,omitempty"`
+	// Name is that of the package, rule or queue.
+	Name        string      `json:"name,omitempty"`
+	PackageCode PackageCode `json:"packageCode,omitempty"`
+	RuleID      RuleID      `json:"ruleId,omitempty"`
+	Queue       QueueName   `json:"queue,omitempty"`
+	PullStatus  PullStatus  `json:"pullStatus,omitempty"`
+	Remark      string      `json:"remark,omitempty"`
+	Progress    []Progress  `json:"progress,omitempty"`
+}

@@ -1,0 +1,24 @@
+package model
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxNameLength bounds the names of rules, packages and operators, in letters.
+const MaxNameLength = 200
+
+// CleanName trims a name, and refuses one that is empty, too long or holds a control character.
+func CleanName(field, name string) (string, error) {
+	name = strings.TrimSpace(name)
+	switch {
+	case name == "":
+		return "", Invalid(field, "is missing; give a name")
+	case utf8.RuneCountInString(name) > MaxNameLength:
+		return "", Invalid(field, "is longer than %d letters; shorten it", MaxNameLength)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return "", Invalid(field, "%s holds a control character; remove it", Quote(name))
+	}
+	return name, nil
+}

@@ -1,0 +1,163 @@
+package model
+
+import "time"
+
+// PackageCode identifies a package, and names its file.
+type PackageCode string
+
+// Priority orders a queue: higher goes first.
+type Priority int
+
+// The range of priorities.
+const (
+	MinPriority     Priority = 0
+	DefaultPriority Priority = 5
+	MaxPriority     Priority = 9
+)
+
+// Check refuses a priority outside the range.
+func (p Priority) Check() error {
+	if p < MinPriority || p > MaxPriority {
+		return Invalid("priority", "%d is out of range; use %d (last) to %d (first)", p, MinPriority, MaxPriority)
+	}
+	return nil
+}
+
+// Package is a list of people: this record and a CSV file.
+type Package struct {
+	PackageCode PackageCode `json:"packageCode"`
+	PackageName string      `json:"packageName"`
+	RuleID      RuleID      `json:"ruleId"`
+	RuleCode    RuleCode    `json:"ruleCode"`
+	RuleName    string      `json:"ruleName"`
+	RuleVersion int         `json:"ruleVersion"`
+	QuotaCode   QuotaCode   `json:"quotaCode"`
+	Queue       QueueName   `json:"queue"`
+	Operator    string      `json:"operator"`
+	Priority    Priority    `json:"priority"`
+	PullStatus  PullStatus  `json:"pullStatus"`
+	PushStatus  PushStatus  `json:"pushStatus"`
+	PackageFile
+	Tags []string `json:"tags"`
+
+	Remark      string      `json:"remark"`
+	FailureKind FailureKind `json:"failureKind,omitempty"`
+	// Attempt numbers the attempt that is queued, running or was the last, from 1.
+	Attempt int `json:"attempt"`
+	// Retries counts the automatic retries granted since an operator last asked, out of RetryLimit.
+	Retries     int       `json:"retries"`
+	RetryLimit  int       `json:"retryLimit,omitempty"`
+	NextRetryAt time.Time `json:"nextRetryAt,omitzero"`
+
+	// CreatedAt is when the pick was requested. Relative dates count from it.
+	CreatedAt time.Time `json:"createdAt"`
+	// QueuedAt is when the package last joined its queue.
+	QueuedAt  time.Time      `json:"queuedAt"`
+	UpdatedAt time.Time      `json:"updatedAt"`
+	Attempts  []Attempt      `json:"attempts"`
+	History   []HistoryEntry `json:"history"`
+
+	// Ahead is how many wait before a queued package. It is not stored.
+	Ahead *int `json:"ahead,omitempty"`
+	// Progress is set while the package is being picked. It is not stored.
+	Progress *Progress `json:"progress,omitempty"`
+}
+
+// PackageFile describes a package's CSV file.
+type PackageFile struct {
+	PeopleNumber int64    `json:"peopleNumber"`
+	FTPPath      string   `json:"ftpPath"`
+	SHA256       string   `json:"sha256"`
+	Bytes        int64    `json:"bytes"`
+	Columns      []Column `json:"columns"`
+	// KeyField is the column that identifies the person, or "" if the file lacks it.
+	KeyField string `json:"keyField"`
+	HasHead  bool   `json:"hasHead"`
+	Counts   Counts `json:"counts"`
+}
+
+// Settled reports whether nothing more will happen to the pick unless somebody asks.
+func (p Package) Settled() bool {
+	return p.PullStatus.Ready() || p.PullStatus == PullFail && p.NextRetryAt.IsZero()
+}
+
+// Faulty reports whether the package failed other than by an operator's cancel.
+func (p Package) Faulty() bool {
+	return p.PullStatus == PullFail && p.FailureKind != FailureCancelled
+}
+
+// Column is one column of a package file.
+type Column struct {
+	Name string    `json:"name"`
+	Kind FieldKind `json:"kind"`
+}
+
+// Attempt is one try at a pick.
+type Attempt struct {
+	Attempt int `json:"attempt"`
+	// Slot numbers the queue's slot that ran it, from 1.
+	Slot      int       `json:"slot"`
+	StartedAt time.Time `json:"startedAt"`
+	Deadline  time.Time `json:"deadline"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// SQL is the query as shown to people: personal values masked and long lists cut.
+	SQL         string      `json:"sql,omitempty"`
+	FailureKind FailureKind `json:"failureKind,omitempty"`
+	Remark      string      `json:"remark,omitempty"`
+}
+
+// HistoryEntry is one thing that happened to a package, with the statuses it left.
+type HistoryEntry struct {
+	At         time.Time  `json:"at"`
+	Event      Event      `json:"event"`
+	PullStatus PullStatus `json:"pullStatus"`
+	PushStatus PushStatus `json:"pushStatus"`
+	Attempt    int        `json:"attempt"`
+	By         string     `json:"by"`
+	Remark     string     `json:"remark"`
+}
+
+// Generate asks for a package from a rule.
+type Generate struct {
+	RuleID      RuleID    `json:"ruleId"`
+	PackageName string    `json:"packageName"`
+	Priority    *Priority `json:"priority,omitempty"`
+	Operator    string    `json:"operator,omitempty"`
+}
+
+// PackageRef names a package in a request.
+type PackageRef struct {
+	PackageCode PackageCode `json:"packageCode" query:"packageCode"`
+}
+
+// SetPriority asks for a package to take another priority.
+type SetPriority struct {
+	PackageCode PackageCode `json:"packageCode"`
+	Priority    *Priority   `json:"priority"`
+}
+
+// PackageFilter narrows a list of packages. Empty fields match every package.
+type PackageFilter struct {
+	Page
+	// Search is looked for in the name, code, rule name and operator, ignoring case.
+	Search      string     `query:"q"`
+	PackageName string     `query:"packageName"`
+	RuleID      RuleID     `query:"ruleId"`
+	PullStatus  PullStatus `query:"pullStatus"`
+	Operator    string     `query:"operator"`
+	// Faults keeps only packages that are Faulty.
+	Faults bool `query:"faults"`
+}
+
+// SampleRequest asks for a package's first rows. Revealing needs an operator and is audited.
+type SampleRequest struct {
+	PackageRef
+	Reveal bool `query:"reveal"`
+}
+
+// Sample is a few rows, masked unless Revealed.
+type Sample struct {
+	Columns  []Column   `json:"columns"`
+	Rows     [][]string `json:"rows"`
+	Revealed bool       `json:"revealed"`
+}

@@ -1,0 +1,36 @@
+package model
+
+import "strings"
+
+// FieldKind decides how a field is masked and compared.
+type FieldKind string
+
+// The kinds of field. A plain field is shown as it is and compared byte for byte.
+const (
+	KindPlain  FieldKind = ""
+	KindPhone  FieldKind = "phone"
+	KindEmail  FieldKind = "email"
+	KindSecret FieldKind = "secret"
+)
+
+// PersonalKinds lists the kinds that are masked.
+var PersonalKinds = []FieldKind{KindPhone, KindEmail, KindSecret}
+
+const masked = "****"
+
+// Mask hides enough of a personal value that the person cannot be reached by it.
+func (k FieldKind) Mask(value string) string {
+	if k == KindPlain || value == "" {
+		return value
+	}
+	letters := []rune(value)
+	switch at := strings.LastIndexByte(value, '@'); {
+	case k == KindPhone && len(letters) >= 11:
+		return string(letters[:3]) + masked + string(letters[len(letters)-4:])
+	case k == KindPhone && len(letters) >= 7:
+		return masked + string(letters[len(letters)-2:])
+	case k == KindEmail && at > 0:
+		return string(letters[0]) + masked + value[at:]
+	}
+	return masked
+}
