@@ -1,0 +1,133 @@
+package store
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+type bucket string
+
+// The layout of the file. Numbers and times are 8 bytes, big-endian; a name within a key ends in
+// a zero byte. A package's serial is the number in its code.
+const (
+	bucketMeta         bucket = "meta"         // setting → text
+	bucketRules        bucket = "rules"        // rule id → the latest Rule
+	bucketRuleVersions bucket = "ruleVersions" // rule id, version → Rule
+	bucketPackages     bucket = "packages"     // serial → Package, with its attempts and history
+	bucketPaused       bucket = "paused"       // queue → who paused it
+	bucketTimers       bucket = "timers"       // kind, due, package code, attempt → Timer
+	bucketChanges      bucket = "changes"      // id → Change; only the latest are kept
+	bucketAudit        bucket = "audit"        // serial → AuditEntry
+	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
+
+	// These follow from the packages; see indexEntries and counterKeys.
+	bucketNames    bucket = "names"    // package name → serial
+	bucketSearch   bucket = "search"   // serial → the lower-case text that a search looks in
+	bucketByRule   bucket = "byRule"   // rule id, serial
+	bucketByStatus bucket = "byStatus" // pullStatus, serial
+	bucketWaiting  bucket = "waiting"  // queue, rank, serial
+	bucketRunning  bucket = "running"  // queue, slot, serial
+	bucketRetrying bucket = "retrying" // queue, due, serial
+	bucketStuck    bucket = "stuck"    // serial of a package that failed for good
+	bucketCounters bucket = "counters" // counter → number
+)
+
+var (
+	indexBuckets = []bucket{bucketNames, bucketSearch, bucketByRule, bucketByStatus, bucketWaiting, bucketRunning, bucketRetrying, bucketStuck}
+	allBuckets   = append([]bucket{
+		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketPaused, bucketTimers,
+		bucketChanges, bucketAudit, bucketThroughput, bucketCounters,
+	}, indexBuckets...)
+)
+
+const (
+	metaFormat = "format"
+	metaAging  = "priorityAging" // what the ranks in bucketWaiting were computed with
+)
+
+// serial numbers packages from 1.
+type serial uint64
+
+func numberKey[N ~int | ~int64 | ~uint64](n N) []byte {
+	return binary.BigEndian.AppendUint64(nil, uint64(n))
+}
+
+func timeKey(at time.Time) []byte { return numberKey(at.UnixMilli()) }
+
+func nameKey[S ~string](name S) []byte { return append([]byte(name), 0) }
+
+// lastNumber reads the number that a key or value ends with.
+func lastNumber(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }
+
+// waitingKey ranks a package as if it had arrived one aging period earlier per step of priority.
+// That one fixed order is "priority, then arrival" and also lets every wait win in the end.
+func waitingKey(pkg *model.Package, aging time.Duration) []byte {
+	rank := pkg.QueuedAt.Add(-time.Duration(pkg.Priority) * aging)
+	return slices.Concat(nameKey(pkg.Queue), timeKey(rank), numberKey(serialOf(pkg.PackageCode)))
+}
+
+func timerKey(timer Timer) []byte {
+	return slices.Concat(nameKey(timer.Kind), timeKey(timer.Due), nameKey(timer.PackageCode), numberKey(timer.Attempt))
+}
+
+func statusCounter(status model.PullStatus) []byte {
+	return slices.Concat(nameKey("status"), numberKey(status))
+}
+
+func waitingCounter(queue model.QueueName) []byte {
+	return slices.Concat(nameKey("waiting"), []byte(queue))
+}
+
+type entry struct {
+	bucket     bucket
+	key, value string
+}
+
+// indexEntries lists every index entry and timer that a package in its present state must have.
+func indexEntries(pkg *model.Package, aging time.Duration) []entry {
+	if pkg == nil {
+		return nil
+	}
+	id := numberKey(serialOf(pkg.PackageCode))
+	var entries []entry
+	add := func(in bucket, key []byte, value string) { entries = append(entries, entry{in, string(key), value}) }
+	addTimer := func(kind TimerKind, due time.Time) {
+		timer := Timer{Kind: kind, Due: due.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt}
+		add(bucketTimers, timerKey(timer), string(encode(timer)))
+	}
+	add(bucketNames, []byte(pkg.PackageName), string(id))
+	add(bucketSearch, id, searchText(pkg.PackageName, string(pkg.PackageCode), pkg.RuleName, pkg.Operator))
+	add(bucketByRule, slices.Concat(numberKey(pkg.RuleID), id), "")
+	add(bucketByStatus, slices.Concat(numberKey(pkg.PullStatus), id), "")
+	switch {
+	case pkg.PullStatus == model.PullQueueing:
+		add(bucketWaiting, waitingKey(pkg, aging), "")
+	case pkg.PullStatus == model.PullPulling:
+		attempt := lastAttempt(pkg)
+		add(bucketRunning, slices.Concat(nameKey(pkg.Queue), numberKey(attempt.Slot), id), "")
+		addTimer(TimerTimeout, attempt.Deadline)
+	case !pkg.NextRetryAt.IsZero():
+		add(bucketRetrying, slices.Concat(nameKey(pkg.Queue), timeKey(pkg.NextRetryAt), id), "")
+		addTimer(TimerRetry, pkg.NextRetryAt)
+	case pkg.Faulty():
+		add(bucketStuck, id, "")
+	}
+	return entries
+}
+
+// counterKeys lists the counters that a package in its present state adds one to.
+func counterKeys(pkg *model.Package) [][]byte {
+	switch {
+	case pkg == nil:
+		return nil
+	case pkg.PullStatus == model.PullQueueing:
+		return [][]byte{statusCounter(pkg.PullStatus), waitingCounter(pkg.Queue)}
+	}
+	return [][]byte{statusCounter(pkg.PullStatus)}
+}
+
+func searchText(parts ...string) string { return strings.ToLower(strings.Join(parts, "\x00")) }

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+const (
+	throughputMinutes = 60
+	overviewItems     = 50
+)
+
+// Overview reads the counts, throughput, stuck packages and latest changes. Health is left to the caller.
+func (s *Store) Overview() (model.Overview, error) {
+	return view(s, func(t *txn) (model.Overview, error) {
+		overview := model.Overview{Packages: map[model.PullStatus]int64{}}
+		for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
+			overview.Packages[status] = t.counter(statusCounter(status))
+		}
+		for ago := throughputMinutes - 1; ago >= 0; ago-- {
+			minute, err := t.throughput(t.minutesAgo(ago))
+			if err != nil {
+				return overview, err
+			}
+			overview.Throughput = append(overview.Throughput, minute)
+		}
+		page := model.Page{Limit: overviewItems}
+		stuck, stuckErr := listPage(t, bucketStuck, nil, page, func(id uint64, _ []byte) (*model.Package, error) { return t.packageAt(serial(id)) })
+		recent, recentErr := listPage(t, bucketChanges, nil, page, decodeEntry[model.Change])
+		overview.Attention, overview.Recent = stuck.Items, recent.Items
+		return overview, errors.Join(stuckErr, recentErr)
+	})
+}
+
+func (t *txn) minutesAgo(minutes int) time.Time {
+	return t.now.Truncate(time.Minute).Add(-time.Duration(minutes) * time.Minute)
+}
+
+func (t *txn) throughput(minute time.Time) (model.Throughput, error) {
+	if data := t.get(bucketThroughput, timeKey(minute)); data != nil {
+		return found(decode[model.Throughput](data))
+	}
+	return model.Throughput{Minute: minute}, nil
+}
+
+// tally adds finished work to the current minute, and forgets the minutes that are no longer shown.
+func (t *txn) tally(work model.Throughput) {
+	sum, err := t.throughput(t.minutesAgo(0))
+	t.fault = errors.Join(t.fault, err)
+	sum.Packages += work.Packages
+	sum.People += work.People
+	sum.Failures += work.Failures
+	t.put(bucketThroughput, timeKey(sum.Minute), encode(sum))
+	if oldest, _ := t.first(bucketThroughput, nil); bytes.Compare(oldest, timeKey(t.minutesAgo(throughputMinutes))) < 0 {
+		t.remove(bucketThroughput, oldest)
+	}
+}

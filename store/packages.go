@@ -1,0 +1,180 @@
+package store
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"crowdpick/internal/model"
+)
+
+// newCode adds random letters to the serial, so that two data folders that share an FTP folder do
+// not overwrite each other's files, and a mistyped code is not another package's.
+func newCode(id serial) model.PackageCode {
+	return model.PackageCode(fmt.Sprintf("P%06d-%s", id, strings.ToLower(rand.Text()[:6])))
+}
+
+// serialOf gives 0, which no package has, for text that is not a code.
+func serialOf(code model.PackageCode) serial {
+	digits, _, _ := strings.Cut(strings.TrimPrefix(string(code), "P"), "-")
+	id, _ := strconv.ParseUint(digits, 10, 63)
+	return serial(id)
+}
+
+func lastAttempt(pkg *model.Package) *model.Attempt { return &pkg.Attempts[len(pkg.Attempts)-1] }
+
+func (t *txn) packageAt(id serial) (*model.Package, error) {
+	return decode[model.Package](t.get(bucketPackages, numberKey(id)))
+}
+
+func (t *txn) packageByCode(code model.PackageCode) (*model.Package, error) {
+	if code == "" {
+		return nil, model.Invalid("packageCode", "is missing; \"crowdpick package list\" shows the codes")
+	}
+	if id := serialOf(code); t.get(bucketPackages, numberKey(id)) != nil {
+		if pkg, err := t.packageAt(id); err != nil || pkg.PackageCode == code {
+			return pkg, err
+		}
+	}
+	return nil, model.Errorf(model.CodeNotFound, "there is no package %s; \"crowdpick package list\" shows the codes", model.Quote(code))
+}
+
+// replacePackage swaps a package's record, index entries, timers and counts. Either side may be nil.
+func (t *txn) replacePackage(before, after *model.Package) {
+	old, current := indexEntries(before, t.aging), indexEntries(after, t.aging)
+	for _, gone := range old {
+		if !slices.Contains(current, gone) {
+			t.remove(gone.bucket, []byte(gone.key))
+		}
+	}
+	for _, added := range current {
+		if !slices.Contains(old, added) {
+			t.put(added.bucket, []byte(added.key), []byte(added.value))
+		}
+	}
+	for _, key := range counterKeys(before) {
+		t.put(bucketCounters, key, numberKey(t.counter(key)-1))
+	}
+	for _, key := range counterKeys(after) {
+		t.put(bucketCounters, key, numberKey(t.counter(key)+1))
+	}
+	if after == nil {
+		t.remove(bucketPackages, numberKey(serialOf(before.PackageCode)))
+		return
+	}
+	t.put(bucketPackages, numberKey(serialOf(after.PackageCode)), encode(*after))
+}
+
+// changePackage lets change alter a copy of a package, and stores that.
+func (t *txn) changePackage(before *model.Package, change func(*model.Package) error) (model.Package, error) {
+	after := *before
+	after.Attempts = slices.Clone(before.Attempts)
+	if err := change(&after); err != nil {
+		return *before, err
+	}
+	t.replacePackage(before, &after)
+	return after, nil
+}
+
+// updatePackage is one step that changes one package.
+func (s *Store) updatePackage(by string, code model.PackageCode, change func(*txn, *model.Package) error) (model.Package, error) {
+	return update(s, by, func(t *txn) (model.Package, error) {
+		before, err := t.packageByCode(code)
+		if err != nil {
+			return model.Package{}, err
+		}
+		return t.changePackage(before, func(pkg *model.Package) error { return change(t, pkg) })
+	})
+}
+
+// move takes a package through the state table, and is the only place that sets a pullStatus.
+func (t *txn) move(pkg *model.Package, event model.Event, remark string) error {
+	next, ok := model.PullMachine.Next(pkg.PullStatus, event)
+	if !ok {
+		return wrongStatus(pkg, "be "+string(event))
+	}
+	pkg.PullStatus = next
+	t.note(pkg, event, remark)
+	return nil
+}
+
+func wrongStatus(pkg *model.Package, what string) *model.Error {
+	return model.Errorf(model.CodeConflict, "package %s is at status %d (%s), where it cannot %s",
+		model.Quote(pkg.PackageName), pkg.PullStatus, pkg.PullStatus, what)
+}
+
+// note adds an event to a package's history and to the feed.
+func (t *txn) note(pkg *model.Package, event model.Event, remark string) {
+	pkg.UpdatedAt = t.now
+	pkg.History = append(pkg.History, model.HistoryEntry{
+		At: t.now, Event: event, PullStatus: pkg.PullStatus, PushStatus: pkg.PushStatus, Attempt: pkg.Attempt, By: t.by, Remark: remark,
+	})
+	t.announce(string(pkg.PackageCode), model.Change{
+		Kind: model.ChangePackage, Event: event, Name: pkg.PackageName, PackageCode: pkg.PackageCode,
+		RuleID: pkg.RuleID, Queue: pkg.Queue, PullStatus: pkg.PullStatus, Remark: remark,
+	})
+}
+
+// Package reads one package.
+func (s *Store) Package(code model.PackageCode) (model.Package, error) {
+	return view(s, func(t *txn) (model.Package, error) {
+		pkg, err := found(t.packageByCode(code))
+		one := []model.Package{pkg}
+		t.setPlaces(one)
+		return one[0], err
+	})
+}
+
+// Packages lists packages, newest first.
+func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package], error) {
+	if filter.PullStatus < 0 || filter.PullStatus > model.PullDistinctFinish {
+		return model.List[model.Package]{}, model.Invalid("pullStatus", "%d is not a status; use 1 to 6", filter.PullStatus)
+	}
+	index, prefix := bucketSearch, []byte(nil)
+	switch {
+	case filter.RuleID != 0:
+		index, prefix = bucketByRule, numberKey(filter.RuleID)
+	case filter.Faults:
+		index, prefix = bucketByStatus, numberKey(model.PullFail)
+	case filter.PullStatus != 0:
+		index, prefix = bucketByStatus, numberKey(filter.PullStatus)
+	}
+	// Matching on the search text first spares decoding the packages that cannot match.
+	needles := []string{searchText(filter.Search), searchText(filter.PackageName), searchText(filter.Operator)}
+	return view(s, func(t *txn) (model.List[model.Package], error) {
+		list, err := listPage(t, index, prefix, filter.Page, func(id uint64, _ []byte) (*model.Package, error) {
+			text := t.get(bucketSearch, numberKey(id))
+			if slices.ContainsFunc(needles, func(needle string) bool { return !bytes.Contains(text, []byte(needle)) }) {
+				return nil, nil
+			}
+			pkg, err := t.packageAt(serial(id))
+			if err != nil || !allows(filter.PullStatus, pkg.PullStatus) || !allows(filter.PackageName, pkg.PackageName) ||
+				!allows(filter.Operator, pkg.Operator) || filter.Faults && !pkg.Faulty() {
+				return nil, err
+			}
+			return pkg, nil
+		})
+		t.setPlaces(list.Items)
+		return list, err
+	})
+}
+
+// DeletePackage removes a package that is ready or has failed, and sets a timer to remove its files.
+func (s *Store) DeletePackage(by string, code model.PackageCode) (model.Package, error) {
+	return update(s, by, func(t *txn) (model.Package, error) {
+		pkg, err := found(t.packageByCode(code))
+		if err != nil {
+			return pkg, err
+		}
+		if !pkg.PullStatus.Ready() && pkg.PullStatus != model.PullFail {
+			return pkg, wrongStatus(&pkg, "be deleted; cancel it first")
+		}
+		t.replacePackage(&pkg, nil)
+		t.setCleanup(&pkg)
+		t.note(&pkg, model.EventDeleted, "")
+		return pkg, nil
+	})
+}

@@ -1,0 +1,190 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+// everything is a limit that is never reached.
+const everything = math.MaxInt
+
+// Claim starts the first waiting package of a queue in its lowest free slot, to end within
+// timeout. It gives nil if the queue is paused, empty or has no free slot.
+func (s *Store) Claim(queue model.QueueName, slots int, timeout time.Duration) (*model.Package, error) {
+	// Most calls find nothing to do, and a look costs no sync to disk.
+	startable, err := view(s, func(t *txn) (bool, error) {
+		id, _ := t.nextStart(queue, slots)
+		return id != 0, nil
+	})
+	if err != nil || !startable {
+		return nil, err
+	}
+	return update(s, model.BySystem, func(t *txn) (*model.Package, error) {
+		id, slot := t.nextStart(queue, slots)
+		if id == 0 {
+			return nil, nil
+		}
+		waiting, err := t.packageAt(id)
+		if err != nil {
+			return nil, err
+		}
+		started, err := t.changePackage(waiting, func(pkg *model.Package) error {
+			pkg.Attempts = append(pkg.Attempts, model.Attempt{Attempt: pkg.Attempt, Slot: slot, StartedAt: t.now, Deadline: t.now.Add(timeout)})
+			return t.move(pkg, model.EventStarted, fmt.Sprintf("slot %s/%d", queue, slot))
+		})
+		return &started, err
+	})
+}
+
+func (t *txn) nextStart(queue model.QueueName, slots int) (id serial, slot int) {
+	first, _ := t.first(bucketWaiting, nameKey(queue))
+	if first == nil || t.get(bucketPaused, nameKey(queue)) != nil {
+		return 0, 0
+	}
+	slot = 1
+	for key := range t.ascending(bucketRunning, nameKey(queue)) {
+		if lastNumber(key[:len(key)-8]) == uint64(slot) {
+			slot++
+		}
+	}
+	if slot > slots {
+		return 0, 0
+	}
+	return serial(lastNumber(first)), slot
+}
+
+// Running lists the packages that hold a slot, in all queues.
+func (s *Store) Running() ([]model.Package, error) {
+	return view(s, func(t *txn) ([]model.Package, error) { return t.packagesIn(bucketRunning, nil, everything) })
+}
+
+// SetPaused pauses or resumes a queue. Asking for what is already so changes nothing.
+func (s *Store) SetPaused(by string, queue model.QueueName, paused bool) error {
+	return s.write(by, func(t *txn) error {
+		change := model.Change{Kind: model.ChangeQueue, Name: string(queue), Queue: queue}
+		switch {
+		case paused == (t.get(bucketPaused, nameKey(queue)) != nil):
+			return nil
+		case paused:
+			change.Event = model.EventPaused
+			t.put(bucketPaused, nameKey(queue), []byte(by))
+		default:
+			change.Event = model.EventResumed
+			t.remove(bucketPaused, nameKey(queue))
+		}
+		t.announce(string(queue), change)
+		return nil
+	})
+}
+
+// QueuesWithWaiting names the queues in which a package waits.
+func (s *Store) QueuesWithWaiting() ([]model.QueueName, error) {
+	return view(s, func(t *txn) (names []model.QueueName, _ error) {
+		prefix := waitingCounter("")
+		for key, value := range t.ascending(bucketCounters, prefix) {
+			if lastNumber(value) > 0 {
+				names = append(names, model.QueueName(key[len(prefix):]))
+			}
+		}
+		return names, nil
+	})
+}
+
+// Queue reads a queue with at most limit waiting and limit retrying packages. Slots is left to the caller.
+func (s *Store) Queue(name model.QueueName, limit int) (model.Queue, error) {
+	return view(s, func(t *txn) (queue model.Queue, err error) {
+		queue.Queue, queue.Paused = name, t.get(bucketPaused, nameKey(name)) != nil
+		queue.WaitingTotal = int(t.counter(waitingCounter(name)))
+		if queue.Running, err = t.queueEntries(bucketRunning, name, everything); err != nil {
+			return queue, err
+		}
+		if queue.Waiting, err = t.queueEntries(bucketWaiting, name, limit); err != nil {
+			return queue, err
+		}
+		queue.Retrying, err = t.queueEntries(bucketRetrying, name, limit)
+		return queue, err
+	})
+}
+
+func (t *txn) queueEntries(index bucket, queue model.QueueName, limit int) ([]model.QueueEntry, error) {
+	packages, err := t.packagesIn(index, nameKey(queue), limit)
+	entries := make([]model.QueueEntry, len(packages))
+	for i, pkg := range packages {
+		entry := model.QueueEntry{
+			PackageCode: pkg.PackageCode, PackageName: pkg.PackageName, Operator: pkg.Operator, Attempt: pkg.Attempt,
+			Priority: pkg.Priority, EffectivePriority: pkg.Priority,
+			NextRetryAt: pkg.NextRetryAt, Retries: pkg.Retries, RetryLimit: pkg.RetryLimit, Remark: pkg.Remark,
+		}
+		switch pkg.PullStatus {
+		case model.PullQueueing:
+			entry.Since = pkg.QueuedAt
+			entry.EffectivePriority += model.Priority(max(t.now.Sub(pkg.QueuedAt), 0) / t.aging)
+		case model.PullPulling:
+			entry.Since, entry.Slot = lastAttempt(&pkg).StartedAt, lastAttempt(&pkg).Slot
+		default:
+			entry.Since = lastAttempt(&pkg).EndedAt
+		}
+		entries[i] = entry
+	}
+	return entries, err
+}
+
+// packagesIn loads the first packages of an index whose keys end in a serial.
+func (t *txn) packagesIn(index bucket, prefix []byte, limit int) ([]model.Package, error) {
+	var packages []model.Package
+	for key := range t.ascending(index, prefix) {
+		if len(packages) == limit {
+			break
+		}
+		pkg, err := t.packageAt(serial(lastNumber(key)))
+		if err != nil {
+			return nil, err
+		}
+		packages = append(packages, *pkg)
+	}
+	return packages, nil
+}
+
+// setPlaces tells the queued ones among packages how many are ahead, in one pass over each queue.
+func (t *txn) setPlaces(packages []model.Package) {
+	queued := map[model.QueueName]map[serial]*model.Package{}
+	for i, pkg := range packages {
+		if pkg.PullStatus == model.PullQueueing {
+			if queued[pkg.Queue] == nil {
+				queued[pkg.Queue] = map[serial]*model.Package{}
+			}
+			queued[pkg.Queue][serialOf(pkg.PackageCode)] = &packages[i]
+		}
+	}
+	for queue, wanted := range queued {
+		ahead, left := 0, len(wanted)
+		for key := range t.ascending(bucketWaiting, nameKey(queue)) {
+			if pkg := wanted[serial(lastNumber(key))]; pkg != nil {
+				pkg.Ahead = new(ahead)
+				if left--; left == 0 {
+					break
+				}
+			}
+			ahead++
+		}
+	}
+}
+
+// rerankQueues orders the waiting packages anew if pick.priority_aging has changed.
+func (t *txn) rerankQueues() error {
+	aging := []byte(t.aging.String())
+	if bytes.Equal(t.get(bucketMeta, []byte(metaAging)), aging) {
+		return nil
+	}
+	waiting, err := t.packagesIn(bucketWaiting, nil, everything)
+	t.removeAll(bucketWaiting, t.ascending(bucketWaiting, nil))
+	for _, pkg := range waiting {
+		t.put(bucketWaiting, waitingKey(&pkg, t.aging), nil)
+	}
+	t.put(bucketMeta, []byte(metaAging), aging)
+	return err
+}

@@ -1,0 +1,150 @@
+// Package store keeps crowdpick's records in one bbolt file. Each exported method is one atomic
+// business step: the record, its indexes, counters, history, change and audit entry commit together.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"crowdpick/internal/clock"
+	"crowdpick/internal/model"
+)
+
+const (
+	fileName = "crowdpick.db"
+	// formatVersion rises with every change to keys.go or to a record that old code would misread.
+	formatVersion = 1
+	lockWait      = time.Second
+	// Growing the mapping waits for every reader, so it starts large. It costs address space only.
+	initialMapSize = 1 << 30
+)
+
+// Options are what a Store needs to know of the config.
+type Options struct {
+	Clock clock.Clock
+	// Location is the zone that stored times are written in.
+	Location *time.Location
+	// PriorityAging is how long a wait counts as much as one step of priority.
+	PriorityAging time.Duration
+}
+
+// Store is an open data folder. It is safe for concurrent use.
+type Store struct {
+	db      *bolt.DB
+	options Options
+
+	mu         sync.Mutex
+	changed    chan struct{}
+	writeFault error
+}
+
+// Open opens or creates the store in dir, and locks the folder against other servers.
+func Open(dir string, options Options) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w; set server.data_dir to a place you may write", err)
+	}
+	db, err := bolt.Open(filepath.Join(dir, fileName), 0o600, &bolt.Options{
+		Timeout: lockWait, InitialMmapSize: initialMapSize, FreelistType: bolt.FreelistMapType,
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("the data folder %s is in use by another crowdpick server; stop that one, or give this one its own server.data_dir", dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the store in %s: %w", dir, err)
+	}
+	s := &Store{db: db, options: options, changed: make(chan struct{})}
+	if err := s.write(model.BySystem, (*txn).prepare); err != nil {
+		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), db.Close())
+	}
+	return s, nil
+}
+
+func (t *txn) prepare() error {
+	if meta := t.tx.Bucket([]byte(bucketMeta)); meta != nil {
+		if found := string(meta.Get([]byte(metaFormat))); found != strconv.Itoa(formatVersion) {
+			return fmt.Errorf("it has format %s and this crowdpick reads format %d; run the newer crowdpick that wrote it", found, formatVersion)
+		}
+	}
+	for _, name := range allBuckets {
+		if _, err := t.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return err
+		}
+	}
+	t.put(bucketMeta, []byte(metaFormat), []byte(strconv.Itoa(formatVersion)))
+	return t.rerankQueues()
+}
+
+// Close releases the folder.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Changed returns a channel that is closed by the next commit. Take it before reading, so that
+// no commit falls between the read and the wait.
+func (s *Store) Changed() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
+}
+
+// Health gives the fault of the last write, if it failed.
+func (s *Store) Health() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.writeFault
+}
+
+// Now is the store's time.
+func (s *Store) Now() time.Time {
+	return s.options.Clock.Now().Truncate(time.Millisecond).In(s.options.Location)
+}
+
+// write runs one step for the named caller and commits it.
+func (s *Store) write(by string, step func(*txn) error) error {
+	stepDone := false
+	err := s.db.Update(func(tx *bolt.Tx) error {
+		t := &txn{tx: tx, now: s.Now(), by: by, aging: s.options.PriorityAging}
+		if err := step(t); err != nil {
+			return err
+		}
+		stepDone = t.fault == nil
+		return t.fault
+	})
+	if !stepDone {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.writeFault = model.Errorf(model.CodeUnavailable, "the store cannot be written, so nothing was saved: %v; check the data folder's disk", err)
+		return s.writeFault
+	}
+	s.writeFault = nil
+	close(s.changed)
+	s.changed = make(chan struct{})
+	return nil
+}
+
+// update is write for a step with a result.
+func update[T any](s *Store, by string, step func(*txn) (T, error)) (result T, err error) {
+	err = s.write(by, func(t *txn) error {
+		result, err = step(t)
+		return err
+	})
+	return result, err
+}
+
+// view runs one read on a snapshot.
+func view[T any](s *Store, read func(*txn) (T, error)) (result T, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		result, err = read(&txn{tx: tx, now: s.Now(), aging: s.options.PriorityAging})
+		return err
+	})
+	return result, err
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+// TimerKind says what is to be done when a Timer is due.
+type TimerKind string
+
+// The kinds of timer. A retry or timeout timer lasts as long as its package is in the state that set it.
+const (
+	TimerRetry   TimerKind = "retry"
+	TimerTimeout TimerKind = "timeout"
+	// TimerCleanup removes the files of a failed attempt or a deleted package. It lasts until ClearTimer.
+	TimerCleanup TimerKind = "cleanup"
+)
+
+// Timer is durable work that is due at a time.
+type Timer struct {
+	Kind        TimerKind         `json:"kind"`
+	Due         time.Time         `json:"due"`
+	PackageCode model.PackageCode `json:"packageCode"`
+	Attempt     int               `json:"attempt"`
+	// FTPPath is the file of a deleted package.
+	FTPPath string `json:"ftpPath,omitempty"`
+}
+
+func (t *txn) setCleanup(pkg *model.Package) {
+	timer := Timer{Kind: TimerCleanup, Due: t.now.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, FTPPath: pkg.FTPPath}
+	t.put(bucketTimers, timerKey(timer), encode(timer))
+}
+
+// NextTimer gives the earliest timer of a kind, due or not, or nil.
+func (s *Store) NextTimer(kind TimerKind) (*Timer, error) {
+	return view(s, func(t *txn) (*Timer, error) {
+		key, value := t.first(bucketTimers, nameKey(kind))
+		if key == nil {
+			return nil, nil
+		}
+		return decode[Timer](value)
+	})
+}
+
+// ClearTimer removes a timer whose work is done.
+func (s *Store) ClearTimer(timer Timer) error {
+	return s.write(model.BySystem, func(t *txn) error {
+		t.remove(bucketTimers, timerKey(timer))
+		return nil
+	})
+}
+
+// PostponeTimer makes a timer that lasts until ClearTimer due after a wait from now.
+func (s *Store) PostponeTimer(timer Timer, wait time.Duration) error {
+	return s.write(model.BySystem, func(t *txn) error {
+		t.remove(bucketTimers, timerKey(timer))
+		timer.Due = t.now.Add(wait).UTC()
+		t.put(bucketTimers, timerKey(timer), encode(timer))
+		return nil
+	})
+}

@@ -1,0 +1,158 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"crowdpick/internal/model"
+)
+
+// txn is one transaction, with the one time and the one caller of all that it records.
+// A failed put or delete is kept in fault and rolls the whole step back.
+type txn struct {
+	tx    *bolt.Tx
+	now   time.Time
+	by    string
+	aging time.Duration
+	fault error
+}
+
+func (t *txn) bucket(name bucket) *bolt.Bucket { return t.tx.Bucket([]byte(name)) }
+
+func (t *txn) get(from bucket, key []byte) []byte { return t.bucket(from).Get(key) }
+
+func (t *txn) put(into bucket, key, value []byte) {
+	t.fault = errors.Join(t.fault, t.bucket(into).Put(key, value))
+}
+
+func (t *txn) remove(from bucket, key []byte) {
+	t.fault = errors.Join(t.fault, t.bucket(from).Delete(key))
+}
+
+// removeAll deletes the given keys. It collects them first, since deleting under a cursor skips some.
+func (t *txn) removeAll(from bucket, entries iter.Seq2[[]byte, []byte]) {
+	var keys [][]byte
+	for key := range entries {
+		keys = append(keys, bytes.Clone(key))
+	}
+	for _, key := range keys {
+		t.remove(from, key)
+	}
+}
+
+func (t *txn) nextNumber(in bucket) uint64 {
+	number, err := t.bucket(in).NextSequence()
+	t.fault = errors.Join(t.fault, err)
+	return number
+}
+
+func (t *txn) counter(key []byte) int64 {
+	if value := t.get(bucketCounters, key); value != nil {
+		return int64(lastNumber(value))
+	}
+	return 0
+}
+
+// ascending yields the entries under prefix in order.
+func (t *txn) ascending(in bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		cursor := t.bucket(in).Cursor()
+		for key, value := cursor.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix) && yield(key, value); {
+			key, value = cursor.Next()
+		}
+	}
+}
+
+// first gives the first entry under prefix, or a nil key.
+func (t *txn) first(in bucket, prefix []byte) (key, value []byte) {
+	for key, value := range t.ascending(in, prefix) {
+		return key, value
+	}
+	return nil, nil
+}
+
+// descending yields the entries whose key is prefix and a number under before, highest first.
+func (t *txn) descending(in bucket, prefix []byte, before uint64) iter.Seq2[uint64, []byte] {
+	return func(yield func(number uint64, value []byte) bool) {
+		cursor := t.bucket(in).Cursor()
+		step := cursor.Prev
+		if key, _ := cursor.Seek(slices.Concat(prefix, numberKey(before))); key == nil {
+			step = cursor.Last
+		}
+		for key, value := step(); key != nil && bytes.HasPrefix(key, prefix) && yield(lastNumber(key), value); {
+			key, value = cursor.Prev()
+		}
+	}
+}
+
+// listPage reads one page, newest first. load turns an entry into an item, or nil to pass it over.
+func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load func(number uint64, value []byte) (*T, error)) (model.List[T], error) {
+	list := model.List[T]{Items: []T{}}
+	size, err := page.Size()
+	if err != nil {
+		return list, err
+	}
+	before := uint64(math.MaxUint64)
+	if page.Cursor != "" {
+		if before, err = strconv.ParseUint(page.Cursor, 10, 64); err != nil {
+			return list, model.Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", model.Quote(page.Cursor))
+		}
+	}
+	for number, value := range t.descending(in, prefix, before) {
+		item, err := load(number, value)
+		if err != nil {
+			return list, err
+		}
+		if item == nil {
+			continue
+		}
+		if len(list.Items) == size {
+			list.Next = strconv.FormatUint(before, 10)
+			break
+		}
+		list.Items, before = append(list.Items, *item), number
+	}
+	return list, nil
+}
+
+// record lists what is stored as JSON. None of these can fail to encode.
+type record interface {
+	model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer
+}
+
+func encode[R record](value R) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func decode[R record](data []byte) (*R, error) {
+	var value R
+	if err := json.Unmarshal(data, &value); err != nil {
+		return nil, fmt.Errorf("a stored %T is damaged: %w", value, err)
+	}
+	return &value, nil
+}
+
+// decodeEntry is the load function of a list whose entries are the records themselves.
+func decodeEntry[R record](_ uint64, data []byte) (*R, error) { return decode[R](data) }
+
+// found turns a record that was looked up into a method's result.
+func found[R record](value *R, err error) (R, error) {
+	if err != nil {
+		var none R
+		return none, err
+	}
+	return *value, nil
+}
