@@ -61,7 +61,7 @@ var vsftpdModeSettings = map[config.TLSMode]string{
 type FTPServer struct {
 	// Config reaches the server. Its Dir is not made yet.
 	Config config.FTP
-	// Root is the local folder behind the FTP path "/". It holds vsftpd's own files in the hidden folder .jail.
+	// Root is the local folder behind the FTP path "/". Its folders .jail and etc are vsftpd's own.
 	Root    string
 	process *process
 }
@@ -119,6 +119,9 @@ func (s *FTPServer) writeCredentials() error {
 		return err
 	}
 	return errors.Join(
+		// vsftpd looks up the anonymous user's account even though it never switches to it.
+		os.MkdirAll(filepath.Join(s.Root, "etc"), 0o700),
+		os.WriteFile(filepath.Join(s.Root, "etc", "passwd"), []byte("ftp:x:65534:65534::/:\n"), 0o600),
 		os.WriteFile(s.Config.CAFile, certificate, 0o600),
 		os.WriteFile(filepath.Join(s.Root, vsftpdKeyPair), append(key, certificate...), 0o600),
 		os.WriteFile(filepath.Join(s.Root, vsftpdPasswords), []byte(s.Config.Password+"\n"), 0o600),

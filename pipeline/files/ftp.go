@@ -1,0 +1,133 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+)
+
+// ftpStore makes a connection for each call, so no call inherits the state of one that failed.
+type ftpStore struct {
+	config config.FTP
+	// tls is nil for plain FTP.
+	tls *tls.Config
+}
+
+func newFTPStore(cfg config.FTP) (Store, error) {
+	s := &ftpStore{config: cfg}
+	if cfg.TLS != config.TLSExplicit && cfg.TLS != config.TLSImplicit {
+		return s, nil
+	}
+	host, _, err := net.SplitHostPort(cfg.Addr)
+	if err != nil {
+		return nil, model.Lasting(codeConnect, fmt.Errorf("%w; write ftp.addr as HOST:PORT", err))
+	}
+	s.tls = &tls.Config{ServerName: host}
+	if cfg.CAFile != "" {
+		certificates, err := os.ReadFile(cfg.CAFile)
+		if err != nil {
+			return nil, model.Lasting(codeTLS, fmt.Errorf("%w; check ftp.ca_file", err))
+		}
+		if s.tls.RootCAs = x509.NewCertPool(); !s.tls.RootCAs.AppendCertsFromPEM(certificates) {
+			return nil, model.Lasting(codeTLS, fmt.Errorf("%s holds no PEM certificate; check ftp.ca_file", cfg.CAFile))
+		}
+	}
+	return s, nil
+}
+
+func (s *ftpStore) Upload(ctx context.Context, name string, content io.Reader) error {
+	if err := CheckPath(name); err != nil {
+		return err
+	}
+	out := &outgoing{content: content}
+	return out.outcome(s.do(ctx, "upload "+name, func(c *session) error {
+		if err := c.makeFolders(path.Dir(name)); err != nil {
+			return err
+		}
+		if err := c.server.Stor(name, ftpUpload{out, c}); err != nil {
+			return err
+		}
+		stored, err := c.size(name)
+		return cmp.Or(err, checkSize(stored, out.sent))
+	}))
+}
+
+func (s *ftpStore) Rename(ctx context.Context, from, to string) error {
+	if err := cmp.Or(CheckPath(from), CheckPath(to)); err != nil {
+		return err
+	}
+	return s.do(ctx, "rename "+from+" to "+to, func(c *session) error {
+		if path.Dir(from) != path.Dir(to) {
+			if err := c.makeFolders(path.Dir(to)); err != nil {
+				return err
+			}
+		}
+		return c.rename(from, to)
+	})
+}
+
+func (s *ftpStore) Open(ctx context.Context, path string) (io.ReadCloser, error) {
+	if err := CheckPath(path); err != nil {
+		return nil, err
+	}
+	c, err := s.connect(ctx, "download "+path)
+	if err != nil {
+		return nil, err
+	}
+	in, err := c.download(path)
+	if err != nil {
+		defer c.quit()
+		return nil, c.failure(err)
+	}
+	return in, nil
+}
+
+func (s *ftpStore) Size(ctx context.Context, path string) (size int64, err error) {
+	if err := CheckPath(path); err != nil {
+		return 0, err
+	}
+	err = s.do(ctx, "measure "+path, func(c *session) (err error) {
+		size, err = c.size(path)
+		return err
+	})
+	return size, err
+}
+
+func (s *ftpStore) Remove(ctx context.Context, path string) error {
+	if err := CheckPath(path); err != nil {
+		return err
+	}
+	return s.do(ctx, "remove "+path, func(c *session) error {
+		err := c.server.Delete(path)
+		// One reply means both "no such file" and "not allowed".
+		if isRefusal(err) {
+			if _, sizeErr := c.size(path); errors.Is(sizeErr, errMissing) {
+				return nil
+			}
+		}
+		return err
+	})
+}
+
+func (s *ftpStore) Ping(ctx context.Context) error {
+	return s.do(ctx, "log in", func(*session) error { return nil })
+}
+
+func (s *ftpStore) do(ctx context.Context, action string, work func(*session) error) error {
+	c, err := s.connect(ctx, action)
+	if err != nil {
+		return err
+	}
+	defer c.quit()
+	return c.failure(work(c))
+}
