@@ -83,7 +83,7 @@ func (c *session) greetingFailure(err error) error {
 	d := c.diagnose(err)
 	switch {
 	case d.code == codeTimeout && c.config.TLS != config.TLSImplicit:
-		d.remedy += `; a server that never greets may expect ftp.tls = "implicit"`
+		d.remedy += `; one that never greets may expect ftp.tls = "implicit", or speak SFTP, which is not FTP`
 	case d.code == codeRefused && !d.passing && c.config.TLS == config.TLSExplicit:
 		d.code, d.remedy = codeTLS, remedyTLS
 	case d.code == codeRefused:
