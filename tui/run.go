@@ -1,22 +1,39 @@
 // Package tui is the console. It knows the server only through the API client.
+//
+// This package is the frame, which routes keys and changes to the top of a stack of screens. Package ui
+// is the contract between the two, screen holds the screens, and widget, keys and theme their parts.
 package tui
 
 import (
 	"context"
+	"os"
+
+	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/client"
+	"crowdpick/tui/ui"
 )
 
 // Options adjusts the console.
 type Options struct {
-	// ReadOnly turns off every key that changes something.
+	// ReadOnly turns off every key that a viewer may not use.
 	ReadOnly bool
 	// Notice is shown in the frame, such as the demo's label.
 	Notice string
 }
 
-// Run shows the console until the operator quits or ctx ends.
-func Run(ctx context.Context, api *client.Client, _ Options) error {
-	_, err := api.Session(ctx)
+// Run shows the console until the operator quits or ctx ends. It fails at once, before it takes
+// the terminal, if the server cannot be reached or refuses the token.
+func Run(ctx context.Context, api *client.Client, options Options) error {
+	session, err := ui.ReadSession(ctx, api)
+	if err != nil {
+		return err
+	}
+	console := newRoot(ctx, api, session, options, os.Stdout)
+	defer console.stop()
+	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen()).Run()
+	if ctx.Err() != nil {
+		return nil
+	}
 	return err
 }

@@ -1,0 +1,120 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// typed splits letters that arrived together, as they do over a slow line, into presses of their own.
+func (r *root) typed(msg tea.KeyMsg) tea.Cmd {
+	if msg.Type != tea.KeyRunes || msg.Paste || msg.Alt {
+		return r.press(msg)
+	}
+	var cmds []tea.Cmd
+	for _, letter := range msg.Runes {
+		cmds = append(cmds, r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{letter}}))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (r *root) press(press tea.KeyMsg) tea.Cmd {
+	if keys.Interrupt.Matches(press) {
+		return tea.Quit
+	}
+	r.outcome = outcome{}
+	if dialog := r.dialog(); dialog != nil {
+		return dialog.Press(press)
+	}
+	if digit, err := strconv.Atoi(press.String()); err == nil && digit >= 1 && digit <= len(r.tabs) {
+		return r.switchTo(digit - 1)
+	}
+	for _, key := range keys.All {
+		if key.Matches(press) {
+			return r.runKey(key)
+		}
+	}
+	return nil
+}
+
+func (r *root) run(action ui.Action) tea.Cmd {
+	if action.Why != "" {
+		r.Warn(action.Key.Label + " (" + word(action) + ") does not apply: " + action.Why)
+		return nil
+	}
+	return action.Run()
+}
+
+func word(action ui.Action) string { return cmp.Or(action.Word, action.Key.Word) }
+
+// screenActions gives the top screen's keys, each once, with those barred that this console may not use.
+func (r *root) screenActions() []ui.Action {
+	offered := r.top().Actions()
+	if len(r.stack) > 1 {
+		offered = append(offered, ui.Action{Key: keys.Back, Run: r.back})
+	}
+	var actions []ui.Action
+	for _, action := range offered {
+		if !slices.ContainsFunc(actions, func(earlier ui.Action) bool { return earlier.Key == action.Key }) {
+			action.Why = cmp.Or(r.env.Bars(action.Key), action.Why)
+			actions = append(actions, action)
+		}
+	}
+	// The way out leads the footer, so that a narrow one never drops it.
+	if at := slices.IndexFunc(actions, func(action ui.Action) bool { return action.Key == keys.Back }); at > 0 {
+		actions = slices.Concat(actions[at:at+1], actions[:at], actions[at+1:])
+	}
+	return actions
+}
+
+func (r *root) frameActions() []ui.Action {
+	return []ui.Action{
+		{Key: keys.NextTab, Run: func() tea.Cmd { return r.switchTo(r.tab() + 1) }},
+		{Key: keys.PrevTab, Run: func() tea.Cmd { return r.switchTo(r.tab() - 1) }},
+		ui.Do(keys.Jump, r.jump),
+		{Key: keys.Refresh, Run: r.top().Refresh},
+		{Key: keys.Help, Run: r.toggleHelp},
+		{Key: keys.Quit, Run: func() tea.Cmd { return tea.Quit }},
+	}
+}
+
+// jump offers every screen, and every action that applies, by name.
+func (r *root) jump() {
+	const keyWidth = 6
+	var choices []widget.Choice
+	for i, tab := range r.tabs {
+		choices = append(choices, widget.Choice{Label: tab.Title(), Note: widget.Fit(strconv.Itoa(i+1), keyWidth) + "go to the screen", Run: func() tea.Cmd { return r.switchTo(i) }})
+	}
+	for _, action := range slices.Concat(r.screenActions(), r.frameActions()) {
+		if action.Why == "" && !action.Key.Moves && action.Key != keys.Jump {
+			// The rows may change while the list is open, so the key is looked up afresh.
+			choices = append(choices, widget.Choice{Label: word(action), Note: widget.Fit(action.Key.Label, keyWidth) + action.Key.Help, Run: func() tea.Cmd { return r.runKey(action.Key) }})
+		}
+	}
+	r.Show(widget.NewPicker(r.env, "Jump", choices, 0))
+}
+
+func (r *root) runKey(key *keys.Key) tea.Cmd {
+	for _, action := range slices.Concat(r.screenActions(), r.frameActions()) {
+		if action.Key == key {
+			return r.run(action)
+		}
+	}
+	if key == keys.Back || key.Moves {
+		return nil
+	}
+	return r.run(ui.Action{Key: key, Why: "this screen has no use for it; " + keys.Help.Label + " lists its keys"})
+}
+
+func (r *root) toggleHelp() tea.Cmd {
+	if _, open := r.top().(*help); open {
+		return r.back()
+	}
+	return r.Open(&help{about: r.top().Title(), own: r.screenActions(), everywhere: r.frameActions()})
+}

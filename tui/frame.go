@@ -1,0 +1,152 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/widget"
+)
+
+const (
+	minWidth, minHeight = 60, 16
+	maxOutcomeLines     = 4
+	maxCallerLetters    = 12
+	maxCrumbLetters     = 24
+)
+
+func (r *root) View() string {
+	if r.width == 0 {
+		return ""
+	}
+	if r.width < minWidth || r.height < minHeight {
+		doc := widget.Doc{Width: r.width}
+		doc.Text(theme.Plain, fmt.Sprintf("Enlarge the window to %d×%d, or press %s to quit.", minWidth, minHeight, keys.Quit.Label))
+		return strings.Join(doc.Lines, "\n")
+	}
+	status := r.status()
+	height := r.height - 2 - len(status)
+	body := r.top().View(r.width, height)
+	switch dialog := r.dialog().(type) {
+	case nil:
+		if r.lost != nil {
+			body = widget.Dim(body)
+		}
+	case *widget.Prompt:
+	default:
+		body = widget.Overlay(body, dialog.View(r.width-4, height), r.width)
+	}
+	return strings.Join(slices.Concat([]string{r.header()}, body, status, []string{r.footer()}), "\n")
+}
+
+// header gives up the product's name, and then the other tabs' names, as the window narrows.
+func (r *root) header() string {
+	marker := widget.Line(widget.Styled(theme.Good, " ● live "))
+	if r.lost != nil {
+		marker = widget.Line(widget.Styled(theme.Bad, " ○ stale"))
+	}
+	who := model.Shorten(r.env.Caller.Name, maxCallerLetters)
+	if r.env.ReadOnly {
+		who += " · read-only"
+	} else if r.env.Caller.Role == model.RoleViewer {
+		who += " · viewer"
+	}
+	right := widget.Line(widget.Faint(who+" · "), widget.Plain(r.env.Now.Format(time.TimeOnly)+" "))
+	left := marker + " " + r.tabRow(true)
+	for _, fuller := range []string{widget.Line(widget.Styled(theme.Strong, " crowdpick")) + left, left} {
+		if ansi.StringWidth(fuller+right) < r.width {
+			return widget.Spread(fuller, right, r.width)
+		}
+	}
+	return widget.Spread(marker+" "+r.tabRow(false), right, r.width)
+}
+
+func (r *root) tabRow(named bool) string {
+	var spans []widget.Span
+	for i, tab := range r.tabs {
+		switch {
+		case i == r.tab():
+			spans = append(spans, widget.Styled(theme.Heading, fmt.Sprintf("[%d %s]", i+1, tab.Title())))
+		case named:
+			spans = append(spans, widget.Plain(fmt.Sprintf(" %d %s ", i+1, tab.Title())))
+		default:
+			spans = append(spans, widget.Plain(fmt.Sprintf(" %d ", i+1)))
+		}
+	}
+	return widget.Line(spans...)
+}
+
+// status gives the lines below the screen: a prompt, an outcome, why the data is stale, or the trail of the stack.
+func (r *root) status() []string {
+	doc := widget.Doc{Width: r.width - 1}
+	prompt, prompting := r.dialog().(*widget.Prompt)
+	switch {
+	case prompting:
+		doc.Lines = []string{" " + prompt.View(r.width-2, 1)[0]}
+	case r.outcome.Text != "" && (r.outcome.until.IsZero() || r.env.Now.Before(r.outcome.until)):
+		doc.Hang(" ", r.outcome.Span)
+	case r.lost != nil:
+		doc.Add(widget.Styled(theme.Bad, " Stale since "+r.env.Clock(r.lostAt)+", reconnecting: "+r.lost.Error()))
+	default:
+		doc.Add(widget.Faint(" " + r.trail()))
+	}
+	lines := doc.Lines[:min(len(doc.Lines), maxOutcomeLines)]
+	for i, line := range lines {
+		var notice string
+		if i == len(lines)-1 {
+			notice = widget.Line(widget.Styled(theme.Warning, r.notice+" "))
+		}
+		if strings.TrimSpace(ansi.Strip(line)) == "" {
+			line, notice = " "+notice, "" // Alone on its line, a long notice is cut and not dropped.
+		}
+		lines[i] = widget.Spread(line, notice, r.width)
+	}
+	return lines
+}
+
+func (r *root) trail() string {
+	if len(r.stack) == 1 {
+		return ""
+	}
+	titles := make([]string, len(r.stack))
+	for i, screen := range r.stack {
+		titles[i] = model.Shorten(screen.Title(), maxCrumbLetters)
+	}
+	return strings.Join(titles, " › ")
+}
+
+func hint(key *keys.Key, word string) string {
+	return widget.Line(widget.Styled(theme.Accent, " "+key.Label), widget.Faint(" "+word+" "))
+}
+
+// footer shows the keys that apply, as many as fit.
+func (r *root) footer() string {
+	var line string
+	if dialog := r.dialog(); dialog != nil {
+		for _, key := range dialog.Keys() {
+			line += hint(key, key.Word)
+		}
+		return widget.Fit(line, r.width)
+	}
+	always := hint(keys.Help, keys.Help.Word)
+	if r.width >= widget.Wide {
+		always = hint(keys.Jump, keys.Jump.Word) + always + hint(keys.Quit, keys.Quit.Word)
+	}
+	for _, action := range r.screenActions() {
+		if action.Why != "" || action.Key.Moves {
+			continue
+		}
+		longer := line + hint(action.Key, word(action))
+		if ansi.StringWidth(longer+always) >= r.width {
+			break
+		}
+		line = longer
+	}
+	return widget.Spread(line, always, r.width)
+}

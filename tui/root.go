@@ -1,0 +1,104 @@
+package tui
+
+import (
+	"context"
+	"io"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/client"
+	"crowdpick/internal/model"
+	"crowdpick/tui/screen"
+	"crowdpick/tui/ui"
+)
+
+// quietRefresh is how many seconds pass between readings of what changes with no event: health, and priority gained by waiting.
+const quietRefresh = 15
+
+type second struct{}
+
+// root routes keys and changes to the top screen or dialog, and draws the frame around them.
+type root struct {
+	env      *ui.Env
+	link     *link
+	terminal io.Writer
+	notice   string
+
+	tabs    []ui.Screen
+	stack   []ui.Screen
+	dialogs []ui.Dialog
+	outcome outcome
+
+	// lost says why the server is away, and lostAt since when.
+	lost   error
+	lostAt time.Time
+
+	width, height, seconds int
+}
+
+func newRoot(ctx context.Context, api *client.Client, session ui.Session, options Options, terminal io.Writer) *root {
+	r := &root{link: openLink(ctx, api), terminal: terminal, notice: options.Notice}
+	r.env = ui.NewEnv(ctx, api, r)
+	r.env.ReadOnly = options.ReadOnly
+	r.env.Join(session)
+	r.tabs = screen.Tabs(r.env)
+	r.stack = []ui.Screen{r.tabs[0]}
+	return r
+}
+
+func (r *root) stop() {
+	r.link.stop()
+	r.env.Stop()
+}
+
+func (r *root) Init() tea.Cmd { return tea.Batch(r.top().Refresh(), r.link.listen, r.nextSecond()) }
+
+func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	r.env.Tick()
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		r.width, r.height = msg.Width, msg.Height
+	case tea.KeyMsg:
+		return r, r.typed(msg)
+	case ui.Reply:
+		return r, msg()
+	case []news:
+		return r, tea.Batch(r.hear(msg), r.link.listen)
+	case second:
+		if r.seconds++; r.seconds%quietRefresh == 0 && r.lost == nil {
+			return r, tea.Batch(r.nextSecond(), r.top().Refresh())
+		}
+		return r, r.nextSecond()
+	}
+	return r, nil
+}
+
+// nextSecond wakes the console when the server's clock turns.
+func (r *root) nextSecond() tea.Cmd {
+	return tea.Tick(time.Second-time.Duration(r.env.Now.Nanosecond()), func(time.Time) tea.Msg { return second{} })
+}
+
+func (r *root) hear(batch []news) tea.Cmd {
+	outdated := false
+	for _, heard := range batch {
+		switch {
+		case heard.up != nil:
+			r.env.Join(*heard.up)
+			r.lost, outdated = nil, true
+		case heard.down != nil:
+			if r.lost == nil {
+				r.lostAt = r.env.Now
+			}
+			r.lost = heard.down
+		case heard.change.Kind == model.ChangeProgress:
+			r.env.Track(heard.change.Progress)
+		default:
+			outdated = outdated || heard.change.Kind == model.ChangeReset || r.top().Follows(heard.change)
+		}
+	}
+	if outdated {
+		return r.top().Refresh()
+	}
+	return nil
+}

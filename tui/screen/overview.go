@@ -1,0 +1,139 @@
+package screen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// overview answers "is anything wrong?".
+type overview struct {
+	desk      *desk
+	data      *ui.Loader[model.Overview]
+	attention widget.Table[model.Package]
+}
+
+func newOverview(d *desk) *overview {
+	o := &overview{desk: d, attention: widget.Table[model.Package]{ID: packageID, Columns: []packageColumn{
+		{Title: "FAILED FOR GOOD", Width: 16, Grow: 1, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
+		{Title: "CAUSE", Width: 20, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Styled(theme.Bad, pkg.Remark) }},
+		{Title: "AGO", Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.UpdatedAt))) }},
+	}}}
+	o.data = ui.NewLoader(d.Env, func() ui.Work[model.Overview] { return d.API.Overview }, func() tea.Cmd {
+		o.attention.Set(o.data.Value.Attention)
+		return nil
+	})
+	return o
+}
+
+func (o *overview) Title() string             { return "Overview" }
+func (o *overview) Refresh() tea.Cmd          { return o.data.Refresh() }
+func (o *overview) Follows(model.Change) bool { return true }
+
+func (o *overview) Actions() []ui.Action {
+	current, ok := o.attention.Current()
+	chosen := selection{o.desk, o.attention.Targets(), o.attention.Unmark}
+	return slices.Concat(barred(unless(ok, "no package needs attention"), slices.Concat(
+		[]ui.Action{o.desk.openPackage(current), chosen.retryAction(), o.desk.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()},
+		o.attention.Marks(),
+	)...), o.attention.Moves())
+}
+
+func (o *overview) View(width, height int) []string {
+	if !o.data.Loaded {
+		return widget.Box(o.Title(), widget.Span{}, widget.Pending(o.data.Err, widget.Inner(width)), width, height)
+	}
+	const edges = 2
+	workWidth := min(width/2, widget.Wide*2/3)
+	health, work := o.health(widget.Inner(width-workWidth)), o.work(widget.Inner(workWidth))
+	topHeight := min(max(len(health), len(work))+edges, height/2)
+	var stale widget.Span
+	if o.data.Err != nil {
+		stale = widget.Styled(theme.Bad, "stale")
+	}
+	top := widget.Beside(
+		widget.Box("Health", stale, health, width-workWidth, topHeight), width-workWidth,
+		widget.Box("Packages", widget.Span{}, work, workWidth, topHeight))
+
+	height -= topHeight
+	attention, attentionHeight := []string{widget.Line(widget.Styled(theme.Good, "✓ No package has failed for good."))}, 1+edges
+	if rows := len(o.attention.Rows()); rows > 0 {
+		attentionHeight = min(1+rows+edges, (height+edges)/2)
+		attention = o.attention.View(widget.Inner(width), attentionHeight-edges)
+	}
+	return slices.Concat(top,
+		widget.Box("Needs attention", widget.Styled(theme.Warning, o.attention.Marked()), attention, width, attentionHeight),
+		widget.Box("Latest changes", widget.Span{}, o.feed(widget.Inner(width)), width, height-attentionHeight))
+}
+
+// health puts faults first and in full, so that a small window shows them.
+func (o *overview) health(width int) []string {
+	doc := widget.Doc{Width: width}
+	rank := map[model.CheckState]int{model.CheckFailed: 0, model.CheckWarning: 1, model.CheckOK: 2}
+	checks := slices.SortedStableFunc(slices.Values(o.data.Value.Health), func(a, b model.Check) int { return cmp.Compare(rank[a.State], rank[b.State]) })
+	for _, check := range checks {
+		sign, style := theme.Check(check.State)
+		if check.State == model.CheckOK {
+			doc.Add(widget.Styled(style, sign+" "), widget.Plain(check.Name), widget.Faint("  "+check.Message))
+		} else {
+			doc.Hang(widget.Line(widget.Styled(style, sign+" ")), widget.Styled(style, check.Name+": "+check.Message))
+		}
+	}
+	return doc.Lines
+}
+
+func (o *overview) work(width int) []string {
+	const labelWidth, countWidth = 18, 9
+	doc, counts := widget.Doc{Width: width}, o.data.Value.Packages
+	var total int64
+	for _, n := range counts {
+		total += n
+	}
+	for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
+		if status <= model.PullFail || counts[status] > 0 {
+			doc.Add(widget.Styled(theme.Status(status), fmt.Sprintf("%-*s", labelWidth, display.Status(status))),
+				widget.Plain(fmt.Sprintf("%*s ", countWidth, display.Count(counts[status]))),
+				widget.Styled(theme.Status(status), display.Bar(float64(counts[status])/float64(total), width-labelWidth-countWidth-1)))
+		}
+	}
+	minutes := o.data.Value.Throughput
+	var hour model.Throughput
+	var picked []float64
+	// A narrow window draws several minutes in one cell.
+	for chunk := range slices.Chunk(minutes, max(1, (len(minutes)+width-1)/width)) {
+		before := hour.People
+		for _, minute := range chunk {
+			hour.Packages, hour.People, hour.Failures = hour.Packages+minute.Packages, hour.People+minute.People, hour.Failures+minute.Failures
+		}
+		picked = append(picked, float64(hour.People-before))
+	}
+	doc.Text(theme.Faint, fmt.Sprintf("Last hour: %s picked, %s, %s", display.Count(hour.Packages), people(hour.People), plural(hour.Failures, "failure", "failures")))
+	doc.Add(widget.Styled(theme.Accent, widget.Spark(picked)))
+	return doc.Lines
+}
+
+func (o *overview) feed(width int) []string {
+	const whatWidth = 18
+	doc := widget.Doc{Width: width}
+	for _, change := range o.data.Value.Recent {
+		what := widget.Plain(string(change.Kind) + " " + eventWords(change.Event))
+		if change.Kind == model.ChangePackage {
+			what = widget.Styled(theme.Status(change.PullStatus), eventWords(change.Event))
+		}
+		what.Text = fmt.Sprintf("%-*s", whatWidth, what.Text)
+		doc.Add(widget.Faint(o.desk.Clock(change.At)+"  "), what, widget.Plain(change.Name), widget.Faint(byWhom(change.By)+"  "+change.Remark))
+	}
+	if len(doc.Lines) == 0 {
+		doc.Text(theme.Plain, "Nothing has happened yet. Go to Rules and press "+keys.New.Label+" to write the first rule.")
+	}
+	return doc.Lines
+}

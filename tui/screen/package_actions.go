@@ -1,0 +1,189 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const (
+	noPackage     = "there is no package under the cursor"
+	maxNamesAsked = 6
+)
+
+// selection is the packages that an action applies to. done runs once the server has done it to all.
+type selection struct {
+	*desk
+	packages []model.Package
+	done     func()
+}
+
+type packageCall func(context.Context, model.PackageCode) (model.Package, error)
+
+// pickActions gives the keys that steer picks.
+func (s selection) pickActions() []ui.Action {
+	return []ui.Action{
+		s.retryAction(),
+		s.offer(keys.Cancel, "only a pick that waits, runs or has a retry ahead can be cancelled", func(pkg model.Package) bool {
+			return !pkg.Settled()
+		}, s.askCancel),
+		s.offer(keys.Priority, "priority matters only to a pick that waits or has failed", func(pkg model.Package) bool {
+			return pkg.PullStatus == model.PullQueueing || pkg.PullStatus == model.PullFail
+		}, s.askPriority),
+	}
+}
+
+func (s selection) retryAction() ui.Action {
+	return s.offer(keys.Retry, "only a failed pick can be retried", func(pkg model.Package) bool {
+		_, can := model.PullMachine.Next(pkg.PullStatus, model.EventRetried)
+		return can
+	}, func(fit []model.Package) tea.Cmd { return s.apply(fit, "Queued again:", s.API.Retry) })
+}
+
+func (s selection) deleteAction() ui.Action {
+	return s.offer(keys.Delete, "cancel a pick before you delete it", func(pkg model.Package) bool {
+		return pkg.PullStatus.Ready() || pkg.PullStatus == model.PullFail
+	}, s.askDelete)
+}
+
+// offer makes an action on those of the selection that fit it. rule says which do.
+func (s selection) offer(key *keys.Key, rule string, fits func(model.Package) bool, run func([]model.Package) tea.Cmd) ui.Action {
+	var why string
+	switch {
+	case len(s.packages) == 0:
+		why = noPackage
+	case slices.ContainsFunc(s.packages, fits):
+	case len(s.packages) == 1:
+		why = fmt.Sprintf("this one is at %d %s; %s", s.packages[0].PullStatus, s.packages[0].PullStatus, rule)
+	default:
+		why = "it fits none of the marked; " + rule
+	}
+	return action(key, why, func() tea.Cmd {
+		return run(slices.DeleteFunc(slices.Clone(s.packages), func(pkg model.Package) bool { return !fits(pkg) }))
+	})
+}
+
+func named(packages []model.Package) string {
+	if len(packages) == 1 {
+		return model.Quote(packages[0].PackageName)
+	}
+	return plural(len(packages), "package", "packages")
+}
+
+func (s selection) leftOut(fit []model.Package) string {
+	return unless(len(fit) == len(s.packages), fmt.Sprintf(" It does not apply to %d of the marked.", len(s.packages)-len(fit)))
+}
+
+// apply makes the call for each package. A refusal does not stop the rest; a server that is away does.
+func (s selection) apply(fit []model.Package, verb string, call packageCall) tea.Cmd {
+	s.Warn("Working on " + named(fit) + "…")
+	return ui.Call(s.Env, func(ctx context.Context) (string, error) {
+		var first error
+		done := 0
+		for _, pkg := range fit {
+			_, err := ui.Limited(func(ctx context.Context) (model.Package, error) { return call(ctx, pkg.PackageCode) })(ctx)
+			if err == nil {
+				done++
+			} else if first == nil {
+				first = fmt.Errorf("%s: %w", model.Quote(pkg.PackageName), err)
+			}
+			if model.CodeOf(err) == model.CodeUnavailable {
+				break
+			}
+		}
+		if first != nil && len(fit) > 1 {
+			first = fmt.Errorf("done for only %d of %s; %w", done, named(fit), first)
+		}
+		return verb + " " + named(fit) + "." + s.leftOut(fit), first
+	}, func(outcome string, err error) tea.Cmd {
+		if err == nil && s.done != nil {
+			s.done()
+		}
+		return s.Report(outcome, err)
+	})
+}
+
+// roll lists the first few packages for a confirmation.
+func roll(packages []model.Package, detail func(model.Package) string) string {
+	var lines []string
+	for _, pkg := range packages[:min(len(packages), maxNamesAsked)] {
+		lines = append(lines, "• "+model.Shorten(pkg.PackageName, 32)+": "+detail(pkg))
+	}
+	if more := len(packages) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("• and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s selection) askCancel(fit []model.Package) tea.Cmd {
+	text := "Stop picking " + named(fit) + "? A retry would start from the beginning." + s.leftOut(fit) + "\n\n" +
+		roll(fit, func(pkg model.Package) string {
+			if progress := s.Live(pkg).Progress; progress != nil {
+				return display.Status(pkg.PullStatus) + ", " + people(progress.Counts.Written) + " so far"
+			}
+			return display.Status(pkg.PullStatus) + ", nobody picked yet"
+		})
+	s.Show(widget.Confirm(s.Env, "Stop picking", text, "Stop picking", func() tea.Cmd { return s.apply(fit, "Cancelled", s.API.Cancel) }))
+	return nil
+}
+
+func (s selection) askDelete(fit []model.Package) tea.Cmd {
+	var total int64
+	for _, pkg := range fit {
+		total += pkg.PeopleNumber
+	}
+	text := fmt.Sprintf("Delete %s, with %s? Record and file go for good.%s", named(fit), people(total), s.leftOut(fit))
+	if len(fit) > 1 {
+		text += "\n\n" + roll(fit, func(pkg model.Package) string { return people(pkg.PeopleNumber) })
+	}
+	s.Show(widget.Confirm(s.Env, "Delete", text, "Delete", func() tea.Cmd { return s.apply(fit, "Deleted", s.API.DeletePackage) }))
+	return nil
+}
+
+func (s selection) askPriority(fit []model.Package) tea.Cmd {
+	notes := map[model.Priority]string{model.MaxPriority: "goes first", model.DefaultPriority: "the default", model.MinPriority: "goes last"}
+	var choices []widget.Choice
+	for priority := model.MaxPriority; priority >= model.MinPriority; priority-- {
+		label := strconv.Itoa(int(priority))
+		choices = append(choices, widget.Choice{Label: label, Note: notes[priority], Run: func() tea.Cmd {
+			return s.apply(fit, "Priority "+label+" for", func(ctx context.Context, code model.PackageCode) (model.Package, error) {
+				return s.API.SetPriority(ctx, code, priority)
+			})
+		}})
+	}
+	s.Show(widget.NewPicker(s.Env, "Priority of "+named(fit), choices, int(model.MaxPriority-fit[0].Priority)))
+	return nil
+}
+
+func (s selection) copyAction() ui.Action {
+	return action(keys.Copy, unless(len(s.packages) > 0, noPackage), func() tea.Cmd {
+		codes := make([]string, len(s.packages))
+		for i, pkg := range s.packages {
+			codes[i] = display.Text(string(pkg.PackageCode))
+		}
+		if len(codes) == 1 {
+			return s.Copy(codes[0], "Copied "+codes[0]+".")
+		}
+		return s.Copy(strings.Join(codes, "\n"), "Copied the codes of "+named(s.packages)+".")
+	})
+}
+
+func (d *desk) openPackage(pkg model.Package) ui.Action {
+	return action(keys.Open, unless(pkg.PackageCode != "", noPackage), func() tea.Cmd { return d.Open(newPackageDetail(d, pkg)) })
+}
+
+func (d *desk) openRuleOf(pkg model.Package) ui.Action {
+	return action(keys.ToRule, unless(pkg.PackageCode != "", noPackage), func() tea.Cmd {
+		return d.Open(newRuleDetail(d, pkg.RuleID, pkg.RuleName))
+	})
+}

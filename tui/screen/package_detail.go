@@ -1,0 +1,157 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// packageDetail tells one package's whole story.
+type packageDetail struct {
+	widget.Pane
+	desk   *desk
+	pkg    *ui.Loader[model.Package]
+	sample *ui.Loader[model.Sample]
+	// sampled is the checksum of the file whose sample was asked for. A reveal is audited, so it is never repeated unasked.
+	sampled string
+	reveal  bool
+	// column is the first column of the sample in view, and sampleLine where the sample starts.
+	column, sampleLine int
+	moreColumns        bool
+}
+
+// newPackageDetail needs only the code and name of known.
+func newPackageDetail(d *desk, known model.Package) *packageDetail {
+	p, code := &packageDetail{desk: d}, known.PackageCode
+	p.pkg = ui.NewLoader(d.Env, func() ui.Work[model.Package] {
+		return func(ctx context.Context) (model.Package, error) { return d.API.Package(ctx, code) }
+	}, p.sampleOnce)
+	p.pkg.Value = known
+	p.sample = ui.NewLoader(d.Env, func() ui.Work[model.Sample] {
+		reveal := p.reveal
+		return func(ctx context.Context) (model.Sample, error) { return d.API.Sample(ctx, code, reveal) }
+	}, func() tea.Cmd {
+		if p.sample.Err != nil {
+			p.reveal = false
+		}
+		return nil
+	})
+	return p
+}
+
+func (p *packageDetail) sampleOnce() tea.Cmd {
+	pkg := p.pkg.Value
+	if p.pkg.Err != nil || !pkg.PullStatus.Ready() || p.sampled == pkg.SHA256 && p.sample.Err == nil {
+		return nil
+	}
+	p.sampled = pkg.SHA256
+	return p.resample(false)
+}
+
+func (p *packageDetail) resample(reveal bool) tea.Cmd {
+	p.reveal, p.sample.Loaded, p.sample.Err = reveal, false, nil
+	return p.sample.Restart()
+}
+
+func (p *packageDetail) Title() string    { return p.pkg.Value.PackageName }
+func (p *packageDetail) Refresh() tea.Cmd { return p.pkg.Refresh() }
+
+func (p *packageDetail) Follows(change model.Change) bool {
+	pkg := p.pkg.Value
+	return change.PackageCode == pkg.PackageCode || pkg.PullStatus == model.PullQueueing && change.Queue == pkg.Queue
+}
+
+func (p *packageDetail) gone() bool { return model.CodeOf(p.pkg.Err) == model.CodeNotFound }
+
+func (p *packageDetail) Actions() []ui.Action {
+	pkg := p.pkg.Value
+	chosen := selection{desk: p.desk, packages: []model.Package{pkg}}
+	doomed := chosen
+	doomed.done = func() { p.desk.Leave(p) }
+	reveal := action(keys.Reveal, unless(pkg.PullStatus.Ready(), noFile), func() tea.Cmd {
+		p.ScrollTo(p.sampleLine)
+		return p.resample(!p.reveal)
+	})
+	reveal.Word = unless(!p.reveal, "mask")
+	return slices.Concat(
+		barred(unless(!p.gone(), "the package was deleted"), slices.Concat(chosen.pickActions(), []ui.Action{
+			reveal, p.desk.downloadAction(pkg), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
+		})...),
+		p.Pane.Actions(),
+		[]ui.Action{
+			ui.Do(keys.Left, func() { p.column = max(p.column-1, 0) }),
+			ui.Do(keys.Right, func() {
+				if p.moreColumns {
+					p.column = min(p.column+1, len(p.sample.Value.Columns)-1)
+				}
+			}),
+		},
+	)
+}
+
+func (p *packageDetail) View(width, height int) []string {
+	if !p.pkg.Loaded || p.gone() {
+		return p.Pane.View(p.Title(), widget.Pending(p.pkg.Err, widget.Inner(width)), width, height)
+	}
+	d, pkg := p.desk, p.desk.Live(p.pkg.Value)
+	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+		doc.Field("Pull", d.pull(pkg))
+		doc.Field("Push", widget.Faint(fmt.Sprintf("· %d %s", pkg.PushStatus, pkg.PushStatus)))
+		d.describeState(doc, pkg)
+		d.describeOrigin(doc, pkg)
+		doc.Field("SHA-256", widget.Faint(pkg.SHA256))
+		d.describeTimeline(doc, pkg)
+		d.describeAttempts(doc, pkg)
+		if pkg.PullStatus.Ready() {
+			describeFunnel(doc, pkg.Counts)
+		}
+	}, func(doc *widget.Doc) {
+		if pkg.PullStatus.Ready() {
+			p.describeSample(doc)
+		}
+		describeSQL(doc, pkg)
+	})
+	return p.Pane.View(p.Title(), content, width, height)
+}
+
+func (p *packageDetail) describeSample(doc *widget.Doc) {
+	doc.Gap()
+	p.sampleLine = len(doc.Lines)
+	title := widget.Styled(theme.Heading, "Sample")
+	if !p.sample.Loaded {
+		doc.Add(title)
+		// The sample keeps its height while it is read again, so the page does not jump.
+		pending := widget.Pending(p.sample.Err, doc.Width)
+		doc.Lines = slices.Concat(doc.Lines, pending, make([]string, len(p.sample.Value.Rows)))
+		return
+	}
+	sample := p.sample.Value
+	from := min(p.column, len(sample.Columns))
+	var header []string
+	for _, column := range sample.Columns[from:] {
+		header = append(header, column.Name)
+	}
+	rows := make([][]string, len(sample.Rows))
+	for i, row := range sample.Rows {
+		rows[i] = row[min(from, len(row)):]
+	}
+	grid, shown := widget.Grid(header, rows, doc.Width)
+	p.moreColumns = shown < len(header)
+	state := widget.Faint("  masked")
+	if sample.Revealed {
+		state = widget.Styled(theme.Warning, "  revealed, and recorded in the audit log")
+	}
+	doc.Add(title, state, widget.Faint(unless(shown == len(sample.Columns), fmt.Sprintf("  ←→ columns %d–%d of %d", from+1, from+shown, len(sample.Columns)))))
+	doc.Lines = append(doc.Lines, grid...)
+	if len(rows) == 0 {
+		doc.Add(widget.Faint("The rule selected nobody."))
+	}
+}

@@ -1,0 +1,115 @@
+package screen
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/widget"
+)
+
+// eventWords turns "timedOut" into "timed out".
+func eventWords(event model.Event) string {
+	var words strings.Builder
+	for _, letter := range event {
+		if unicode.IsUpper(letter) {
+			words.WriteByte(' ')
+		}
+		words.WriteRune(unicode.ToLower(letter))
+	}
+	return words.String()
+}
+
+func byWhom(by string) string { return unless(by == "" || by == model.BySystem, " by "+by) }
+
+// describeState adds what matters at the package's status.
+func (d *desk) describeState(doc *widget.Doc, pkg model.Package) {
+	switch {
+	case pkg.Progress != nil:
+		d.describeProgress(doc, *pkg.Progress)
+	case pkg.PullStatus == model.PullQueueing:
+		doc.Field("Waiting", widget.Plain(fmt.Sprintf("for %s in the queue %s", display.Age(d.Now.Sub(pkg.QueuedAt)), pkg.Queue)))
+	case pkg.PullStatus == model.PullFail:
+		doc.Field("Cause", widget.Styled(theme.Pull(pkg), pkg.Remark))
+	case pkg.PullStatus.Ready():
+		doc.Field("People", widget.Plain(display.Funnel(pkg.Counts)))
+		doc.Field("File", widget.Plain(pkg.FTPPath+", "+display.Bytes(pkg.Bytes)))
+	}
+}
+
+func (d *desk) describeProgress(doc *widget.Doc, progress model.Progress) {
+	stage := string(progress.Stage)
+	if progress.Stage == model.StageReading {
+		stage += " " + display.Rate(progress.RowsPerSecond) + " rows/s " + widget.Spark(d.Rates(progress.PackageCode))
+	}
+	if progress.EstimatedEnd.After(d.Now) {
+		stage += " until about " + d.Clock(progress.EstimatedEnd)
+	}
+	doc.Field("Now", widget.Styled(theme.Accent, stage))
+	doc.Field("So far", widget.Plain(display.Funnel(progress.Counts)))
+}
+
+func (d *desk) describeOrigin(doc *widget.Doc, pkg model.Package) {
+	doc.Field("Rule", widget.Plain(fmt.Sprintf("%s, version %d", pkg.RuleName, pkg.RuleVersion)))
+	doc.Field("Code", widget.Plain(string(pkg.PackageCode)))
+	doc.Field("Asked", widget.Plain(fmt.Sprintf("%s%s, priority %d, queue %s", d.Clock(pkg.CreatedAt), byWhom(pkg.Operator), pkg.Priority, pkg.Queue)))
+}
+
+func describeFunnel(doc *widget.Doc, counts model.Counts) {
+	const barWidth = 20
+	step := func(label string, n int64, bar widget.Span) {
+		bar.Text = display.Bar(float64(n)/float64(counts.Read), barWidth)
+		doc.Add(widget.Plain(fmt.Sprintf("%-14s %13s  ", label, display.Count(n))), bar)
+	}
+	doc.Heading("Funnel", "")
+	step("  read", counts.Read, widget.Span{Style: theme.Faint})
+	for _, reason := range slices.Sorted(maps.Keys(counts.Dropped)) {
+		step("− "+display.Drop(reason), counts.Dropped[reason], widget.Span{Style: theme.Warning})
+	}
+	step("= written", counts.Written, widget.Span{Style: theme.Good})
+}
+
+func (d *desk) describeTimeline(doc *widget.Doc, pkg model.Package) {
+	const statusWidth = 14
+	doc.Heading("Timeline", "")
+	for _, entry := range pkg.History {
+		status := widget.Line(widget.Styled(theme.Status(entry.PullStatus), display.Status(entry.PullStatus)))
+		lead := widget.Line(widget.Faint(d.Clock(entry.At)+"  ")) + widget.Fit(status, max(statusWidth, len(entry.PullStatus.String())+5))
+		text := eventWords(entry.Event) + byWhom(entry.By)
+		// The remark of a failure stands in full under its attempt.
+		told := slices.ContainsFunc(pkg.Attempts, func(attempt model.Attempt) bool { return attempt.Remark == entry.Remark })
+		doc.Hang(lead, widget.Plain(text+unless(entry.Remark == "" || told, ": "+entry.Remark)))
+	}
+}
+
+func (d *desk) describeAttempts(doc *widget.Doc, pkg model.Package) {
+	if len(pkg.Attempts) > 0 {
+		doc.Heading("Attempts", "")
+	}
+	for _, attempt := range pkg.Attempts {
+		took := fmt.Sprintf("running for %s, times out at %s", display.Age(d.Now.Sub(attempt.StartedAt)), d.Clock(attempt.Deadline))
+		if !attempt.EndedAt.IsZero() {
+			took = "took " + attempt.EndedAt.Sub(attempt.StartedAt).Round(time.Millisecond).String()
+		}
+		doc.Text(theme.Plain, fmt.Sprintf("#%d %s  slot %s/%d, %s", attempt.Attempt, d.Clock(attempt.StartedAt), pkg.Queue, attempt.Slot, took))
+		if attempt.FailureKind != "" {
+			doc.Hang("   ", widget.Styled(theme.Bad, "✗ "+attempt.Remark))
+		}
+	}
+}
+
+func describeSQL(doc *widget.Doc, pkg model.Package) {
+	for _, attempt := range slices.Backward(pkg.Attempts) {
+		if attempt.SQL != "" {
+			doc.Heading("SQL", fmt.Sprintf("of attempt %d", attempt.Attempt))
+			doc.Text(theme.Plain, attempt.SQL)
+			return
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package screen
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+type packageColumn = widget.Column[model.Package]
+
+// packages answers "where is it now?".
+type packages struct {
+	*widget.List[model.Package]
+	desk *desk
+}
+
+func packageID(pkg model.Package) string { return string(pkg.PackageCode) }
+
+// newPackages lists the packages within scope.
+func newPackages(d *desk, title string, scope model.PackageFilter) *packages {
+	return &packages{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Package]{
+		Title: title, ID: packageID, HasFaults: true, HasMarks: true, Summary: d.summarise,
+		Empty: "No packages yet. Go to Rules, choose a rule and press " + keys.Generate.Label + " to generate one.",
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Package], error) {
+			filter := scope
+			filter.Page, filter.Search, filter.Faults = query.Page, query.Search, query.Faults
+			return d.API.Packages(ctx, filter)
+		},
+		Columns: []packageColumn{
+			{Title: "NAME", Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
+			{Title: "PULL", Width: 30, Cell: d.pull},
+			{Title: "PEOPLE", Width: 10, Right: true, Cell: d.headcount},
+			{Title: "RULE", Width: 16, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.RuleName) }},
+			{Title: "PRI", Width: 3, Right: true, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(strconv.Itoa(int(pkg.Priority))) }},
+			{Title: "QUEUE", Width: 12, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(string(pkg.Queue)) }},
+			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(pkg.Operator) }},
+			{Title: "AGE", Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.CreatedAt))) }},
+		},
+	})}
+}
+
+func (p *packages) Follows(change model.Change) bool { return change.Kind == model.ChangePackage }
+
+func (p *packages) Actions() []ui.Action {
+	current, ok := p.Current()
+	chosen := selection{p.desk, p.Targets(), p.Unmark}
+	return slices.Concat(
+		[]ui.Action{p.desk.openPackage(current)}, chosen.pickActions(),
+		barred(unless(ok, noPackage), p.desk.downloadAction(current)), p.List.Actions(),
+		[]ui.Action{p.desk.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()},
+	)
+}
+
+func (d *desk) pull(pkg model.Package) widget.Span {
+	return widget.Styled(theme.Pull(pkg), display.Pull(d.Live(pkg), d.Now))
+}
+
+// headcount is faint while it still grows.
+func (d *desk) headcount(pkg model.Package) widget.Span {
+	if pkg.PullStatus.Ready() {
+		return widget.Plain(display.Count(pkg.PeopleNumber))
+	}
+	if progress := d.Live(pkg).Progress; progress != nil {
+		return widget.Faint(display.Count(progress.Counts.Written))
+	}
+	return widget.Span{}
+}
+
+// summarise gives a package's last steps and what matters at its status, in a few lines.
+func (d *desk) summarise(doc *widget.Doc, pkg model.Package) string {
+	const stepWidth = 24
+	pkg = d.Live(pkg)
+	var steps []widget.Span
+	if shown := doc.Width / stepWidth; len(pkg.History) > shown {
+		pkg.History, steps = pkg.History[len(pkg.History)-shown:], []widget.Span{widget.Faint("… ")}
+	}
+	for i, entry := range pkg.History {
+		steps = append(steps, widget.Faint(unless(i == 0, " → ")+d.Clock(entry.At)+" "), widget.Styled(theme.Status(entry.PullStatus), eventWords(entry.Event)))
+	}
+	doc.Add(steps...)
+	d.describeState(doc, pkg)
+	d.describeOrigin(doc, pkg)
+	return pkg.PackageName
+}

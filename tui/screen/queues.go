@@ -1,0 +1,198 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// queueRow is a queue's own line, or the line of one of its entries.
+type queueRow struct {
+	queue *model.Queue
+	entry model.QueueEntry
+	// pkg is as much of the entry's package as the queue knows.
+	pkg model.Package
+}
+
+func (r queueRow) isQueue() bool { return r.entry.PackageCode == "" }
+
+// queues answers "why is mine waiting?".
+type queues struct {
+	*widget.List[queueRow]
+	desk *desk
+}
+
+func newQueues(d *desk) *queues {
+	ofEntry := func(cell func(model.QueueEntry) string) func(queueRow) widget.Span {
+		return func(row queueRow) widget.Span { return widget.Faint(unless(row.isQueue(), cell(row.entry))) }
+	}
+	return &queues{desk: d, List: widget.NewList(d.Env, widget.ListSpec[queueRow]{
+		Title: "Queues", HasFaults: true, HasMarks: true, Fetch: d.fetchQueues, Summary: d.explainQueueRow,
+		Empty: "No queues. Add a source to config.toml and name it in pick.quota_codes.",
+		ID:    func(row queueRow) string { return string(row.queue.Queue) + "/" + string(row.entry.PackageCode) },
+		Count: func(rows []queueRow) string {
+			return strconv.Itoa(len(slices.DeleteFunc(slices.Clone(rows), func(row queueRow) bool { return !row.isQueue() })))
+		},
+		Columns: []widget.Column[queueRow]{
+			{Title: "QUEUE AND PACKAGES", Width: 18, Grow: 1, Cell: func(row queueRow) widget.Span {
+				if row.isQueue() {
+					return widget.Styled(theme.Strong, string(row.queue.Queue))
+				}
+				return widget.Plain("  " + row.entry.PackageName)
+			}},
+			{Title: "STATE", Width: 34, Cell: func(row queueRow) widget.Span {
+				if row.isQueue() {
+					return queueState(row.queue)
+				}
+				return d.pull(row.pkg)
+			}},
+			{Title: "PRI", Width: 4, Right: true, Cell: ofEntry(priorityOf)},
+			{Title: "SLOT", Width: 4, Right: true, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return unless(entry.Slot == 0, strconv.Itoa(entry.Slot)) })},
+			{Title: "ATTEMPT", Width: 7, Right: true, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return strconv.Itoa(entry.Attempt) })},
+			{Title: "OPERATOR", Width: 12, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return entry.Operator })},
+			{Title: "FOR", Width: 4, Right: true, Cell: ofEntry(func(entry model.QueueEntry) string { return display.Age(d.Now.Sub(entry.Since)) })},
+		},
+	})}
+}
+
+// fetchQueues gives each queue followed by its entries. The API neither pages nor searches entries, so the first of each queue are sifted here.
+func (d *desk) fetchQueues(ctx context.Context, query widget.Query) (model.List[queueRow], error) {
+	list, err := d.API.Queues(ctx, model.QueueFilter{Limit: model.MaxPageSize})
+	var rows []queueRow
+	for i := range list.Items {
+		rows = append(rows, slices.DeleteFunc(rowsOf(&list.Items[i]), func(row queueRow) bool { return !row.isQueue() && !row.matches(query) })...)
+	}
+	return model.List[queueRow]{Items: rows}, err
+}
+
+func (r queueRow) matches(query widget.Query) bool {
+	text := strings.Join([]string{r.entry.PackageName, string(r.entry.PackageCode), r.entry.Operator, string(r.queue.Queue)}, "\n")
+	return (!query.Faults || r.pkg.Faulty()) && strings.Contains(strings.ToLower(text), strings.ToLower(query.Search))
+}
+
+func rowsOf(queue *model.Queue) []queueRow {
+	rows := []queueRow{{queue: queue}}
+	add := func(entries []model.QueueEntry, status model.PullStatus) {
+		for i, entry := range entries {
+			rows = append(rows, queueRow{queue, entry, model.Package{
+				PackageCode: entry.PackageCode, PackageName: entry.PackageName, Queue: queue.Queue, Priority: entry.Priority,
+				PullStatus: status, Attempt: entry.Attempt, Ahead: &i, Progress: entry.Progress,
+				NextRetryAt: entry.NextRetryAt, Retries: entry.Retries, RetryLimit: entry.RetryLimit,
+			}})
+		}
+	}
+	add(queue.Running, model.PullPulling)
+	add(queue.Waiting, model.PullQueueing)
+	add(queue.Retrying, model.PullFail)
+	return rows
+}
+
+func priorityOf(entry model.QueueEntry) string {
+	return strconv.Itoa(int(entry.Priority)) + unless(entry.EffectivePriority <= entry.Priority, fmt.Sprintf("+%d", entry.EffectivePriority-entry.Priority))
+}
+
+func queueState(queue *model.Queue) widget.Span {
+	text := fmt.Sprintf("%d/%d slots, %s waiting", len(queue.Running), queue.Slots, display.Count(int64(queue.WaitingTotal)))
+	switch {
+	case queue.Blocked != "":
+		return widget.Styled(theme.Bad, "✗ blocked, "+text)
+	case queue.Paused:
+		return widget.Styled(theme.Warning, "‖ paused, "+text)
+	}
+	return widget.Styled(theme.Strong, text)
+}
+
+func (d *desk) explainQueueRow(doc *widget.Doc, row queueRow) string {
+	queue, entry := row.queue, row.entry
+	switch row.pkg.PullStatus {
+	case model.PullPulling:
+		doc.Field("Running", widget.Plain(fmt.Sprintf("in slot %d since %s, attempt %d", entry.Slot, d.Clock(entry.Since), entry.Attempt)))
+		if progress := d.Live(row.pkg).Progress; progress != nil {
+			d.describeProgress(doc, *progress)
+		}
+	case model.PullQueueing:
+		doc.Field("Why", whyWaiting(queue))
+		doc.Field("Place", widget.Plain(fmt.Sprintf("%d of %d, waiting since %s", *row.pkg.Ahead+1, queue.WaitingTotal, d.Clock(entry.Since))))
+		doc.Field("Priority", widget.Plain(strconv.Itoa(int(entry.Priority))+
+			unless(entry.EffectivePriority <= entry.Priority, fmt.Sprintf(", raised to %d by waiting", entry.EffectivePriority))+
+			"; higher goes first, then the earlier"))
+	case model.PullFail:
+		doc.Field("Why", widget.Plain(fmt.Sprintf("attempt %d failed; it joins the queue again at %s", entry.Attempt, d.Clock(entry.NextRetryAt))))
+		doc.Field("Cause", widget.Styled(theme.Warning, entry.Remark))
+	default:
+		d.explainQueue(doc, queue)
+		return "Queue " + string(queue.Queue)
+	}
+	return entry.PackageName
+}
+
+func (d *desk) explainQueue(doc *widget.Doc, queue *model.Queue) {
+	doc.Field("Slots", widget.Plain(fmt.Sprintf("%s%s  %d of %d in use",
+		strings.Repeat("■ ", len(queue.Running)), strings.Repeat("□ ", max(queue.Slots-len(queue.Running), 0)), len(queue.Running), queue.Slots)))
+	waiting := "nobody"
+	if len(queue.Waiting) > 0 {
+		oldest := slices.MinFunc(queue.Waiting, func(a, b model.QueueEntry) int { return a.Since.Compare(b.Since) })
+		waiting = fmt.Sprintf("%s, the longest for %s", display.Count(int64(queue.WaitingTotal)), display.Age(d.Now.Sub(oldest.Since))) +
+			unless(len(queue.Waiting) == queue.WaitingTotal, fmt.Sprintf(" among the first %d, which are listed", len(queue.Waiting)))
+	}
+	doc.Field("Waiting", widget.Plain(waiting))
+	if queue.Paused || queue.Blocked != "" || queue.WaitingTotal > 0 {
+		doc.Field("Why", whyWaiting(queue))
+	}
+	doc.Field("Retries", widget.Plain(unless(len(queue.Retrying) == 0, strconv.Itoa(len(queue.Retrying))+" counting down")))
+}
+
+func whyWaiting(queue *model.Queue) widget.Span {
+	switch {
+	case queue.Blocked != "":
+		return widget.Styled(theme.Bad, queue.Blocked)
+	case queue.Paused:
+		return widget.Styled(theme.Warning, "the queue is paused, so nothing starts; "+keys.Pause.Label+" resumes it")
+	case len(queue.Running) < queue.Slots:
+		return widget.Plain("a slot is free, and the first in line is about to take it")
+	}
+	names := make([]string, len(queue.Running))
+	for i, entry := range queue.Running {
+		names[i] = model.Quote(entry.PackageName)
+	}
+	return widget.Plain("every slot is taken, by " + strings.Join(names, ", "))
+}
+
+func (q *queues) Follows(change model.Change) bool { return change.Kind != model.ChangeRule }
+
+func (q *queues) Actions() []ui.Action {
+	current, ok := q.Current()
+	chosen := selection{desk: q.desk, done: q.Unmark}
+	for _, row := range q.Targets() {
+		if !row.isQueue() {
+			chosen.packages = append(chosen.packages, row.pkg)
+		}
+	}
+	pause := action(keys.Pause, unless(ok, "there is no queue"), func() tea.Cmd { return q.toggle(*current.queue) })
+	if ok && current.queue.Paused {
+		pause.Word = "resume"
+	}
+	return slices.Concat([]ui.Action{q.desk.openPackage(current.pkg), pause}, chosen.pickActions(), q.List.Actions(), []ui.Action{chosen.copyAction()})
+}
+
+func (q *queues) toggle(queue model.Queue) tea.Cmd {
+	call, outcome := q.desk.API.PauseQueue, "Paused %s. Running picks go on."
+	if queue.Paused {
+		call, outcome = q.desk.API.ResumeQueue, "Resumed %s."
+	}
+	return ui.Act(q.desk.Env, ui.Limited(func(ctx context.Context) (string, error) {
+		_, err := call(ctx, queue.Queue)
+		return fmt.Sprintf(outcome, queue.Queue), err
+	}))
+}

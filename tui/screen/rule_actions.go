@@ -1,0 +1,87 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const (
+	nameField     = "packageName"
+	priorityField = "priority"
+	// nameStamp makes a proposed name unique to the second.
+	nameStamp = " 0102-150405"
+)
+
+func (d *desk) generateAction(rule model.Rule) ui.Action {
+	return ui.Do(keys.Generate, func() {
+		name := model.Shorten(rule.RuleName, model.MaxNameLength-len(nameStamp)-1) + d.Now.Format(nameStamp)
+		d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Package]{
+			Title: "Generate from " + model.Quote(rule.RuleName),
+			About: rule.Words,
+			Fields: []widget.Field{
+				{Name: nameField, Label: "Name", Proposed: name, Hint: "type to replace it, or use ← to edit it"},
+				{Name: priorityField, Label: "Priority", Proposed: strconv.Itoa(int(model.DefaultPriority)), Hint: priorityRange},
+			},
+			Submit: func(values map[string]string) ui.Work[model.Package] {
+				return ui.Limited(func(ctx context.Context) (model.Package, error) {
+					priority, err := strconv.Atoi(values[priorityField])
+					if err != nil {
+						return model.Package{}, model.Invalid(priorityField, "%s is not a number; use %s", model.Quote(values[priorityField]), priorityRange)
+					}
+					return d.API.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: values[nameField], Priority: new(model.Priority(priority))})
+				})
+			},
+			Done: func(pkg model.Package, stillOpen bool) tea.Cmd {
+				var open tea.Cmd
+				if stillOpen {
+					open = d.Open(newPackageDetail(d, pkg))
+				}
+				return tea.Batch(open, d.Done("Queued "+model.Quote(pkg.PackageName)+"."))
+			},
+		}))
+	})
+}
+
+var priorityRange = fmt.Sprintf("%d (last) to %d (first)", model.MinPriority, model.MaxPriority)
+
+func (d *desk) editAction(id model.RuleID) ui.Action {
+	return action(keys.Edit, "", func() tea.Cmd { return d.edit(id, func(model.Rule) {}) })
+}
+
+func (d *desk) deleteRuleAction(rule model.Rule, deleted func()) ui.Action {
+	name := model.Quote(rule.RuleName)
+	why := unless(!rule.IsUse, "packages refer to this rule; "+keys.ToRuns.Label+" lists them, so that you can delete them first")
+	remove := ui.Limited(func(ctx context.Context) (model.Rule, error) { return d.API.DeleteRule(ctx, rule.RuleID) })
+	return action(keys.Delete, why, func() tea.Cmd {
+		text := fmt.Sprintf("Delete the rule %s for good, with its %s? No package refers to it.", name, plural(rule.Version, "version", "versions"))
+		d.Show(widget.Confirm(d.Env, "Delete", text, "Delete", func() tea.Cmd {
+			return ui.Call(d.Env, remove, func(_ model.Rule, err error) tea.Cmd {
+				if err == nil {
+					deleted()
+				}
+				return d.Report("Deleted the rule "+name+".", err)
+			})
+		}))
+		return nil
+	})
+}
+
+func (d *desk) copyRuleAction(rule model.Rule) ui.Action {
+	code := display.Text(string(rule.RuleCode))
+	return action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, "Copied "+code+".") })
+}
+
+func (d *desk) openRunsOf(rule model.Rule) ui.Action {
+	return action(keys.ToRuns, "", func() tea.Cmd {
+		return d.Open(newPackages(d, "Packages of "+model.Quote(rule.RuleName), model.PackageFilter{RuleID: rule.RuleID}))
+	})
+}

@@ -1,0 +1,106 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const runsShown = 30
+
+type ruleWithRuns struct {
+	model.Rule
+	// runs holds its latest packages, newest first.
+	runs []model.Package
+}
+
+// ruleDetail shows a rule in plain words, and its size over past runs.
+type ruleDetail struct {
+	widget.Pane
+	desk *desk
+	data *ui.Loader[ruleWithRuns]
+}
+
+func newRuleDetail(d *desk, id model.RuleID, name string) *ruleDetail {
+	fetch := func(ctx context.Context) (ruleWithRuns, error) {
+		rule, err := d.API.Rule(ctx, id, 0)
+		if err != nil {
+			return ruleWithRuns{}, err
+		}
+		runs, err := d.API.Packages(ctx, model.PackageFilter{RuleID: id, Page: model.Page{Limit: runsShown}})
+		return ruleWithRuns{rule, runs.Items}, err
+	}
+	r := &ruleDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[ruleWithRuns] { return fetch }, nil)}
+	r.data.Value.RuleID, r.data.Value.RuleName = id, name
+	return r
+}
+
+func (r *ruleDetail) Title() string    { return r.data.Value.RuleName }
+func (r *ruleDetail) Refresh() tea.Cmd { return r.data.Refresh() }
+
+func (r *ruleDetail) Follows(change model.Change) bool { return change.RuleID == r.data.Value.RuleID }
+
+func (r *ruleDetail) shown() bool {
+	return r.data.Loaded && model.CodeOf(r.data.Err) != model.CodeNotFound
+}
+
+func (r *ruleDetail) Actions() []ui.Action {
+	d, rule := r.desk, r.data.Value.Rule
+	return slices.Concat(barred(unless(r.shown(), "the rule is not on screen"),
+		d.generateAction(rule), d.editAction(rule.RuleID), d.openRunsOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
+	), r.Pane.Actions())
+}
+
+func (r *ruleDetail) View(width, height int) []string {
+	if !r.shown() {
+		return r.Pane.View(r.Title(), widget.Pending(r.data.Err, widget.Inner(width)), width, height)
+	}
+	rule := r.data.Value.Rule
+	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+		doc.Heading("Selects", "")
+		doc.Text(theme.Plain, rule.Words)
+		doc.Gap()
+		doc.Field("Source", widget.Plain(string(rule.QuotaCode)))
+		r.desk.describeRule(doc, rule)
+		doc.Field("Header", widget.Plain(unless(rule.WritesHeader(), "none; the file starts with its first person")))
+		doc.Field("Push type", widget.Plain(string(rule.PushType)))
+		doc.Field("Operator", widget.Plain(rule.Operator))
+		doc.Field("Code", widget.Plain(fmt.Sprintf("%s, id %d", rule.RuleCode, rule.RuleID)))
+	}, r.describeRuns)
+	return r.Pane.View(r.Title(), content, width, height)
+}
+
+func (r *ruleDetail) describeRuns(doc *widget.Doc) {
+	const barWidth = 16
+	runs := r.data.Value.runs
+	if len(runs) == 0 {
+		doc.Heading("Runs", "")
+		doc.Text(theme.Plain, "None yet. Press "+keys.Generate.Label+" to generate a package.")
+		return
+	}
+	var sizes []float64
+	largest := 0.0
+	for _, run := range slices.Backward(runs) {
+		if run.PullStatus.Ready() {
+			sizes, largest = append(sizes, float64(run.PeopleNumber)), max(largest, float64(run.PeopleNumber))
+		}
+	}
+	doc.Heading("Runs", "newest first"+unless(len(sizes) < 2, "; size over time "+widget.Spark(sizes)))
+	for _, run := range runs {
+		size := r.desk.pull(run)
+		if run.PullStatus.Ready() {
+			size.Text = fmt.Sprintf("%s %12s", display.Bar(float64(run.PeopleNumber)/largest, barWidth), display.Count(run.PeopleNumber))
+		}
+		size.Text = widget.Fit(size.Text, barWidth+14)
+		doc.Add(widget.Faint(fmt.Sprintf("%4s  v%-2d ", display.Age(r.desk.Now.Sub(run.CreatedAt)), run.RuleVersion)), size, widget.Plain("  "+run.PackageName))
+	}
+}

@@ -1,0 +1,87 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// rules answers "who does it select?".
+type rules struct {
+	*widget.List[model.Rule]
+	desk *desk
+}
+
+func ruleID(rule model.Rule) string { return string(rule.RuleCode) }
+
+func newRules(d *desk) *rules {
+	return &rules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Rule]{
+		Title: "Rules", ID: ruleID,
+		Empty: "No rules yet. Press " + keys.New.Label + " to write the first one.",
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Rule], error) {
+			return d.API.Rules(ctx, model.RuleFilter{Page: query.Page, Search: query.Search})
+		},
+		Summary: func(doc *widget.Doc, rule model.Rule) string {
+			doc.Text(theme.Plain, rule.Words)
+			d.describeRule(doc, rule)
+			return rule.RuleName
+		},
+		Columns: []widget.Column[model.Rule]{
+			{Title: "ID", Width: 4, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(fmt.Sprint(rule.RuleID)) }},
+			{Title: "NAME", Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
+			{Title: "SOURCE", Width: 14, Cell: func(rule model.Rule) widget.Span { return widget.Plain(string(rule.QuotaCode)) }},
+			{Title: "SELECTS", Width: 30, Grow: 2, Extra: true, Cell: func(rule model.Rule) widget.Span {
+				return widget.Faint(strings.ReplaceAll(rule.Words, "\n", " "))
+			}},
+			{Title: "VER", Width: 3, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Plain(strconv.Itoa(rule.Version)) }},
+			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(rule.Operator) }},
+			{Title: "SAVED", Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(display.Age(d.Now.Sub(rule.UpdatedAt))) }},
+		},
+	})}
+}
+
+// Follows takes in the packages that come and go, since they decide whether a rule is in use.
+func (r *rules) Follows(change model.Change) bool {
+	return change.Kind == model.ChangeRule || change.Event == model.EventQueued || change.Event == model.EventDeleted
+}
+
+func (r *rules) Actions() []ui.Action {
+	d := r.desk
+	rule, ok := r.Current()
+	why := unless(ok, "there is no rule under the cursor")
+	return slices.Concat(
+		barred(why,
+			action(keys.Open, "", func() tea.Cmd { return d.Open(newRuleDetail(d, rule.RuleID, rule.RuleName)) }),
+			d.generateAction(rule), d.editAction(rule.RuleID)),
+		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.edit(0, func(saved model.Rule) { r.Seek(ruleID(saved)) }) })},
+		r.List.Actions(),
+		barred(why, d.openRunsOf(rule), d.deleteRuleAction(rule, func() {}), d.copyRuleAction(rule)),
+	)
+}
+
+func (d *desk) describeRule(doc *widget.Doc, rule model.Rule) {
+	fields := func(names []string, otherwise string) widget.Span {
+		if len(names) == 0 {
+			return widget.Faint(otherwise)
+		}
+		return widget.Plain(strings.Join(names, ", "))
+	}
+	doc.Field("Writes", fields(rule.SelectFields, "the default fields"))
+	doc.Field("Distinct", fields(rule.DistinctFields, "the source's key"))
+	doc.Field("Sorted", fields(rule.SortFields, ""))
+	doc.Field("Version", widget.Plain(fmt.Sprintf("%d, saved %s%s", rule.Version, d.Clock(rule.UpdatedAt), byWhom(rule.UpdatedBy))))
+	if draft := d.drafts[rule.RuleID]; draft != nil {
+		doc.Field("Draft", widget.Styled(theme.Warning, "not saved; "+keys.Edit.Label+" takes it up again"))
+	}
+}

@@ -1,0 +1,56 @@
+// Package screen holds the console's screens, one model each, and the operations that they share.
+package screen
+
+import (
+	"cmp"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+)
+
+// desk is what every screen works with. Operations hang on it, so each is the same wherever it is offered.
+type desk struct {
+	*ui.Env
+	// drafts holds rule texts that are not saved yet. A new rule's is under 0.
+	drafts map[model.RuleID]*draft
+}
+
+// Tabs makes the screens that have a tab, in order.
+func Tabs(env *ui.Env) []ui.Screen {
+	d := &desk{Env: env, drafts: map[model.RuleID]*draft{}}
+	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, "Packages", model.PackageFilter{}), newRules(d)}
+}
+
+// plural writes "1 package" or "1,204 packages".
+func plural[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return display.Count(int64(n)) + " " + many
+}
+
+func people(n int64) string { return plural(n, "person", "people") }
+
+func action(key *keys.Key, why string, run func() tea.Cmd) ui.Action {
+	return ui.Action{Key: key, Why: why, Run: run}
+}
+
+// unless gives why, unless all is well.
+func unless(well bool, why string) string {
+	if well {
+		return ""
+	}
+	return why
+}
+
+// barred makes the actions say why none of them applies, if why is set.
+func barred(why string, actions ...ui.Action) []ui.Action {
+	for i := range actions {
+		actions[i].Why = cmp.Or(why, actions[i].Why)
+	}
+	return actions
+}

@@ -1,0 +1,111 @@
+package widget
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+
+	"crowdpick/internal/display"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+)
+
+const labelWidth = 10
+
+// Doc builds text that is wrapped to a width.
+type Doc struct {
+	Width int
+	Lines []string
+}
+
+// Heading starts a section.
+func (d *Doc) Heading(title, note string) {
+	d.Gap()
+	d.Add(Styled(theme.Heading, title), Faint("  "+note))
+}
+
+// Gap adds an empty line, unless it would be the first.
+func (d *Doc) Gap() {
+	if len(d.Lines) > 0 {
+		d.Lines = append(d.Lines, "")
+	}
+}
+
+// Add adds one line, which is cut if it is too long.
+func (d *Doc) Add(spans ...Span) { d.Lines = append(d.Lines, Line(spans...)) }
+
+// Text adds wrapped text, keeping its own line breaks.
+func (d *Doc) Text(style lipgloss.Style, text string) { d.Hang("", Styled(style, text)) }
+
+// Field adds a labelled value, unless that is empty.
+func (d *Doc) Field(label string, value Span) {
+	if value.Text != "" {
+		d.Hang(Fit(Line(Faint(label)), labelWidth), value)
+	}
+}
+
+// Hang adds wrapped text to the right of a drawn lead.
+func (d *Doc) Hang(lead string, text Span) {
+	indent := ansi.StringWidth(lead)
+	width := max(d.Width-indent, 2)
+	for paragraph := range strings.SplitSeq(text.Text, "\n") {
+		// Wrap may leave a line one cell too long at a hyphen, and Hardwrap mends that.
+		wrapped := ansi.Hardwrap(ansi.Wrap(display.Text(paragraph), width, ""), width, true)
+		for line := range strings.SplitSeq(wrapped, "\n") {
+			d.Lines = append(d.Lines, lead+text.Style.Render(line))
+			lead = spaces(indent)
+		}
+	}
+}
+
+// Flow lays sections out in one column, or on a wide screen in two.
+func Flow(width int, left, right func(*Doc)) []string {
+	if width < Inner(Wide) {
+		doc := Doc{Width: width}
+		left(&doc)
+		right(&doc)
+		return doc.Lines
+	}
+	const gutter = 3
+	first, second := Doc{Width: width/2 - gutter}, Doc{Width: width - width/2}
+	left(&first)
+	right(&second)
+	for i, line := range first.Lines {
+		first.Lines[i] = Fit(line, first.Width)
+	}
+	return Beside(first.Lines, width/2, second.Lines)
+}
+
+// moves gives the keys that move a position, through by. page is the number of lines in view.
+func moves(page, length int, by func(int)) []ui.Action {
+	step := func(key *keys.Key, n int) ui.Action { return ui.Do(key, func() { by(n) }) }
+	return []ui.Action{
+		step(keys.Down, 1), step(keys.Up, -1), step(keys.PageDown, page), step(keys.PageUp, -page),
+		step(keys.Top, -length), step(keys.Bottom, length),
+	}
+}
+
+// Pane is a box that scrolls.
+type Pane struct{ top, height, length int }
+
+// Actions gives the keys that scroll.
+func (p *Pane) Actions() []ui.Action {
+	return moves(p.height, p.length, func(n int) { p.ScrollTo(p.top + n) })
+}
+
+// ScrollTo puts a line as near the top as it can be.
+func (p *Pane) ScrollTo(line int) { p.top = max(0, min(line, p.length-p.height)) }
+
+// View draws the part of content that is in view.
+func (p *Pane) View(title string, content []string, width, height int) []string {
+	p.height, p.length = max(height-2, 1), len(content)
+	p.ScrollTo(p.top)
+	var note string
+	if p.length > p.height {
+		note = fmt.Sprintf("↑↓ %d–%d of %d", p.top+1, p.top+p.height, p.length)
+	}
+	return Box(title, Faint(note), content[p.top:], width, height)
+}

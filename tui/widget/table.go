@@ -1,0 +1,233 @@
+package widget
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"crowdpick/internal/display"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+)
+
+const (
+	gutterWidth = 2
+	columnGap   = 2
+)
+
+// Column describes one column of a Table.
+type Column[T any] struct {
+	Title string
+	// Width is the least that the column gets, and Grow its share of what is left over.
+	Width, Grow int
+	Right       bool
+	// Extra columns are shown only where there is room, the leftmost first.
+	Extra bool
+	Cell  func(T) Span
+}
+
+// Table shows rows with a cursor and marks, both of which stay on their items when the rows change.
+type Table[T any] struct {
+	Columns []Column[T]
+	ID      func(T) string
+
+	rows                []T
+	marked              map[string]bool
+	cursor, top, height int
+}
+
+// Set replaces the rows. A mark on a row that is gone goes too, so no action reaches an unseen item.
+func (t *Table[T]) Set(rows []T) {
+	places := make(map[string]int, len(rows))
+	for i, row := range rows {
+		places[t.ID(row)] = i
+	}
+	if current, ok := t.Current(); ok {
+		if at, found := places[t.ID(current)]; found {
+			if t.top > 0 {
+				t.top += at - t.cursor
+			}
+			t.cursor = at
+		}
+	}
+	maps.DeleteFunc(t.marked, func(id string, _ bool) bool { _, found := places[id]; return !found })
+	t.rows = rows
+	t.move(0)
+}
+
+// Rows gives all rows.
+func (t *Table[T]) Rows() []T { return t.rows }
+
+// Current gives the row under the cursor, if there is one.
+func (t *Table[T]) Current() (row T, ok bool) {
+	if len(t.rows) == 0 {
+		return row, false
+	}
+	return t.rows[t.cursor], true
+}
+
+// Targets gives the rows that an action applies to: those marked, or else the one under the cursor.
+func (t *Table[T]) Targets() []T {
+	if current, ok := t.Current(); ok && len(t.marked) == 0 {
+		return []T{current}
+	}
+	return slices.DeleteFunc(slices.Clone(t.rows), func(row T) bool { return !t.marked[t.ID(row)] })
+}
+
+// Unmark clears the marks.
+func (t *Table[T]) Unmark() { t.marked = nil }
+
+func (t *Table[T]) move(by int) { t.cursor = max(0, min(t.cursor+by, len(t.rows)-1)) }
+
+// Moves gives the keys that move the cursor.
+func (t *Table[T]) Moves() []ui.Action { return moves(t.height, len(t.rows), t.move) }
+
+// Marks gives the keys that mark and unmark.
+func (t *Table[T]) Marks() []ui.Action {
+	actions := []ui.Action{ui.Do(keys.Mark, t.toggle), ui.Do(keys.MarkAll, t.toggleAll)}
+	if len(t.rows) == 0 {
+		actions[0].Why, actions[1].Why = "there is no row", "there is no row"
+	}
+	if len(t.marked) > 0 {
+		unmark := ui.Do(keys.Back, t.Unmark)
+		unmark.Word = "unmark"
+		actions = slices.Insert(actions, 0, unmark)
+	}
+	return actions
+}
+
+func (t *Table[T]) mark(row T) {
+	if t.marked == nil {
+		t.marked = map[string]bool{}
+	}
+	t.marked[t.ID(row)] = true
+}
+
+func (t *Table[T]) toggle() {
+	if row := t.rows[t.cursor]; t.marked[t.ID(row)] {
+		delete(t.marked, t.ID(row))
+	} else {
+		t.mark(row)
+	}
+	t.move(1)
+}
+
+func (t *Table[T]) toggleAll() {
+	if len(t.marked) == len(t.rows) {
+		t.Unmark()
+		return
+	}
+	for _, row := range t.rows {
+		t.mark(row)
+	}
+}
+
+// Marked says how many rows are marked, or "" if none is.
+func (t *Table[T]) Marked() string {
+	if len(t.marked) == 0 {
+		return ""
+	}
+	return display.Count(int64(len(t.marked))) + " marked"
+}
+
+// View draws the header and the rows in view, in at most height lines.
+func (t *Table[T]) View(width, height int) []string {
+	t.height = max(height-1, 1)
+	t.top = max(0, min(t.top, t.cursor, len(t.rows)-t.height), t.cursor-t.height+1)
+	columns := t.layout(width - gutterWidth)
+	titles := make([]string, len(columns))
+	for i, column := range columns {
+		titles[i] = column.fit(column.Title)
+	}
+	lines := []string{Line(Faint(spaces(gutterWidth) + strings.Join(titles, spaces(columnGap))))}
+	for at := t.top; at < min(len(t.rows), t.top+t.height); at++ {
+		lines = append(lines, t.line(at, columns))
+	}
+	return lines
+}
+
+func (t *Table[T]) line(at int, columns []Column[T]) string {
+	spans := []Span{Styled(theme.Accent, " "), Styled(theme.Warning, " ")}
+	if t.marked[t.ID(t.rows[at])] {
+		spans[1].Text = "*"
+	}
+	for i, column := range columns {
+		cell := column.Cell(t.rows[at])
+		if cell.Text = column.fit(cell.Text); i > 0 {
+			cell.Text = spaces(columnGap) + cell.Text
+		}
+		spans = append(spans, cell)
+	}
+	if at == t.cursor {
+		spans[0].Text = "▸"
+		for i := range spans {
+			spans[i].Style = spans[i].Style.Inherit(theme.Selected)
+		}
+	}
+	return Line(spans...)
+}
+
+func (c Column[T]) fit(text string) string {
+	if text = display.Text(text); c.Right {
+		text = spaces(c.Width-ansi.StringWidth(text)) + text
+	}
+	return Fit(text, c.Width)
+}
+
+// layout chooses the columns that fit and shares out the rest of the width.
+func (t *Table[T]) layout(width int) []Column[T] {
+	spare, shares := width+columnGap, 0
+	for _, column := range t.Columns {
+		if !column.Extra {
+			spare -= column.Width + columnGap
+		}
+	}
+	// A column that grows holds names, which matter more than any extra, so some room is kept for them.
+	reserve := width / 6
+	var shown []Column[T]
+	for _, column := range t.Columns {
+		if column.Extra {
+			if spare-reserve < column.Width+columnGap {
+				continue
+			}
+			spare -= column.Width + columnGap
+		}
+		shown, shares = append(shown, column), shares+column.Grow
+	}
+	for i := range shown {
+		if shown[i].Grow > 0 {
+			part := spare * shown[i].Grow / shares
+			spare, shares = spare-part, shares-shown[i].Grow
+			shown[i].Width += part
+		}
+	}
+	return shown
+}
+
+// Grid draws rows of text under a header, each column as wide as its content within a limit.
+// It reports how many columns fit in width.
+func Grid(header []string, rows [][]string, width int) (lines []string, shown int) {
+	const widest = 32
+	lines = make([]string, 1+len(rows))
+	for used := 0; shown < len(header); shown++ {
+		cells := []string{Line(Faint(header[shown]))}
+		for _, row := range rows {
+			cells = append(cells, Line(Plain(lineAt(row, shown))))
+		}
+		size := 0
+		for _, cell := range cells {
+			size = max(size, min(ansi.StringWidth(cell), widest))
+		}
+		if used+size > width && shown > 0 {
+			break
+		}
+		for i, cell := range cells {
+			lines[i] += spaces(min(used, columnGap)) + Fit(cell, size)
+		}
+		used += size + columnGap
+	}
+	return lines, shown
+}
