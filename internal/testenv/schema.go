@@ -11,7 +11,8 @@ import (
 
 // throwawayFlags trade durability for a quick start and little memory.
 var throwawayFlags = []string{
-	"--innodb-log-file-size=8M",
+	"--loose-innodb-log-file-size=8M", // A server ignores a loose flag that it does not know.
+	"--loose-innodb-redo-log-capacity=16M",
 	"--innodb-buffer-pool-size=64M",
 	"--innodb-flush-log-at-trx-commit=0",
 	"--innodb-flush-method=nosync",

@@ -3,7 +3,6 @@ package files_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"net"
@@ -114,7 +113,7 @@ func TestCancelEndsTheWaitForASilentServer(t *testing.T) {
 				cancel()
 				c.stall()
 			})[name])
-			if err := failedPublish(ctx, t, d); !errors.Is(context.Canceled, err) {
+			if err := failedPublish(ctx, t, d); !isUnwrapped(err, context.Canceled) {
 				t.Errorf("got %v, want the context's own error", err)
 			}
 		})

@@ -114,6 +114,8 @@ func wantFailure(t *testing.T, err error, code model.FailureCode, passing bool, 
 	}
 }
 
+func isUnwrapped(err, want error) bool { return errors.Is(err, want) && err.Error() == want.Error() }
+
 // reader runs a function in place of reading.
 type reader func([]byte) (int, error)
 
@@ -212,7 +214,7 @@ func missingFile(t *testing.T, p place) {
 func failingContent(t *testing.T, p place) {
 	cut := fmt.Errorf("the spool was cut: %w", io.EOF)
 	content := io.MultiReader(bytes.NewReader(randomBytes(1<<20)), iotest.ErrReader(cut))
-	if err := files.Publish(t.Context(), p, "/failing/a.part", "/failing/a", content); !errors.Is(cut, err) {
+	if err := files.Publish(t.Context(), p, "/failing/a.part", "/failing/a", content); !isUnwrapped(err, cut) {
 		t.Errorf("got %v, want the reader's own error", err)
 	}
 	p.wantNames(t, "/failing")
@@ -232,7 +234,7 @@ func cancelled(t *testing.T, p place) {
 	publishErr := files.Publish(ctx, p, "/cancel/a.part", "/cancel/a", endless)
 	_, readErr := io.ReadAll(file)
 	for _, err := range []error{publishErr, readErr, p.Ping(ctx), p.Remove(ctx, "/cancel/kept")} {
-		if !errors.Is(context.Canceled, err) {
+		if !isUnwrapped(err, context.Canceled) {
 			t.Errorf("got %v, want the context's own error", err)
 		}
 	}
