@@ -161,3 +161,13 @@ type Sample struct {
 	Rows     [][]string `json:"rows"`
 	Revealed bool       `json:"revealed"`
 }
+
+// Add appends a row, which it masks unless the sample is Revealed.
+func (s *Sample) Add(row []string) {
+	for i, column := range s.Columns {
+		if !s.Revealed {
+			row[i] = column.Kind.Mask(row[i])
+		}
+	}
+	s.Rows = append(s.Rows, row)
+}

@@ -1,0 +1,80 @@
+package dedup
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"crowdpick/internal/model"
+)
+
+// Normalizer gives a value the one spelling by which people are compared.
+type Normalizer struct {
+	// PhonePrefix is the home country's prefix, such as "+86".
+	PhonePrefix string
+}
+
+// Append appends the normal spelling of value to dst.
+func (n Normalizer) Append(dst []byte, kind model.FieldKind, value []byte) []byte {
+	switch kind {
+	case model.KindPhone:
+		return n.appendPhone(dst, value)
+	case model.KindEmail:
+		return appendLower(dst, bytes.TrimSpace(value))
+	default:
+		return append(dst, value...)
+	}
+}
+
+// Text is Append for a string.
+func (n Normalizer) Text(kind model.FieldKind, value string) string {
+	return string(n.Append(nil, kind, []byte(value)))
+}
+
+func (n Normalizer) appendPhone(dst, value []byte) []byte {
+	start := len(dst)
+	for len(value) > 0 {
+		letter, size := rune(value[0]), 1
+		if letter >= utf8.RuneSelf {
+			letter, size = utf8.DecodeRune(value)
+		}
+		if '0' <= letter && letter <= '9' {
+			dst = append(dst, byte(letter))
+		} else if !unicode.IsSpace(letter) && !unicode.In(letter, unicode.Pd, unicode.Ps, unicode.Pe) {
+			dst = append(dst, value[:size]...)
+		}
+		value = value[size:]
+	}
+	return append(dst[:start], n.withoutPrefix(dst[start:])...)
+}
+
+// withoutPrefix cuts the home prefix in either of its spellings, +86 and 0086.
+func (n Normalizer) withoutPrefix(phone []byte) []byte {
+	country, ok := strings.CutPrefix(n.PhonePrefix, "+")
+	if !ok {
+		return phone
+	}
+	rest, ok := bytes.CutPrefix(phone, []byte("+"))
+	if !ok {
+		rest, ok = bytes.CutPrefix(phone, []byte("00"))
+	}
+	if ok && len(rest) >= len(country) && string(rest[:len(country)]) == country {
+		return rest[len(country):]
+	}
+	return phone
+}
+
+func appendLower(dst, value []byte) []byte {
+	start := len(dst)
+	for _, letter := range value {
+		if letter >= utf8.RuneSelf {
+			return append(dst[:start], bytes.ToLower(value)...)
+		}
+		if 'A' <= letter && letter <= 'Z' {
+			letter += 'a' - 'A'
+		}
+		dst = append(dst, letter)
+	}
+	return dst
+}

@@ -1,0 +1,121 @@
+package dedup
+
+import (
+	"errors"
+
+	"github.com/bits-and-blooms/bloom/v3"
+	"github.com/zeebo/xxh3"
+)
+
+const (
+	// The bloom filter gets one part in bloomShare of a set's memory.
+	bloomShare  = 4
+	bloomHashes = 3
+)
+
+// Set is an exact set of values. It is not safe for concurrent use.
+type Set struct {
+	budget   *Budget
+	reserved int
+	seed     uint64
+	size     int64
+	memory   *table
+	// spilled knows the hashes in runs, each of which is under half as long as the one before.
+	spilled *bloom.BloomFilter
+	runs    []*run
+	scratch [hashBytes]byte
+}
+
+func (s *Set) hash(value []byte) hash {
+	sum := xxh3.Hash128Seed(value, s.seed)
+	// One bit is set so that no hash is the zero that marks a free slot.
+	return hash{sum.Hi, sum.Lo | 1}
+}
+
+// Len is the number of values in the set.
+func (s *Set) Len() int64 { return s.size }
+
+// Has reports whether value is in the set.
+func (s *Set) Has(value []byte) (bool, error) {
+	h := s.hash(value)
+	if *s.memory.slot(h) == h {
+		return true, nil
+	}
+	return s.onDisk(h)
+}
+
+// Add puts value in the set, and reports whether it is new.
+func (s *Set) Add(value []byte) (bool, error) {
+	h := s.hash(value)
+	slot := s.memory.slot(h)
+	if *slot == h {
+		return false, nil
+	}
+	if seen, err := s.onDisk(h); seen || err != nil {
+		return false, err
+	}
+	s.size++
+	if full := s.memory.fill(slot, h); full {
+		return true, s.spill()
+	}
+	return true, nil
+}
+
+func (s *Set) onDisk(h hash) (bool, error) {
+	if s.spilled == nil || !s.spilled.Test(h.appendTo(s.scratch[:0])) {
+		return false, nil
+	}
+	for _, run := range s.runs {
+		if found, err := run.has(h); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// spill empties the table into a new run, merged with the runs that are not much longer.
+// That keeps their number, and so the cost of a lookup, logarithmic.
+func (s *Set) spill() error {
+	if s.spilled == nil {
+		s.spilled = bloom.New(uint(s.reserved/bloomShare)*8, bloomHashes)
+	}
+	writer, err := newRunWriter(s.budget.dir)
+	if err != nil {
+		return err
+	}
+	for h := range s.memory.drain() {
+		s.spilled.Add(h.appendTo(s.scratch[:0]))
+		writer.add(h)
+	}
+	s.runs = append(s.runs, writer.run)
+	if err := writer.flush(); err != nil {
+		return err
+	}
+	for n := len(s.runs); n > 1 && s.runs[n-2].size <= 2*s.runs[n-1].size; n-- {
+		merged, err := merge(s.budget.dir, s.runs[n-2], s.runs[n-1])
+		if err != nil {
+			return err
+		}
+		s.runs = append(s.runs[:n-2], merged)
+	}
+	return nil
+}
+
+// Seal gives the memory that the set has not used back to its budget. Nothing may be added after.
+func (s *Set) Seal() {
+	if s.spilled == nil {
+		s.budget.left += s.reserved - s.memory.bytes()
+		s.reserved = s.memory.bytes()
+	}
+}
+
+// Close frees the set's memory and files. It may be called again.
+func (s *Set) Close() error {
+	var faults []error
+	for _, run := range s.runs {
+		faults = append(faults, run.remove())
+	}
+	s.budget.left += s.reserved
+	*s = Set{budget: s.budget}
+	return errors.Join(faults...)
+}

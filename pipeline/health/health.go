@@ -1,0 +1,127 @@
+// Package health tries the systems that crowdpick depends on: once for doctor, and over and over for the Overview.
+package health
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/source"
+)
+
+const probeTimeout = 20 * time.Second
+
+// probe tries one thing, and says what it found.
+type probe struct {
+	name string
+	try  func(context.Context) (string, error)
+}
+
+// warning is the error of a probe that found something working but unwise.
+type warning string
+
+func (w warning) Error() string { return string(w) }
+
+func runAll(ctx context.Context, now func() time.Time, probes []probe) []model.Check {
+	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, fmt.Errorf("no answer in %s", probeTimeout))
+	defer cancel()
+	checks := make([]model.Check, len(probes))
+	var running sync.WaitGroup
+	for i, probe := range probes {
+		running.Go(func() {
+			found, err := probe.try(ctx)
+			checks[i] = verdict(probe.name, now(), found, err)
+		})
+	}
+	running.Wait()
+	return checks
+}
+
+func verdict(name string, at time.Time, found string, err error) model.Check {
+	if err == nil {
+		return model.Check{Name: name, State: model.CheckOK, Message: found, At: at}
+	}
+	if _, mild := errors.AsType[warning](err); mild {
+		return model.Check{Name: name, State: model.CheckWarning, Message: err.Error(), At: at}
+	}
+	return model.Check{Name: name, State: model.CheckFailed, Message: err.Error(), At: at}
+}
+
+func databaseProbes(cfg *config.Config, catalog *source.Catalog) (probes []probe) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Databases)) {
+		probes = append(probes, probe{"database " + string(name), func(ctx context.Context) (string, error) {
+			session := catalog.NewSession()
+			defer session.Close()
+			return string(cfg.Databases[name].Driver) + " answers", session.Ping(ctx, name)
+		}})
+	}
+	return probes
+}
+
+func sourceProbes(cfg *config.Config, catalog *source.Catalog) (probes []probe) {
+	for _, name := range cfg.SourceNames() {
+		probes = append(probes, probe{"source " + string(name), func(ctx context.Context) (string, error) {
+			session := catalog.NewSession()
+			defer session.Close()
+			table, err := session.Table(ctx, "source", name)
+			if err != nil {
+				return "", err
+			}
+			return fmt.Sprintf("table %s, %d columns, key %s", table.Name, len(table.Columns), table.Key.Name), nil
+		}})
+	}
+	if len(probes) == 0 {
+		probes = append(probes, probe{"sources", func(context.Context) (string, error) {
+			return "", warning("there is none, so no rule can be saved; add [databases.NAME] and [sources.NAME] to the config")
+		}})
+	}
+	return probes
+}
+
+func filesName(cfg *config.Config) string {
+	if cfg.FTP == nil {
+		return "local files"
+	}
+	return "ftp " + cfg.FTP.Addr
+}
+
+// Doctor tries everything that a config names, writing and removing a file on the FTP server.
+// It does not open the store, so it can run beside the server.
+func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
+	catalog, err := source.NewCatalog(cfg)
+	if err != nil {
+		return []model.Check{verdict("config", time.Now(), "", err)}
+	}
+	probes := []probe{
+		{"data folder", func(context.Context) (string, error) {
+			return cfg.Server.DataDir + " can be written", probeFolder(cfg.Server.DataDir)
+		}},
+		{filesName(cfg), func(ctx context.Context) (string, error) {
+			stored, err := files.New(cfg)
+			if err != nil {
+				return "", err
+			}
+			return "wrote, read and removed a file in " + cfg.PackageDir(), files.Probe(ctx, stored, cfg.PackageDir())
+		}},
+	}
+	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), sourceProbes(cfg, catalog)))
+}
+
+func probeFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	made, err := os.MkdirTemp(dir, "doctor-*")
+	if err != nil {
+		return err
+	}
+	return os.Remove(made)
+}

@@ -1,0 +1,174 @@
+// Package pick runs one attempt: rows to a local spool, the spool to its place, and the outcome to
+// the store.
+package pick
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+
+	"crowdpick/internal/clock"
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/selection"
+	"crowdpick/pipeline/strategy"
+	"crowdpick/store"
+)
+
+// Parts is what a Picker works with.
+type Parts struct {
+	Config   *config.Config
+	Store    *store.Store
+	Selector *selection.Selector
+	Files    files.Store
+	Clock    clock.Clock
+	Log      *slog.Logger
+}
+
+// Picker runs picks on this machine. It is safe for concurrent use.
+type Picker struct {
+	Parts
+	layout   layout
+	strategy strategy.Strategy
+	// naming is held by whoever may give or take a package's final name.
+	naming locks
+	meters meters
+}
+
+// New makes a Picker and clears away the spools of an earlier run. The store must be open, which
+// shows that no other server uses them.
+func New(parts Parts) (*Picker, error) {
+	p := &Picker{Parts: parts, layout: layout{parts.Config}, strategy: strategy.New(parts.Config.Pick)}
+	return p, errors.Join(os.RemoveAll(p.layout.work()), os.MkdirAll(p.layout.work(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
+}
+
+// Run carries out the attempt of a claimed package and records its outcome. If ctx ends first it
+// records nothing: whoever ended it has, or the next start will.
+func (p *Picker) Run(ctx context.Context, pkg model.Package) {
+	meter := p.meters.start(pkg, p.Clock)
+	defer p.meters.stop(meter)
+	err := p.attempt(ctx, pkg, meter)
+	if err == nil || ctx.Err() != nil || superseded(err) {
+		return
+	}
+	p.persist(ctx, func() error {
+		_, stored := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Cause: asFailure(err)})
+		return stored
+	})
+}
+
+func superseded(err error) bool {
+	code := model.CodeOf(err)
+	return code == model.CodeConflict || code == model.CodeNotFound
+}
+
+func asFailure(err error) *model.Failure {
+	if failure, ok := errors.AsType[*model.Failure](err); ok {
+		return failure
+	}
+	switch model.CodeOf(err) {
+	case model.CodeInvalid:
+		return model.Lasting("rule.invalid", err)
+	case model.CodeUnavailable:
+		return model.Passing("store.write", err)
+	default:
+		return model.Lasting("pick.failed", err)
+	}
+}
+
+func (p *Picker) attempt(ctx context.Context, pkg model.Package, meter *meter) error {
+	dir, err := os.MkdirTemp(p.layout.work(), string(pkg.PackageCode)+"-*")
+	if err != nil {
+		return files.LocalFailure("spool", err)
+	}
+	defer os.RemoveAll(dir)
+	spool, err := newSpool(dir, meter)
+	if err != nil {
+		return err
+	}
+	defer spool.close()
+	file, err := p.read(ctx, pkg, dir, spool)
+	if err != nil {
+		return err
+	}
+	staging := p.layout.staging(pkg.PackageCode, pkg.Attempt)
+	if err := p.Files.Upload(ctx, staging, meter.uploading(io.NewSectionReader(spool.people, 0, file.Bytes), file)); err != nil {
+		return err
+	}
+	return p.publish(ctx, pkg, staging, spool, file)
+}
+
+// read fills the spool, and lets go of the database before the upload begins.
+func (p *Picker) read(ctx context.Context, pkg model.Package, dir string, spool *spool) (file model.PackageFile, err error) {
+	rule, err := p.Store.Rule(pkg.RuleID, pkg.RuleVersion)
+	if err != nil {
+		return file, err
+	}
+	selected, err := p.Selector.Open(ctx, rule.RuleSpec, pkg.CreatedAt)
+	if err != nil {
+		return file, err
+	}
+	defer selected.Close()
+	if err := p.Store.RecordSQL(pkg.PackageCode, pkg.Attempt, selected.SQL()); err != nil {
+		return file, err
+	}
+	if err := p.calibrate(ctx, spool.meter, pkg, selected); err != nil {
+		return file, err
+	}
+	file.Columns, file.KeyField = selected.Columns()
+	if file.HasHead = rule.WritesHeader(); file.HasHead {
+		if err := spool.writeHeader(file.Columns); err != nil {
+			return file, err
+		}
+	}
+	if file.Counts, err = selected.Run(ctx, dir, spool); err != nil {
+		return file, err
+	}
+	file.PeopleNumber, file.FTPPath = file.Counts.Written, p.layout.final(pkg.PackageCode)
+	file.SHA256, file.Bytes, err = spool.finish()
+	return file, err
+}
+
+// calibrate tells the meter what to measure progress against.
+func (p *Picker) calibrate(ctx context.Context, meter *meter, pkg model.Package, selected *selection.Selection) error {
+	lowest, highest, err := selected.KeyRange(ctx)
+	if err != nil {
+		return err
+	}
+	earlier, err := p.Store.Packages(model.PackageFilter{RuleID: pkg.RuleID, PullStatus: model.PullSuccess, Page: model.Page{Limit: 1}})
+	expected := selected.Plan.Table.EstimatedRows
+	if len(earlier.Items) > 0 {
+		expected = earlier.Items[0].Counts.Read
+	}
+	meter.scale = scale{lowestKey: lowest, highestKey: highest, expectedRows: expected}
+	return err
+}
+
+// publish gives the uploaded file its final name and completes the attempt. A cancel may still come
+// between the two; its cleanup then waits for the lock, and removes the file.
+func (p *Picker) publish(ctx context.Context, pkg model.Package, staging string, spool *spool, file model.PackageFile) error {
+	unlock, err := p.naming.lock(ctx, pkg.PackageCode)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if now, err := p.Store.Package(pkg.PackageCode); err != nil {
+		return err
+	} else if now.PullStatus != model.PullPulling || now.Attempt != pkg.Attempt {
+		return model.Errorf(model.CodeConflict, "the attempt is over")
+	}
+	if err := spool.keepDrops(p.layout.drops(pkg.PackageCode)); err != nil {
+		return err
+	}
+	if err := p.Files.Rename(ctx, staging, file.FTPPath); err != nil {
+		return err
+	}
+	p.persist(ctx, func() error {
+		_, err := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, File: &file})
+		return err
+	})
+	return nil
+}

@@ -1,0 +1,88 @@
+package pick
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"io"
+	"os"
+	"path/filepath"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/rows"
+)
+
+var dropsHeader = []string{"key", "reason", "value"}
+
+// spool is the selection.Sink of a pick. It writes to the local disk, so that the FTP server's
+// speed never paces the query.
+type spool struct {
+	*meter
+	people, drops       *os.File
+	peopleCSV, dropsCSV *rows.Writer
+	sum                 hash.Hash
+	dropped             rows.Row
+}
+
+func newSpool(dir string, meter *meter) (*spool, error) {
+	people, peopleErr := os.CreateTemp(dir, "people-*.csv")
+	drops, dropsErr := os.CreateTemp(dir, "drops-*.csv")
+	s := &spool{meter: meter, people: people, drops: drops, sum: sha256.New(), dropped: make(rows.Row, len(dropsHeader))}
+	if err := errors.Join(peopleErr, dropsErr); err != nil {
+		s.close()
+		return nil, spoolFailure(err)
+	}
+	s.peopleCSV, s.dropsCSV = rows.NewWriter(io.MultiWriter(people, s.sum)), rows.NewWriter(drops)
+	return s, spoolFailure(s.dropsCSV.Write(rows.FromStrings(dropsHeader)))
+}
+
+func spoolFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return files.LocalFailure("spool", err)
+}
+
+func (s *spool) writeHeader(columns []model.Column) error {
+	header := make(rows.Row, len(columns))
+	for i, column := range columns {
+		header[i] = []byte(column.Name)
+	}
+	return s.Keep(header)
+}
+
+func (s *spool) Keep(row rows.Row) error { return spoolFailure(s.peopleCSV.Write(row)) }
+
+func (s *spool) Drop(key []byte, reason model.DropReason, value []byte) error {
+	s.dropped[0], s.dropped[1], s.dropped[2] = key, append(s.dropped[1][:0], reason...), value
+	return spoolFailure(s.dropsCSV.Write(s.dropped))
+}
+
+// finish writes the rest out, and gives the checksum and size of the people's file.
+func (s *spool) finish() (checksum string, size int64, err error) {
+	if err = errors.Join(s.peopleCSV.Flush(), s.dropsCSV.Flush()); err == nil {
+		size, err = s.people.Seek(0, io.SeekCurrent)
+	}
+	return hex.EncodeToString(s.sum.Sum(nil)), size, spoolFailure(err)
+}
+
+// keepDrops moves the side file to its lasting place.
+func (s *spool) keepDrops(path string) error {
+	if err := s.drops.Sync(); err != nil {
+		return spoolFailure(err)
+	}
+	if err := os.Rename(s.drops.Name(), path); err != nil {
+		return spoolFailure(err)
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return spoolFailure(err)
+	}
+	defer dir.Close()
+	return spoolFailure(dir.Sync())
+}
+
+// close has nothing to report: what matters has been synced, or read back by the upload.
+func (s *spool) close() { _, _ = s.people.Close(), s.drops.Close() }

@@ -1,0 +1,207 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"crowdpick/internal/model"
+)
+
+// condition is a node with its meaning in plain words.
+type condition struct {
+	node  Node
+	words string
+}
+
+// clause is one comparison as it was written, with its column found.
+type clause struct {
+	place  string
+	table  *Table
+	column *Column
+	value  json.RawMessage
+}
+
+// operator says how one model.Operator is planned and worded.
+type operator struct {
+	plan    func(*planner, clause) (Node, error)
+	negated bool
+	words   string
+}
+
+var operators = map[model.Operator]operator{
+	model.OpEqual:            {(*planner).equal, false, "is"},
+	model.OpNotEqual:         {(*planner).equal, true, "is not"},
+	model.OpIn:               {(*planner).in, false, "is one of"},
+	model.OpNotIn:            {(*planner).in, true, "is none of"},
+	model.OpGreaterThan:      {comparing(Above), false, ">"},
+	model.OpGreaterThanEqual: {comparing(AtLeast), false, "≥"},
+	model.OpLessThan:         {comparing(Below), false, "<"},
+	model.OpLessThanEqual:    {comparing(AtMost), false, "≤"},
+	model.OpBetween:          {(*planner).between, false, "is between"},
+	model.OpLike:             {(*planner).like, false, "is like"},
+	model.OpNotLike:          {(*planner).like, true, "is not like"},
+	model.OpIsNull:           {(*planner).isNull, false, "is NULL"},
+	model.OpNotNull:          {(*planner).isNull, true, "is not NULL"},
+}
+
+func (p *planner) conditionMap(place string, table *Table, written model.ConditionMap) (condition, error) {
+	var nodes []Node
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		if err := model.OneOf(place, "operator", name, model.Operators); err != nil {
+			return condition{}, err
+		}
+		at := place + "." + string(name)
+		if len(written[name]) == 0 {
+			return condition{}, model.Invalid(at, "names no field; give one, or remove the operator")
+		}
+		for _, field := range slices.Sorted(maps.Keys(written[name])) {
+			column, err := table.Column(at, field)
+			if err != nil {
+				return condition{}, err
+			}
+			one, err := p.comparison(name, clause{at + "." + field, table, column, written[name][field]})
+			if err != nil {
+				return condition{}, err
+			}
+			nodes, words = append(nodes, one.node), append(words, one.words)
+		}
+	}
+	return condition{allOf(nodes...), strings.Join(words, " and ")}, nil
+}
+
+func (p *planner) comparison(name model.Operator, c clause) (condition, error) {
+	if err := p.count(); err != nil {
+		return condition{}, err
+	}
+	operator := operators[name]
+	node, err := operator.plan(p, c)
+	if err != nil {
+		return condition{}, err
+	}
+	if operator.negated {
+		node = not(node)
+	}
+	return condition{node, strings.TrimSpace(fmt.Sprintf("%s %s %s", c.column.Name, operator.words, c.valueWords(name)))}, nil
+}
+
+const listedValues = 5
+
+func (c clause) valueWords(name model.Operator) string {
+	items, err := c.list()
+	switch {
+	case name == model.OpIsNull || name == model.OpNotNull:
+		return ""
+	case err != nil:
+		return c.shown()
+	case name == model.OpBetween:
+		return items[0].shown() + " and " + items[1].shown()
+	}
+	var shown []string
+	for _, item := range items[:min(len(items), listedValues)] {
+		shown = append(shown, item.shown())
+	}
+	if more := len(items) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("… %d more", more))
+	}
+	return "[" + strings.Join(shown, ", ") + "]"
+}
+
+func (p *planner) equal(c clause) (Node, error) { return p.oneOf(c, []clause{c}) }
+
+func (p *planner) in(c clause) (Node, error) {
+	items, err := c.list()
+	if err != nil {
+		return nil, err
+	}
+	return p.oneOf(c, items)
+}
+
+func (p *planner) oneOf(c clause, items []clause) (Node, error) {
+	var points []Value
+	var nodes []Node
+	for _, item := range items {
+		value, err := p.span(item)
+		if err != nil {
+			return nil, err
+		}
+		if value.until == nil {
+			points = append(append(points, value.from), value.spellings...)
+			continue
+		}
+		// Each whole day is a range, and so a condition of its own.
+		if len(nodes) > 0 {
+			if err := p.count(); err != nil {
+				return nil, err
+			}
+		}
+		nodes = append(nodes, allOf(value.bound(c.column, AtLeast), value.bound(c.column, AtMost)))
+	}
+	if len(points) > 0 {
+		nodes = append(nodes, In{c.column, points})
+	}
+	return anyOf(nodes...), nil
+}
+
+func comparing(relation Relation) func(*planner, clause) (Node, error) {
+	return func(p *planner, c clause) (Node, error) {
+		value, err := p.span(c)
+		return value.bound(c.column, relation), err
+	}
+}
+
+func (p *planner) between(c clause) (Node, error) {
+	ends, err := c.list()
+	if err != nil || len(ends) != 2 {
+		return nil, c.refuse("is not a pair; give [lowest, highest]")
+	}
+	low, err := p.span(ends[0])
+	if err != nil {
+		return nil, err
+	}
+	high, err := p.span(ends[1])
+	return allOf(low.bound(c.column, AtLeast), high.bound(c.column, AtMost)), err
+}
+
+func (*planner) isNull(c clause) (Node, error) {
+	if string(c.value) != "true" {
+		return nil, c.refuse("is not allowed; IsNull and NotNull take true")
+	}
+	return IsNull{c.column}, nil
+}
+
+// likeEscape stands in for the backslash, whose meaning in SQL text depends on engine and mode.
+const likeEscape = '!'
+
+func (*planner) like(c clause) (Node, error) {
+	if c.column.Type != TypeText && c.column.Type != TypeInteger {
+		return nil, model.Invalid(c.place, "a pattern matches text, and this is a %s column; compare it with Between", c.column.Type)
+	}
+	text, err := c.text()
+	if err != nil {
+		return nil, err
+	}
+	var pattern strings.Builder
+	escaped := false
+	for _, letter := range text {
+		if letter == '\\' && !escaped {
+			escaped = true
+			continue
+		}
+		if letter == likeEscape || escaped && (letter == '%' || letter == '_') {
+			pattern.WriteRune(likeEscape)
+		}
+		if 'A' <= letter && letter <= 'Z' {
+			letter += 'a' - 'A'
+		}
+		pattern.WriteRune(letter)
+		escaped = false
+	}
+	if escaped {
+		return nil, c.refuse(`ends in a lone backslash; write two for a backslash itself`)
+	}
+	return Like{c.column, pattern.String()}, nil
+}

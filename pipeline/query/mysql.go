@@ -1,0 +1,123 @@
+package query
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"crowdpick/internal/model"
+)
+
+// MySQL is the Dialect of MySQL 8 and MariaDB, on a connection in utf8mb4.
+//
+// Their collations ignore case, accents and trailing spaces, so text is compared as bytes. That
+// cannot use an index, so on an indexed column the looser comparison goes first.
+type MySQL struct{}
+
+// field has the server spell what the driver would parse and reformat.
+func (d MySQL) field(column *Column) string {
+	if strings.Contains(column.Declared, "zerofill") || strings.HasPrefix(column.Declared, "year") {
+		return "CONCAT(" + quote(column.Name) + ")"
+	}
+	return d.key(column)
+}
+
+func (MySQL) key(column *Column) string {
+	switch {
+	case column.Type == TypeFloat || column.Type == TypeDouble:
+		return "CONCAT(" + quote(column.Name) + ")"
+	case strings.HasPrefix(column.Declared, "bit"):
+		return quote(column.Name) + " + 0"
+	}
+	return quote(column.Name)
+}
+
+func (MySQL) unicode(column *Column) string {
+	if strings.HasPrefix(column.Collation, "utf8mb4_") {
+		return quote(column.Name)
+	}
+	return "CONVERT(" + quote(column.Name) + " USING utf8mb4)"
+}
+
+func (d MySQL) sortable(column *Column) string {
+	if column.Type != TypeText || strings.Contains(column.Declared, "binary(") {
+		return quote(column.Name)
+	}
+	return "CAST(" + d.unicode(column) + " AS BINARY)"
+}
+
+func (d MySQL) comparable(column *Column) string {
+	if column.Type == TypeText && column.Kind == model.KindEmail {
+		return "CAST(LOWER(" + d.unicode(column) + ") AS BINARY)"
+	}
+	return d.sortable(column)
+}
+
+// isNull avoids IS NULL on dates, where it also finds 0000-00-00 in a NOT NULL column.
+func (MySQL) isNull(column *Column) string {
+	if column.Type == TypeDate || column.Type.hasDayAndTime() {
+		return quote(column.Name) + " <=> NULL"
+	}
+	return quote(column.Name) + " IS NULL"
+}
+
+func (MySQL) value(column *Column, value Value) SQL {
+	switch column.Type {
+	case TypeInteger:
+		if large, err := strconv.ParseUint(value.Text, 10, 64); err == nil && large > math.MaxInt64 {
+			return bind(column, large)
+		}
+		return bindNumber(column, value.Text)
+	case TypeDecimal:
+		_, places, _ := strings.Cut(value.Text, ".")
+		return concat(raw("CAST("), bind(column, value.Text), raw(fmt.Sprintf(" AS DECIMAL(%d,%d))", maxDecimalDigits, len(places))))
+	case TypeFloat, TypeDouble:
+		return bindNumber(column, value.Text)
+	case TypeTimestamp:
+		// The server compares in the session's zone, whatever that is. No TIMESTAMP lies outside this range.
+		if seconds := value.Instant.Unix(); seconds > 0 && seconds <= math.MaxInt32 {
+			return concat(raw("FROM_UNIXTIME("), bindNumber(column, strconv.FormatFloat(float64(value.Instant.UnixMicro())/1e6, 'f', -1, 64)), raw(")"))
+		}
+	}
+	return bind(column, value.Text)
+}
+
+// indexServes reports whether the column's own comparison finds all that the exact one does, by an index.
+func (MySQL) indexServes(column *Column, ignoringCase bool) bool {
+	plainText := strings.HasPrefix(column.Declared, "varchar") || strings.HasPrefix(column.Declared, "char") || strings.HasSuffix(column.Declared, "text")
+	return column.Indexed && plainText && (!ignoringCase || strings.HasSuffix(column.Collation, "_ci"))
+}
+
+// inCharset binds text for the column's own comparison, which refuses letters that its character set lacks.
+func (MySQL) inCharset(column *Column, text string) SQL {
+	charset, _, _ := strings.Cut(column.Collation, "_")
+	if charset == "utf8mb4" {
+		return bind(column, text)
+	}
+	return concat(raw("CONVERT("), bind(column, text), raw(" USING "+quote(charset)+") COLLATE "+quote(column.Collation)))
+}
+
+func (d MySQL) in(column *Column, values []Value) SQL {
+	exact := inList(d.comparable(column), values, func(value Value) SQL { return d.value(column, value) })
+	if !d.indexServes(column, column.Kind == model.KindEmail) {
+		return exact
+	}
+	loose := inList(quote(column.Name), values, func(value Value) SQL { return d.inCharset(column, value.Text) })
+	return concat(raw("("), loose, raw(" AND "), exact, raw(")"))
+}
+
+// like folds only the pattern's own letters, since LOWER would fold more than ASCII.
+func (d MySQL) like(column *Column, pattern string) SQL {
+	folded := d.unicode(column) + " COLLATE utf8mb4_bin"
+	for letter := 'a'; letter <= 'z'; letter++ {
+		if strings.ContainsRune(pattern, letter) {
+			folded = fmt.Sprintf("REPLACE(%s, '%c', '%c')", folded, letter-'a'+'A', letter)
+		}
+	}
+	exact := likeWith(folded, bind(column, pattern))
+	if !d.indexServes(column, strings.ToUpper(pattern) != pattern) {
+		return exact
+	}
+	return concat(raw("("), likeWith(quote(column.Name), d.inCharset(column, pattern)), raw(" AND "), exact, raw(")"))
+}

@@ -1,0 +1,93 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"crowdpick/internal/model"
+)
+
+// SQLiteLower names the function that a SQLite connection must offer to put text in lower case.
+// SQLite's own folds only ASCII.
+const SQLiteLower = "unicode_lower"
+
+// SQLite is the Dialect of SQLite, which holds dates as ISO 8601 text.
+type SQLite struct{}
+
+// field hides the declared type of a date, which the driver would parse and reformat.
+func (SQLite) field(column *Column) string {
+	if column.Type == TypeDate || column.Type == TypeTime || column.Type.hasDayAndTime() {
+		return "+" + quote(column.Name)
+	}
+	return quote(column.Name)
+}
+
+func (d SQLite) key(column *Column) string { return d.field(column) }
+
+const (
+	sqliteDateTime = "strftime('%Y-%m-%d %H:%M:%f', "
+	sqliteTime     = "strftime('%H:%M:%f', "
+)
+
+func (SQLite) sortable(column *Column) string {
+	name := quote(column.Name)
+	switch {
+	case column.Type == TypeText && column.Declared == "":
+		return "CAST(" + name + " AS TEXT) COLLATE BINARY"
+	case column.Type == TypeText:
+		return name + " COLLATE BINARY"
+	case column.Type == TypeDate:
+		return "date(" + name + ")"
+	case column.Type == TypeTime:
+		return sqliteTime + name + ")"
+	case column.Type.hasDayAndTime():
+		return sqliteDateTime + name + ")"
+	}
+	return name
+}
+
+func (d SQLite) comparable(column *Column) string {
+	if column.Type == TypeText && column.Kind == model.KindEmail {
+		return SQLiteLower + "(" + quote(column.Name) + ")"
+	}
+	return d.sortable(column)
+}
+
+func (SQLite) isNull(column *Column) string { return quote(column.Name) + " IS NULL" }
+
+func (d SQLite) value(column *Column, value Value) SQL {
+	switch column.Type {
+	case TypeInteger, TypeDecimal, TypeFloat, TypeDouble:
+		return bindNumber(column, value.Text)
+	}
+	return d.spelt(column, bind(column, value.Text))
+}
+
+// spelt gives a time the spelling that sortable gives its column.
+func (SQLite) spelt(column *Column, value SQL) SQL {
+	switch {
+	case column.Type == TypeTime:
+		return concat(raw(sqliteTime), value, raw(")"))
+	case column.Type.hasDayAndTime():
+		return concat(raw(sqliteDateTime), value, raw(")"))
+	}
+	return value
+}
+
+// in binds a long list as one JSON value, since a statement takes at most 32,766.
+func (d SQLite) in(column *Column, values []Value) SQL {
+	if len(values) <= shownValues {
+		return inList(d.comparable(column), values, func(value Value) SQL { return d.value(column, value) })
+	}
+	items := make([]any, len(values))
+	for i, value := range values {
+		items[i] = d.value(column, value).Args[0]
+	}
+	encoded, _ := json.Marshal(items) // Strings and finite numbers always encode.
+	list := SQL{Text: "?", Args: bind(column, string(encoded)).Args, Shown: fmt.Sprintf("/* %d values */", len(values))}
+	return concat(raw(d.comparable(column)+" IN (SELECT "), d.spelt(column, raw("value")), raw(" FROM json_each("), list, raw("))"))
+}
+
+func (SQLite) like(column *Column, pattern string) SQL {
+	return likeWith(quote(column.Name), bind(column, pattern))
+}

@@ -1,0 +1,85 @@
+package rows
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// maxRecordBytes is above the largest row that a database sends by default.
+const maxRecordBytes = 64 << 20
+
+// Reader reads back, unchanged, what a Writer wrote.
+type Reader struct {
+	records *bufio.Scanner
+	number  int64
+	row     Row
+}
+
+// NewReader makes a Reader.
+func NewReader(in io.Reader) *Reader {
+	records := bufio.NewScanner(in)
+	records.Buffer(make([]byte, bufferSize), maxRecordBytes)
+	records.Split(splitRecords)
+	return &Reader{records: records}
+}
+
+var errCutOff = errors.New("the file ends in the middle of it")
+
+// splitRecords cuts at each line end that is outside quotes.
+func splitRecords(data []byte, atEOF bool) (advance int, record []byte, err error) {
+	for quotes := 0; ; {
+		end := bytes.IndexByte(data[advance:], '\n')
+		if end < 0 {
+			break
+		}
+		quotes += bytes.Count(data[advance:advance+end], []byte{'"'})
+		if advance += end + 1; quotes%2 == 0 {
+			return advance, data[:advance-1], nil
+		}
+	}
+	if atEOF && len(data) > 0 {
+		return 0, nil, errCutOff
+	}
+	return 0, nil, nil
+}
+
+// Read gives the next record, which is valid until the next call, or io.EOF.
+func (r *Reader) Read() (Row, error) {
+	r.number++
+	if !r.records.Scan() {
+		if err := r.records.Err(); err != nil {
+			return nil, fmt.Errorf("record %d: %w", r.number, err)
+		}
+		return nil, io.EOF
+	}
+	r.row = r.row[:0]
+	for rest, more := r.records.Bytes(), true; more; {
+		var field []byte
+		if len(rest) == 0 || rest[0] != '"' {
+			field, rest, more = bytes.Cut(rest, []byte{','})
+		} else {
+			field, rest = unquote(rest)
+			if rest, more = bytes.CutPrefix(rest, []byte{','}); !more && len(rest) > 0 {
+				return nil, fmt.Errorf("record %d: text follows a closing quote", r.number)
+			}
+		}
+		r.row = append(r.row, field)
+	}
+	return r.row, nil
+}
+
+// unquote decodes the quoted field that record begins with, in place.
+func unquote(record []byte) (field, rest []byte) {
+	field, rest = record[:0], record[1:]
+	for {
+		part, after, _ := bytes.Cut(rest, []byte{'"'})
+		field = append(field, part...)
+		if len(after) == 0 || after[0] != '"' {
+			return field, after
+		}
+		field, rest = append(field, '"'), after[1:]
+	}
+}

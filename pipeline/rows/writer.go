@@ -1,0 +1,86 @@
+// Package rows writes and reads package files: RFC 4180 CSV with LF line ends.
+// encoding/csv cannot serve: it writes a record of one empty field as a blank line, skips blank
+// lines, and reads a CRLF within a value as LF. Each of these loses or changes a person's data.
+package rows
+
+import (
+	"bytes"
+	"io"
+)
+
+// Row is one record. A nil field is NULL. A Row handed to a callback is valid only during the call.
+type Row [][]byte
+
+// FromStrings makes a Row.
+func FromStrings(fields []string) Row {
+	row := make(Row, len(fields))
+	for i, field := range fields {
+		row[i] = []byte(field)
+	}
+	return row
+}
+
+// Strings copies a Row, with NULL as "".
+func (r Row) Strings() []string {
+	fields := make([]string, len(r))
+	for i, field := range r {
+		fields[i] = string(field)
+	}
+	return fields
+}
+
+const bufferSize = 256 << 10
+
+var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true}
+
+// Writer writes records. Call Flush after the last.
+type Writer struct {
+	out    io.Writer
+	buffer []byte
+}
+
+// NewWriter makes a Writer.
+func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
+
+// Write adds a record.
+func (w *Writer) Write(row Row) error {
+	line := w.buffer
+	for i, field := range row {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		if isPlain(field) && (len(field) > 0 || len(row) > 1) {
+			line = append(line, field...)
+		} else {
+			line = appendQuoted(line, field)
+		}
+	}
+	if w.buffer = append(line, '\n'); len(w.buffer) < bufferSize {
+		return nil
+	}
+	return w.Flush()
+}
+
+func isPlain(field []byte) bool {
+	for _, letter := range field {
+		if needsQuotes[letter] {
+			return false
+		}
+	}
+	return true
+}
+
+func appendQuoted(line, field []byte) []byte {
+	line = append(line, '"')
+	for at := bytes.IndexByte(field, '"'); at >= 0; at = bytes.IndexByte(field, '"') {
+		line, field = append(append(line, field[:at+1]...), '"'), field[at+1:]
+	}
+	return append(append(line, field...), '"')
+}
+
+// Flush writes what is buffered.
+func (w *Writer) Flush() error {
+	_, err := w.out.Write(w.buffer)
+	w.buffer = w.buffer[:0]
+	return err
+}

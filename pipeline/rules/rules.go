@@ -1,0 +1,123 @@
+// Package rules checks rules against the real tables before they are saved, and asks for their packages.
+package rules
+
+import (
+	"cmp"
+	"context"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/selection"
+	"crowdpick/store"
+)
+
+// Rules is the operations on rules.
+type Rules struct {
+	config   *config.Config
+	store    *store.Store
+	selector *selection.Selector
+}
+
+// New makes the operations.
+func New(cfg *config.Config, records *store.Store, selector *selection.Selector) *Rules {
+	return &Rules{config: cfg, store: records, selector: selector}
+}
+
+// Add saves a new rule and, if the request names a package, queues that in the same step.
+func (r *Rules) Add(ctx context.Context, caller model.Caller, request model.AddRule) (model.Rule, error) {
+	request.Operator = cmp.Or(request.Operator, caller.Name)
+	rule, err := r.check(ctx, request.Rule)
+	switch {
+	case err != nil:
+		return rule, err
+	case request.PackageName == "" && request.Priority != nil:
+		return rule, model.Invalid("priority", "belongs to a package; give a packageName too, or remove it")
+	case request.PackageName == "":
+		return r.store.AddRule(caller.Name, rule, nil)
+	}
+	first, err := r.draftPackage(rule, model.Generate{PackageName: request.PackageName, Priority: request.Priority, Operator: rule.Operator})
+	if err != nil {
+		return rule, err
+	}
+	return r.store.AddRule(caller.Name, rule, &first)
+}
+
+// Update saves a new version of a rule. It keeps its owner unless another is named.
+func (r *Rules) Update(ctx context.Context, caller model.Caller, edited model.Rule) (model.Rule, error) {
+	current, err := r.store.Rule(edited.RuleID, 0)
+	if err != nil {
+		return current, err
+	}
+	edited.Operator = cmp.Or(edited.Operator, current.Operator)
+	if edited, err = r.check(ctx, edited); err != nil {
+		return edited, err
+	}
+	return r.store.UpdateRule(caller.Name, edited)
+}
+
+// check refuses a rule that could not run now. It writes the defaults in, so that they are seen and cannot shift.
+func (r *Rules) check(ctx context.Context, rule model.Rule) (_ model.Rule, err error) {
+	if rule.RuleName, err = model.CleanName("ruleName", rule.RuleName); err != nil {
+		return rule, err
+	}
+	if rule.Operator, err = model.CleanName("operator", rule.Operator); err != nil {
+		return rule, err
+	}
+	rule.ConditionType, rule.PushType = cmp.Or(rule.ConditionType, model.ConditionNormal), cmp.Or(rule.PushType, model.PushManual)
+	if err := model.OneOf("pushType", "type", rule.PushType, model.PushTypes); err != nil {
+		return rule, err
+	}
+	selected, err := r.selector.Open(ctx, rule.RuleSpec, r.store.Now())
+	if err != nil {
+		return rule, err
+	}
+	defer selected.Close()
+	key := []string{selected.Plan.Table.Key.Name}
+	if len(rule.SelectFields) == 0 {
+		rule.SelectFields = key
+	}
+	if len(rule.DistinctFields) == 0 {
+		rule.DistinctFields = key
+	}
+	rule.HasHead, rule.Words = new(rule.WritesHeader()), selected.Plan.Words
+	return rule, nil
+}
+
+// Generate queues a package for a rule's latest version. It needs no database, so it is accepted while one is away.
+func (r *Rules) Generate(caller model.Caller, request model.Generate) (model.Package, error) {
+	rule, err := r.store.Rule(request.RuleID, 0)
+	if err != nil {
+		return model.Package{}, err
+	}
+	request.Operator = cmp.Or(request.Operator, caller.Name)
+	draft, err := r.draftPackage(rule, request)
+	if err != nil {
+		return draft, err
+	}
+	return r.store.Generate(caller.Name, draft)
+}
+
+func (r *Rules) draftPackage(rule model.Rule, request model.Generate) (draft model.Package, err error) {
+	source, known := r.config.Sources[rule.QuotaCode]
+	if !known {
+		return draft, model.Errorf(model.CodeConflict, "the rule's source %s is no longer in the config; put it back, or change the rule", rule.QuotaCode)
+	}
+	draft = model.Package{RuleID: rule.RuleID, RuleVersion: rule.Version, Queue: model.QueueName(rule.QuotaCode), Priority: model.DefaultPriority}
+	if draft.PackageName, err = model.CleanName("packageName", request.PackageName); err != nil {
+		return draft, err
+	}
+	if draft.Operator, err = model.CleanName("operator", request.Operator); err != nil {
+		return draft, err
+	}
+	if request.Priority != nil {
+		draft.Priority = *request.Priority
+	}
+	draft.HasHead = rule.WritesHeader()
+	for _, name := range rule.SelectFields {
+		draft.Columns = append(draft.Columns, model.Column{Name: name, Kind: source.Fields[name].Kind})
+		if name == source.Key {
+			draft.KeyField = name
+		}
+	}
+	return draft, draft.Priority.Check()
+}

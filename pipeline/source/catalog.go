@@ -1,0 +1,131 @@
+// Package source reads the configured tables of people from MySQL and SQLite.
+package source
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"maps"
+	"slices"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/query"
+)
+
+// engine is what differs between kinds of database.
+type engine interface {
+	dialect() query.Dialect
+	// connect opens a read-only connection that sees the data of one moment.
+	connect(ctx context.Context) (*connection, error)
+	// describe fills in a table's columns, keys and size.
+	describe(ctx context.Context, conn *connection, table *query.Table) (unique []*query.Column, err error)
+	// abandon stops a query whose rows are no longer wanted.
+	abandon(conn *connection, rows driver.Rows)
+	// failure classifies an error of the driver.
+	failure(doing string, err error) *model.Failure
+}
+
+// Catalog knows the configured databases and sources. It holds no connection.
+type Catalog struct {
+	config  *config.Config
+	engines map[config.DatabaseName]engine
+}
+
+// NewCatalog checks the databases' DSNs without connecting.
+func NewCatalog(cfg *config.Config) (*Catalog, error) {
+	catalog := &Catalog{config: cfg, engines: map[config.DatabaseName]engine{}}
+	for name, database := range cfg.Databases {
+		open := newMySQL
+		if database.Driver == config.DriverSQLite {
+			open = newSQLite
+		}
+		engine, err := open(name, database.DSN)
+		if err != nil {
+			return nil, err
+		}
+		catalog.engines[name] = engine
+	}
+	return catalog, nil
+}
+
+// Session reads each database as of the moment it first touches it. It is not safe for concurrent use.
+type Session struct {
+	catalog     *Catalog
+	connections map[config.DatabaseName]*connection
+	tables      map[model.QuotaCode]*query.Table
+}
+
+// NewSession starts a session, which connects when it must.
+func (c *Catalog) NewSession() *Session {
+	return &Session{catalog: c, connections: map[config.DatabaseName]*connection{}, tables: map[model.QuotaCode]*query.Table{}}
+}
+
+// Close ends the session's connections.
+func (s *Session) Close() {
+	for _, conn := range s.connections {
+		conn.close()
+	}
+}
+
+func (s *Session) connection(ctx context.Context, name config.DatabaseName) (*connection, error) {
+	if conn := s.connections[name]; conn != nil && !conn.closed {
+		return conn, nil
+	}
+	conn, err := s.catalog.engines[name].connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.connections[name] = conn
+	return conn, nil
+}
+
+// Ping connects to a database.
+func (s *Session) Ping(ctx context.Context, name config.DatabaseName) error {
+	_, err := s.connection(ctx, name)
+	return err
+}
+
+// Table describes a source as it is now. It refuses an unknown one as the request's field at place.
+func (s *Session) Table(ctx context.Context, place string, name model.QuotaCode) (*query.Table, error) {
+	if table := s.tables[name]; table != nil {
+		return table, nil
+	}
+	cfg := s.catalog.config
+	if err := model.OneOf(place, "source", name, cfg.SourceNames()); err != nil {
+		return nil, err
+	}
+	source := cfg.Sources[name]
+	conn, err := s.connection(ctx, source.Database)
+	if err != nil {
+		return nil, err
+	}
+	table := &query.Table{
+		Source: name, Database: source.Database, Dialect: conn.engine.dialect(),
+		Name: source.Table, Zone: cfg.Databases[source.Database].Timezone.Location,
+	}
+	unique, err := conn.engine.describe(ctx, conn, table)
+	if err != nil {
+		return nil, err
+	}
+	if err := applyConfig(table, source); err != nil {
+		return nil, model.Lasting("source.config", fmt.Errorf("%w (mend the config)", err))
+	}
+	table.KeyUnique = slices.Contains(unique, table.Key)
+	s.tables[name] = table
+	return table, nil
+}
+
+// applyConfig fails on a field that the table lacks: the column that was meant would go unmasked.
+func applyConfig(table *query.Table, source config.Source) (err error) {
+	section := "sources." + string(table.Source)
+	for _, name := range slices.Sorted(maps.Keys(source.Fields)) {
+		column, err := table.Column(section+".fields", name)
+		if err != nil {
+			return err
+		}
+		column.Kind = source.Fields[name].Kind
+	}
+	table.Key, err = table.Column(section+".key", source.Key)
+	return err
+}

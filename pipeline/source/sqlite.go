@@ -1,0 +1,119 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+
+	"modernc.org/sqlite"
+	sqlitecodes "modernc.org/sqlite/lib"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/query"
+)
+
+var sqliteDriver = sync.OnceValue(func() *sqlite.Driver {
+	withLower := &sqlite.Driver{}
+	withLower.MustRegisterDeterministicScalarFunction(query.SQLiteLower, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		if args[0] == nil {
+			return nil, nil
+		}
+		return string(bytes.ToLower(spell(args[0], new([]byte)))), nil
+	})
+	return withLower
+})
+
+type sqliteEngine struct {
+	name config.DatabaseName
+	path string
+}
+
+func newSQLite(name config.DatabaseName, path config.Secret) (engine, error) {
+	return &sqliteEngine{name: name, path: string(path)}, nil
+}
+
+func (*sqliteEngine) dialect() query.Dialect { return query.SQLite{} }
+
+func (e *sqliteEngine) connect(ctx context.Context) (*connection, error) {
+	location := url.URL{Scheme: "file", Path: e.path, RawQuery: "mode=ro&_pragma=busy_timeout(10000)&_pragma=query_only(1)"}
+	opened, err := sqliteDriver().Open(location.String())
+	if err != nil {
+		return nil, model.Lasting("db.connect", fmt.Errorf("cannot open database %s at %s: %w; check its dsn", e.name, e.path, err))
+	}
+	conn := &connection{engine: e, driver: opened}
+	// A transaction takes its snapshot at its first read.
+	for _, statement := range []string{"BEGIN", "SELECT COUNT(*) FROM sqlite_schema"} {
+		if _, err := conn.table(ctx, "connecting", query.Statementf("%s", statement)); err != nil {
+			return nil, err
+		}
+	}
+	return conn, nil
+}
+
+func (*sqliteEngine) abandon(conn *connection, result driver.Rows) {
+	if result != nil {
+		_ = result.Close() // The rows are not wanted.
+	}
+	conn.close()
+}
+
+func (e *sqliteEngine) failure(doing string, err error) *model.Failure {
+	cause := fmt.Errorf("%s: database %s says: %w", doing, e.name, err)
+	if refusal, ok := errors.AsType[*sqlite.Error](err); ok && refusal.Code()&0xff == sqlitecodes.SQLITE_BUSY {
+		return model.Passing("db.busy", cause)
+	}
+	return model.Lasting("db.query", cause)
+}
+
+// sqliteTypes is tried in order, since SQLite too judges a declared type by the words in it.
+var sqliteTypes = []struct {
+	word string
+	is   query.ColumnType
+}{
+	{"int", query.TypeInteger}, {"bool", query.TypeInteger},
+	{"datetime", query.TypeDateTime}, {"timestamp", query.TypeDateTime}, {"date", query.TypeDate}, {"time", query.TypeTime},
+	{"real", query.TypeDouble}, {"floa", query.TypeDouble}, {"doub", query.TypeDouble},
+	{"dec", query.TypeDecimal}, {"numeric", query.TypeDecimal},
+	{"", query.TypeText},
+}
+
+func (e *sqliteEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
+	ask := func(text string) ([][]string, error) {
+		return conn.table(ctx, "describing "+string(table.Source), query.SQL{Text: text, Args: []driver.Value{table.Name}})
+	}
+	columns, err := ask(`SELECT name, lower(type), "notnull", pk FROM pragma_table_xinfo(?) ORDER BY cid`)
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) == 0 {
+		return nil, model.Lasting("db.query", fmt.Errorf("database %s has no table %s; mend sources.%s.table", e.name, model.Quote(table.Name), table.Source))
+	}
+	var indexes []indexPart
+	for _, row := range columns {
+		column := &query.Column{Name: row[0], Declared: row[1], Nullable: row[2] == "0"}
+		for _, known := range sqliteTypes {
+			if column.Type == "" && strings.Contains(column.Declared, known.word) {
+				column.Type = known.is
+			}
+		}
+		if row[3] != "0" {
+			indexes = append(indexes, indexPart{column: column.Name, unique: true, primary: true})
+		}
+		table.Columns = append(table.Columns, column)
+	}
+	parts, err := ask(`SELECT l.name, i.name, l."unique" AND NOT l.partial FROM pragma_index_list(?) l, pragma_index_info(l.name) i`)
+	for _, row := range parts {
+		indexes = append(indexes, indexPart{index: row[0], column: row[1], unique: row[2] == "1"})
+	}
+	unique := applyIndexes(table, indexes)
+	if primary := table.PrimaryKey; len(primary) == 1 && primary[0].Declared == "integer" {
+		primary[0].Nullable = false // It is the row's own number.
+	}
+	return unique, err
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"crowdpick/internal/model"
+	"crowdpick/internal/params"
+	"crowdpick/internal/strictjson"
+)
+
+const (
+	maxBodyBytes = 8 << 20
+	bodyTimeout  = time.Minute
+)
+
+// handler answers a request that has been admitted. If it returns an error it has written nothing.
+type handler func(w http.ResponseWriter, r *http.Request, caller model.Caller) error
+
+// operation is a route that takes one value and gives one.
+type operation[Request, Reply any] func(ctx context.Context, caller model.Caller, request Request) (Reply, error)
+
+// serve reads the request from the query of a GET or the body of a POST, and answers in JSON.
+func serve[Request, Reply any](do operation[Request, Reply]) handler {
+	return func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
+		var request Request
+		if err := readRequest(w, r, &request); err != nil {
+			return err
+		}
+		reply, err := do(r.Context(), caller, request)
+		if err == nil {
+			writeJSON(w, http.StatusOK, reply)
+		}
+		return err
+	}
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request, request any) error {
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	switch {
+	case err != nil:
+		return model.Errorf(model.CodeInvalid, "the query cannot be read: %v; percent-encode its values", err)
+	case r.Method == http.MethodGet:
+		return params.Decode(values, request)
+	case len(values) > 0:
+		return model.Errorf(model.CodeInvalid, "a POST takes no query parameters; put them in its JSON body")
+	}
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	return strictjson.Decode("", body, request)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	tooLarge := model.Errorf(model.CodeTooLarge, "the body is over the limit of %d MiB; send less at once", maxBodyBytes>>20)
+	if r.ContentLength > maxBodyBytes {
+		return nil, tooLarge
+	}
+	control := http.NewResponseController(w)
+	if err := control.SetReadDeadline(time.Now().Add(bodyTimeout)); err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge
+	} else if err != nil {
+		return nil, model.Errorf(model.CodeInvalid, "the body did not arrive whole: %v", err)
+	}
+	return body, control.SetReadDeadline(time.Time{})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // It fails only if the caller has left.
+}
+
+// refuse answers with the one error shape. A fault of an outside system is a 503.
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	refusal, known := errors.AsType[*model.Error](err)
+	if _, outside := errors.AsType[*model.Failure](err); outside {
+		refusal = model.Errorf(model.CodeUnavailable, "%v", err)
+	} else if !known && r.Context().Err() != nil {
+		refusal = model.Errorf(model.CodeUnavailable, "the request was broken off, as the server is stopping; send it again")
+	} else if !known {
+		s.log.Error("a request failed", "path", r.URL.Path, "cause", err)
+		refusal = model.Errorf(model.CodeInternal, "%v", err)
+	}
+	if refusal.Code == model.CodeUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	writeJSON(w, refusal.Code.HTTPStatus(), model.ErrorBody{Error: refusal})
+}

@@ -1,0 +1,90 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/gorilla/mux"
+
+	"crowdpick/internal/model"
+)
+
+type route struct {
+	method string
+	path   string
+	// role is the least that the caller needs.
+	role   model.Role
+	handle handler
+}
+
+// anyone is the role of a route that needs no token.
+const anyone model.Role = ""
+
+func (s *Server) routes() []route {
+	const (
+		get, post        = http.MethodGet, http.MethodPost
+		viewer, operator = model.RoleViewer, model.RoleOperator
+	)
+	return []route{
+		{get, "/healthz", anyone, s.healthz},
+		{get, "/metrics", viewer, s.metrics()},
+		{get, "/api/session", viewer, serve(s.session)},
+		{get, "/api/overview", viewer, serve(s.overview)},
+		{get, "/api/changes", viewer, s.changes},
+		{get, "/api/audit/list", viewer, serve(s.auditLog)},
+
+		{get, "/api/ruleManager/list", viewer, serve(s.listRules)},
+		{get, "/api/ruleManager/detail", viewer, serve(s.rule)},
+		{get, "/api/ruleManager/versions", viewer, serve(s.ruleVersions)},
+		{post, "/api/ruleManager/add", operator, serve(s.rules.Add)},
+		{post, "/api/ruleManager/update", operator, serve(s.rules.Update)},
+		{post, "/api/ruleManager/delete", operator, serve(s.deleteRule)},
+		{post, "/api/ruleManager/generate", operator, serve(s.generate)},
+
+		{get, "/api/packageManager/list", viewer, serve(s.listPackages)},
+		{get, "/api/packageManager/detail", viewer, serve(s.pack)},
+		{get, "/api/packageManager/sample", viewer, serve(s.packs.Sample)},
+		{get, "/api/packageManager/download", operator, s.download},
+		{post, "/api/packageManager/cancel", operator, serve(onPackage(s.store.Cancel))},
+		{post, "/api/packageManager/retry", operator, serve(onPackage(s.store.Retry))},
+		{post, "/api/packageManager/priority", operator, serve(s.setPriority)},
+		{post, "/api/packageManager/delete", operator, serve(onPackage(s.store.DeletePackage))},
+
+		{get, "/api/queue/list", viewer, serve(s.listQueues)},
+		{post, "/api/queue/pause", operator, serve(s.setPaused(true))},
+		{post, "/api/queue/resume", operator, serve(s.setPaused(false))},
+	}
+}
+
+func (s *Server) router() http.Handler {
+	router := mux.NewRouter()
+	methods := map[string]string{}
+	var paths []string
+	for _, route := range s.routes() {
+		methods[route.path], paths = route.method, append(paths, route.path)
+		router.Handle(route.path, s.guarded(route)).Methods(route.method)
+	}
+	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.refuse(w, r, model.Errorf(model.CodeNotFound, "%s", model.Unknown("route", r.URL.Path, paths)))
+	})
+	router.MethodNotAllowedHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Allow", methods[r.URL.Path])
+		s.refuse(w, r, model.Errorf(model.CodeWrongMethod, "%s takes %s, not %s", r.URL.Path, methods[r.URL.Path], r.Method))
+	})
+	return router
+}
+
+func (s *Server) guarded(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var caller model.Caller
+		var err error
+		if route.role != anyone {
+			caller, err = s.tokens.admit(r, route.role)
+		}
+		if err == nil {
+			err = route.handle(w, r, caller)
+		}
+		if err != nil {
+			s.refuse(w, r, err)
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"crowdpick/internal/model"
+)
+
+func (s *Server) healthz(w http.ResponseWriter, _ *http.Request, _ model.Caller) error {
+	if err := s.store.Health(); err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, map[string]model.CheckState{"status": model.CheckOK})
+	return nil
+}
+
+func (s *Server) session(_ context.Context, caller model.Caller, _ struct{}) (model.Session, error) {
+	return model.Session{Caller: caller, Now: s.store.Now(), Timezone: s.config.Server.Timezone.Location.String()}, nil
+}
+
+func (s *Server) overview(context.Context, model.Caller, struct{}) (model.Overview, error) {
+	overview, err := s.store.Overview()
+	overview.Health = s.monitor.Checks()
+	return overview, err
+}
+
+func (s *Server) auditLog(_ context.Context, _ model.Caller, page model.Page) (model.List[model.AuditEntry], error) {
+	return s.store.AuditLog(page)
+}
