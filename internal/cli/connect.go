@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"crowdpick/internal/client"
+	"crowdpick/internal/config"
+)
+
+func configFlag(flags *pflag.FlagSet, path *string) {
+	flags.StringVar(path, "config", "config.toml", "the config `FILE`")
+}
+
+// connection holds the flags with which a client finds its server.
+type connection struct{ server, token, config string }
+
+func (c *connection) addFlags(flags *pflag.FlagSet) {
+	// The environment is no flag's default, or --help would print the token.
+	flags.StringVar(&c.server, "server", "", "the server's `URL` or HOST:PORT (default: $CROWDPICK_SERVER, else the config's)")
+	flags.StringVar(&c.token, "token", "", "the `TOKEN` to call with (default: $CROWDPICK_TOKEN, else the config's)")
+	configFlag(flags, &c.config)
+}
+
+func (c *connection) connect() (*client.Client, error) {
+	server, token := cmp.Or(c.server, os.Getenv("CROWDPICK_SERVER")), cmp.Or(c.token, os.Getenv("CROWDPICK_TOKEN"))
+	if server != "" && token != "" {
+		return client.New(server, token), nil
+	}
+	own, err := config.ServerAddress(c.config)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nwithout a config, give both --server and --token", err)
+	}
+	server = cmp.Or(server, own)
+	if token == "" {
+		if named, err := url.Parse(client.New(server, "").Server()); err != nil || named.Host != own {
+			return nil, misusef("the token of %s is for %s and is sent to no other server; give one with --token or CROWDPICK_TOKEN", c.config, own)
+		}
+		if token, err = config.ClientToken(c.config); err != nil {
+			return nil, err
+		}
+	}
+	return client.New(server, token), nil
+}
+
+// remote holds the flags that the verbs of one group share.
+type remote struct {
+	connection
+	json bool
+}
+
+func (r *remote) group(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
+	r.addFlags(cmd.PersistentFlags())
+	cmd.PersistentFlags().BoolVar(&r.json, "json", false, "print the API's object as JSON")
+	return group(cmd, verbs...)
+}
+
+// call is one run of a verb.
+type call struct {
+	printer
+	api  *client.Client
+	args []string
+}
+
+// verb makes cmd connect and then run.
+func (r *remote) verb(cmd *cobra.Command, run func(context.Context, call) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		api, err := r.connect()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), call{printer{json: r.json}, api, args})
+	}
+	return cmd
+}

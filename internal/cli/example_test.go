@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"crowdpick/internal/config"
+)
+
+const exampleConfig = "../../config.toml"
+
+func readText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestExampleConfigShowsTheDefaults(t *testing.T) {
+	dir := t.TempDir()
+	example, err := config.Parse(readText(t, exampleConfig), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if defaults, _ := config.Parse("", dir); !reflect.DeepEqual(example, defaults) {
+		t.Errorf("got %+v, want %+v", example, defaults)
+	}
+}
+
+func TestExampleConfigAndManualHaveEveryKey(t *testing.T) {
+	uncommented := regexp.MustCompile(`(?m)^# `).ReplaceAllString(readText(t, exampleConfig), "")
+	for _, secret := range regexp.MustCompile(`"env:([A-Z_]+)"`).FindAllStringSubmatch(uncommented, -1) {
+		t.Setenv(secret[1], "for "+secret[1])
+	}
+	if _, err := config.Parse(uncommented, t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
+	manual := readText(t, "../../docs/config.md")
+	for _, key := range configKeys(reflect.TypeFor[config.Config]()) {
+		if !regexp.MustCompile(`(?m)(^\[*|\{ )` + key + `( =|[.\]])`).MatchString(uncommented) {
+			t.Errorf("config.toml lacks %s", key)
+		}
+		if !regexp.MustCompile("[`.]\\[*" + key + "[`.\\]]").MatchString(manual) {
+			t.Errorf("docs/config.md lacks %s", key)
+		}
+	}
+}
+
+func configKeys(section reflect.Type) (keys []string) {
+	switch section.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		return configKeys(section.Elem())
+	case reflect.Struct:
+		for field := range section.Fields() {
+			if key := field.Tag.Get("toml"); key != "" {
+				keys = append(append(keys, key), configKeys(field.Type)...)
+			}
+		}
+	}
+	return keys
+}
+
+func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
+	manual := readText(t, "../../docs/commands.md")
+	var check func(*cobra.Command)
+	check = func(cmd *cobra.Command) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example", cmd.CommandPath())
+		}
+		if name := strings.TrimPrefix(cmd.CommandPath(), "crowdpick "); !strings.Contains(manual, "`"+name) {
+			t.Errorf("docs/commands.md lacks %s", name)
+		}
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if !strings.Contains(manual, "--"+flag.Name) {
+				t.Errorf("docs/commands.md lacks --%s of %s", flag.Name, cmd.CommandPath())
+			}
+		})
+		for _, verb := range cmd.Commands() {
+			check(verb)
+		}
+	}
+	check(rootCommand())
+}

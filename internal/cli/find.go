@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crowdpick/internal/model"
+)
+
+// findRule reads the rule that has this id, or else this code, or else exactly this name.
+func (c call) findRule(ctx context.Context, name string) (model.Rule, error) {
+	if id, err := strconv.ParseInt(name, 10, 64); err == nil && id > 0 {
+		if rule, err := c.api.Rule(ctx, model.RuleID(id), 0); model.CodeOf(err) != model.CodeNotFound {
+			return rule, err
+		}
+	}
+	var named []model.RuleID
+	filter := model.RuleFilter{Search: name, Page: model.Page{Limit: model.MaxPageSize}}
+	for more := true; more; more = filter.Cursor != "" {
+		page, err := c.api.Rules(ctx, filter)
+		if err != nil {
+			return model.Rule{}, err
+		}
+		for _, rule := range page.Items {
+			if string(rule.RuleCode) == name {
+				return c.api.Rule(ctx, rule.RuleID, 0)
+			}
+			if rule.RuleName == name {
+				named = append(named, rule.RuleID)
+			}
+		}
+		filter.Cursor = page.Next
+	}
+	switch len(named) {
+	case 0:
+		return model.Rule{}, fmt.Errorf("no rule has the id, code or name %s; see \"crowdpick rule list\"", model.Quote(name))
+	case 1:
+		return c.api.Rule(ctx, named[0], 0)
+	}
+	return model.Rule{}, fmt.Errorf("%d rules are named %s; give one's id: %s", len(named), model.Quote(name), strings.Trim(fmt.Sprint(named), "[]"))
+}
+
+// findPackage reads the package that has this code, or else exactly this name.
+func (c call) findPackage(ctx context.Context, name string) (model.Package, error) {
+	pkg, err := c.api.Package(ctx, model.PackageCode(name))
+	if code := model.CodeOf(err); code != model.CodeNotFound && code != model.CodeInvalid {
+		return pkg, err
+	}
+	page, err := c.api.Packages(ctx, model.PackageFilter{PackageName: name})
+	if err != nil {
+		return model.Package{}, err
+	}
+	for _, pkg := range page.Items {
+		if pkg.PackageName == name {
+			return c.api.Package(ctx, pkg.PackageCode)
+		}
+	}
+	return model.Package{}, fmt.Errorf("no package has the code or name %s; see \"crowdpick package list\"", model.Quote(name))
+}
+
+// ruleVerb and packageVerb are remote.verb for a command whose first argument names what it works on.
+func (r *remote) ruleVerb(cmd *cobra.Command, run func(context.Context, call, model.Rule) error) *cobra.Command {
+	return r.verb(cmd, func(ctx context.Context, c call) error {
+		rule, err := c.findRule(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, c, rule)
+	})
+}
+
+func (r *remote) packageVerb(cmd *cobra.Command, run func(context.Context, call, model.Package) error) *cobra.Command {
+	return r.verb(cmd, func(ctx context.Context, c call) error {
+		pkg, err := c.findPackage(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, c, pkg)
+	})
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"crowdpick/internal/model"
+)
+
+// generateCommand is a verb of both rule and package, which parent names.
+func generateCommand(r *remote, parent string) *cobra.Command {
+	var ruleName string
+	var wait bool
+	priority := priorityValue(model.DefaultPriority)
+	request := model.Generate{Priority: (*model.Priority)(&priority)}
+	cmd := r.verb(&cobra.Command{
+		Use:     "generate RULE --name NAME",
+		Short:   "Queue a pick, which makes a package from a rule",
+		Example: fmt.Sprintf("  crowdpick %[1]s generate vip --name \"vip week 12\" --wait\n  crowdpick %[1]s generate --rule 3 --name urgent --priority 9 --json", parent),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if ruleName != "" {
+				args = append([]string{ruleName}, args...)
+			}
+			if err := takes("RULE")(cmd, args); err != nil {
+				return err
+			}
+			ruleName = args[0]
+			if request.PackageName == "" {
+				return misusef("--name is missing; give the package a name that no other has")
+			}
+			return nil
+		},
+	}, func(ctx context.Context, c call) error {
+		rule, err := c.findRule(ctx, ruleName)
+		if err != nil {
+			return err
+		}
+		request.RuleID = rule.RuleID
+		pkg, err := c.api.Generate(ctx, request)
+		if err != nil {
+			return err
+		}
+		if wait {
+			return c.wait(ctx, pkg)
+		}
+		return c.print(pkg, packageSummary(pkg))
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&ruleName, "rule", "", "the `RULE`, in place of the argument")
+	flags.StringVar(&request.PackageName, "name", "", "the package's `NAME`, which no other may have")
+	flags.Var(&priority, "priority", "0 (last) to 9 (first)")
+	flags.StringVar(&request.Operator, "operator", "", "the `OPERATOR` who owns the package (default: the token's name)")
+	flags.BoolVar(&wait, "wait", false, "follow the pick to its end; exit 1 if it fails for good")
+	return cmd
+}
+
+// priorityValue is a priority on the command line. It implements pflag.Value.
+type priorityValue model.Priority
+
+func (p *priorityValue) String() string { return strconv.Itoa(int(*p)) }
+
+func (*priorityValue) Type() string { return "N" }
+
+func (p *priorityValue) Set(text string) error {
+	number, err := strconv.Atoi(text)
+	if err != nil || model.Priority(number).Check() != nil {
+		return fmt.Errorf("%s is not a priority; use %d (last) to %d (first)", model.Quote(text), model.MinPriority, model.MaxPriority)
+	}
+	*p = priorityValue(number)
+	return nil
+}

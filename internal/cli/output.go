@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+)
+
+// printer writes results to standard output.
+type printer struct{ json bool }
+
+// print writes object if JSON was asked for, and else the tables, a blank line apart.
+func (p printer) print(object any, tables ...table) error {
+	if p.json {
+		return writeJSON(os.Stdout, object)
+	}
+	var texts []string
+	for _, t := range tables {
+		if len(t) > 0 {
+			texts = append(texts, t.String())
+		}
+	}
+	_, err := fmt.Print(strings.Join(texts, "\n"))
+	return err
+}
+
+// printList writes one page of a list, and says on standard error if there is none or more.
+func printList[T any](p printer, list model.List[T], header []string, cells func(T) []string) error {
+	if err := p.print(list, tableOf(list.Items, header, cells)); err != nil || p.json {
+		return err
+	}
+	if list.Next != "" {
+		note("There may be more: add --cursor %s", list.Next)
+	} else if len(list.Items) == 0 {
+		note("There is nothing to list.")
+	}
+	return nil
+}
+
+func pageFlags(flags *pflag.FlagSet, page *model.Page) {
+	flags.IntVar(&page.Limit, "limit", model.DefaultPageSize, fmt.Sprintf("list at most `N`, up to %d", model.MaxPageSize))
+	flags.StringVar(&page.Cursor, "cursor", "", "go on from the `CURSOR` that the page before gave")
+}
+
+// steering matches what encoding/json leaves as it is and a terminal may obey.
+var steering = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+func writeJSON(w io.Writer, object any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(object); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, steering.ReplaceAllStringFunc(text.String(), func(letter string) string {
+		return fmt.Sprintf(`\u%04x`, []rune(letter)[0])
+	}))
+	return err
+}
+
+// note writes a line that is no result to standard error.
+func note(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, display.Text(fmt.Sprintf(format, args...)))
+}
+
+// table is rows of stored text. It prints them harmless and aligned by their width on screen.
+type table [][]string
+
+func line(format string, args ...any) table { return table{{fmt.Sprintf(format, args...)}} }
+
+func tableOf[T any](items []T, header []string, cells func(T) []string) table {
+	if len(items) == 0 {
+		return nil
+	}
+	t := table{header}
+	for _, item := range items {
+		t = append(t, cells(item))
+	}
+	return t
+}
+
+// fact adds a row, unless there is nothing to say.
+func (t *table) fact(name, value string) {
+	if value != "" {
+		*t = append(*t, []string{name, value})
+	}
+}
+
+// paragraph adds a fact that may have several lines.
+func (t *table) paragraph(name, text string) {
+	for part := range strings.SplitSeq(text, "\n") {
+		t.fact(name, part)
+		name = ""
+	}
+}
+
+func (t table) String() string {
+	widths := map[int]int{}
+	for _, row := range t {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(display.Text(cell)))
+		}
+	}
+	var text strings.Builder
+	for _, row := range t {
+		var padded strings.Builder
+		for i, cell := range row {
+			cell = display.Text(cell)
+			padded.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+		}
+		text.WriteString(strings.TrimRight(padded.String(), " ") + "\n")
+	}
+	return text.String()
+}
+
+func when(at time.Time) string { return at.Local().Format(time.DateTime) }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

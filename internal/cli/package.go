@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"crowdpick/internal/client"
+	"crowdpick/internal/model"
+)
+
+func packageCommand() *cobra.Command {
+	r := &remote{}
+	return r.group(&cobra.Command{
+		Use:     "package",
+		Short:   "Generate, follow and download packages",
+		Long:    "Generate, follow and download packages. PACKAGE is a package's code or exact name.",
+		Example: "  crowdpick package generate vip --name \"vip week 12\" --wait\n  crowdpick package download \"vip week 12\" -o vip.csv",
+	},
+		generateCommand(r, "package"), packageList(r), packageDetail(r), packageSample(r), packageDownload(r), packageWait(r),
+		packageChange(r, "cancel", "Stop a queued or running pick, or call off its retry", (*client.Client).Cancel),
+		packageChange(r, "retry", "Queue a failed pick again", (*client.Client).Retry),
+		packagePriority(r), packageDelete(r),
+	)
+}
+
+func packageList(r *remote) *cobra.Command {
+	var filter model.PackageFilter
+	var ruleName string
+	cmd := r.verb(&cobra.Command{
+		Use:     "list",
+		Short:   "List packages, newest first",
+		Example: "  crowdpick package list --rule vip --status 3\n  crowdpick package list --faults --json",
+		Args:    takes(),
+	}, func(ctx context.Context, c call) error {
+		if ruleName != "" {
+			rule, err := c.findRule(ctx, ruleName)
+			if err != nil {
+				return err
+			}
+			filter.RuleID = rule.RuleID
+		}
+		list, err := c.api.Packages(ctx, filter)
+		if err != nil {
+			return err
+		}
+		return printList(c.printer, list, packageHeader, packageCells)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&filter.Search, "search", "", "only packages with this `TEXT` in their name, code, rule or operator")
+	flags.StringVar(&ruleName, "rule", "", "only packages of this `RULE`")
+	flags.IntVar((*int)(&filter.PullStatus), "status", 0, "only packages at pullStatus `N`: 1 queued, 2 pulling, 3 picked, 4 failed")
+	flags.StringVar(&filter.Operator, "operator", "", "only packages of this `OPERATOR`")
+	flags.BoolVar(&filter.Faults, "faults", false, "only packages that failed other than by a cancel")
+	pageFlags(flags, &filter.Page)
+	return cmd
+}
+
+func packageDetail(r *remote) *cobra.Command {
+	return r.packageVerb(&cobra.Command{
+		Use:     "detail PACKAGE",
+		Short:   "Show a package with its counts and history",
+		Example: `  crowdpick package detail "vip week 12"`,
+		Args:    takes("PACKAGE"),
+	}, func(_ context.Context, c call, pkg model.Package) error {
+		return c.print(pkg, packageFacts(pkg), packageHistory(pkg))
+	})
+}
+
+func packageSample(r *remote) *cobra.Command {
+	var reveal bool
+	cmd := r.packageVerb(&cobra.Command{
+		Use:     "sample PACKAGE",
+		Short:   "Show a package's first rows, with phones and emails masked",
+		Example: `  crowdpick package sample "vip week 12"`,
+		Args:    takes("PACKAGE"),
+	}, func(ctx context.Context, c call, pkg model.Package) error {
+		sample, err := c.api.Sample(ctx, pkg.PackageCode, reveal)
+		if err != nil {
+			return err
+		}
+		return c.print(sample, append(table{columnNames(sample.Columns)}, sample.Rows...))
+	})
+	cmd.Flags().BoolVar(&reveal, "reveal", false, "mask nothing; the audit log records it")
+	return cmd
+}
+
+// packageChange is a verb that takes nothing but the package.
+func packageChange(r *remote, verb, short string, change func(*client.Client, context.Context, model.PackageCode) (model.Package, error)) *cobra.Command {
+	return r.packageVerb(&cobra.Command{
+		Use:     verb + " PACKAGE",
+		Short:   short,
+		Example: "  crowdpick package " + verb + ` "vip week 12"`,
+		Args:    takes("PACKAGE"),
+	}, func(ctx context.Context, c call, pkg model.Package) error {
+		pkg, err := change(c.api, ctx, pkg.PackageCode)
+		if err != nil {
+			return err
+		}
+		return c.print(pkg, packageSummary(pkg))
+	})
+}
+
+func packagePriority(r *remote) *cobra.Command {
+	var priority priorityValue
+	return r.packageVerb(&cobra.Command{
+		Use:     "priority PACKAGE PRIORITY",
+		Short:   "Give a queued or failed package another priority, from 0 (last) to 9 (first)",
+		Example: `  crowdpick package priority "vip week 12" 9`,
+		Args: cobra.MatchAll(takes("PACKAGE", "PRIORITY"), func(_ *cobra.Command, args []string) error {
+			return priority.Set(args[1])
+		}),
+	}, func(ctx context.Context, c call, pkg model.Package) error {
+		pkg, err := c.api.SetPriority(ctx, pkg.PackageCode, model.Priority(priority))
+		if err != nil {
+			return err
+		}
+		return c.print(pkg, line("%s has priority %d", packageTitle(pkg), pkg.Priority))
+	})
+}
+
+func packageDelete(r *remote) *cobra.Command {
+	return r.packageVerb(&cobra.Command{
+		Use:     "delete PACKAGE",
+		Short:   "Delete a picked or failed package, and its file",
+		Example: `  crowdpick package delete "vip week 12"`,
+		Args:    takes("PACKAGE"),
+	}, func(ctx context.Context, c call, pkg model.Package) error {
+		pkg, err := c.api.DeletePackage(ctx, pkg.PackageCode)
+		if err != nil {
+			return err
+		}
+		return c.print(pkg, line("Deleted %s", packageTitle(pkg)))
+	})
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+)
+
+var packageHeader = []string{"CODE", "NAME", "PULL", "PEOPLE", "RULE", "OPERATOR", "CREATED"}
+
+func packageCells(pkg model.Package) []string {
+	people := ""
+	if pkg.PullStatus.Ready() {
+		people = display.Count(pkg.PeopleNumber)
+	}
+	return []string{string(pkg.PackageCode), pkg.PackageName, display.Pull(pkg, time.Now()), people, pkg.RuleName, pkg.Operator, when(pkg.CreatedAt)}
+}
+
+func packageTitle(pkg model.Package) string {
+	return fmt.Sprintf("%s %s", pkg.PackageCode, model.Quote(pkg.PackageName))
+}
+
+// packageSummary says in a line or two where a package stands.
+func packageSummary(pkg model.Package) table {
+	summary := line("%s: %s", packageTitle(pkg), display.Pull(pkg, time.Now()))
+	if pkg.PullStatus.Ready() {
+		summary = append(summary, line("%s people, in %s", display.Funnel(pkg.Counts), pkg.FTPPath)...)
+	}
+	return summary
+}
+
+func packageFacts(pkg model.Package) (t table) {
+	t.fact("Name", pkg.PackageName)
+	t.fact("Code", string(pkg.PackageCode))
+	t.fact("Pull", display.Pull(pkg, time.Now()))
+	t.fact("Remark", pkg.Remark)
+	t.fact("Push", fmt.Sprintf("%d %s", pkg.PushStatus, pkg.PushStatus))
+	t.fact("Rule", fmt.Sprintf("%d %s, version %d", pkg.RuleID, model.Quote(pkg.RuleName), pkg.RuleVersion))
+	t.fact("Queue", fmt.Sprintf("%s, priority %d", pkg.Queue, pkg.Priority))
+	t.fact("Operator", pkg.Operator)
+	t.fact("Tags", strings.Join(pkg.Tags, ", "))
+	if pkg.PullStatus.Ready() {
+		t.fact("People", display.Count(pkg.PeopleNumber))
+		t.fact("Counts", display.Funnel(pkg.Counts))
+		t.fact("Columns", strings.Join(columnNames(pkg.Columns), ", "))
+		t.fact("File", pkg.FTPPath+", "+display.Bytes(pkg.Bytes))
+		t.fact("SHA-256", pkg.SHA256)
+	}
+	if len(pkg.Attempts) > 0 {
+		t.paragraph("SQL", pkg.Attempts[len(pkg.Attempts)-1].SQL)
+	}
+	return t
+}
+
+func packageHistory(pkg model.Package) table {
+	return tableOf(pkg.History, []string{"AT", "EVENT", "PULL", "ATTEMPT", "BY", "REMARK"}, func(entry model.HistoryEntry) []string {
+		return []string{when(entry.At), string(entry.Event), display.Status(entry.PullStatus), strconv.Itoa(entry.Attempt), entry.By, entry.Remark}
+	})
+}
+
+func columnNames(columns []model.Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

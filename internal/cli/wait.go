@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+)
+
+func packageWait(r *remote) *cobra.Command {
+	return r.packageVerb(&cobra.Command{
+		Use:     "wait PACKAGE",
+		Short:   "Follow a pick to its end; exit 1 if it fails for good",
+		Example: `  crowdpick package wait "vip week 12" && crowdpick package download "vip week 12" -o vip.csv`,
+		Args:    takes("PACKAGE"),
+	}, func(ctx context.Context, c call, pkg model.Package) error { return c.wait(ctx, pkg) })
+}
+
+// wait shows a pick's progress on standard error until it is settled, and then prints its package.
+func (c call) wait(ctx context.Context, pkg model.Package) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	code := pkg.PackageCode
+	view := &progressView{out: os.Stderr}
+	if isTerminal(os.Stderr) {
+		view.width = stderrWidth
+	}
+	pkg, err := c.api.Wait(ctx, code, func(pkg model.Package) { view.show(pkg, time.Now()) })
+	view.clear()
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("stopped waiting; %s is not cancelled", code)
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.print(pkg, packageSummary(pkg)); err != nil || pkg.PullStatus.Ready() {
+		return err
+	}
+	return fmt.Errorf("%s failed: %s", code, cmp.Or(pkg.Remark, string(pkg.FailureKind)))
+}
+
+func stderrWidth() int {
+	const usual = 80
+	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	return cmp.Or(width, usual)
+}
+
+// progressView redraws one line on a terminal, and elsewhere writes a line for each new state.
+type progressView struct {
+	out io.Writer
+	// width gives the terminal's width. It is nil if out is no terminal.
+	width func() int
+	// last is the latest line that stays on screen.
+	last string
+}
+
+func (v *progressView) show(pkg model.Package, now time.Time) {
+	// A failure's cause is worth keeping on a terminal too.
+	if v.width == nil || pkg.PullStatus == model.PullFail {
+		v.clear()
+		if state := stateLine(pkg); state != v.last {
+			v.last = state
+			fmt.Fprintln(v.out, state)
+		}
+		return
+	}
+	text := display.Pull(pkg, now)
+	if progress := pkg.Progress; progress != nil && progress.Stage == model.StageReading {
+		text += "  " + display.Rate(progress.RowsPerSecond) + " rows/s  " + display.Funnel(progress.Counts)
+	}
+	v.clear()
+	fmt.Fprint(v.out, ansi.Truncate(text, v.width()-1, "…"))
+}
+
+func (v *progressView) clear() {
+	if v.width != nil {
+		fmt.Fprint(v.out, "\r"+ansi.EraseLineRight)
+	}
+}
+
+// stateLine leaves out whatever moves with time, so that a log gets few lines.
+func stateLine(pkg model.Package) string {
+	text := fmt.Sprintf("%s: %d %s, attempt %d", pkg.PackageCode, pkg.PullStatus, pkg.PullStatus, pkg.Attempt)
+	switch {
+	case pkg.PullStatus == model.PullFail:
+		text += fmt.Sprintf(", retry %d/%d at %s: %s", pkg.Retries, pkg.RetryLimit, when(pkg.NextRetryAt), pkg.Remark)
+	case pkg.PullStatus == model.PullQueueing && pkg.Ahead != nil:
+		text += fmt.Sprintf(", %d ahead", *pkg.Ahead)
+	case pkg.PullStatus == model.PullPulling && pkg.Progress != nil:
+		text += ", " + string(pkg.Progress.Stage)
+	}
+	return display.Text(text)
+}

@@ -1,0 +1,101 @@
+package demo
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/textproto"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jlaffaye/ftp"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/ftpd"
+	"crowdpick/pipeline/files"
+)
+
+const (
+	// watchablePace makes an upload take some seconds.
+	watchablePace = 120 << 10
+	// refusedUpload is the number of the one upload that fails, to show a retry.
+	refusedUpload = 2
+)
+
+func (d *Demo) embedFTP() (config.FTP, error) {
+	options := ftpd.Options{Root: d.folder.path(ftpFolder)}
+	if !d.options.Headless {
+		var uploads atomic.Int64
+		options.BytesPerSecond = watchablePace
+		options.RefuseUpload = func(path string) error {
+			// A health check uploads too, but no CSV file.
+			if strings.Contains(path, ".csv") && uploads.Add(1) == refusedUpload {
+				return errors.New("the demo refuses one upload, to show a retry")
+			}
+			return nil
+		}
+	}
+	embedded, err := ftpd.Start(options)
+	if err != nil {
+		return config.FTP{}, err
+	}
+	d.onClose(embedded.Close)
+	return embedded.Config(), nil
+}
+
+// prepareFTP moves into a folder of the demo's own, which the first upload makes.
+func (d *Demo) prepareFTP(ctx context.Context, server config.FTP) (config.FTP, error) {
+	server.Dir, server.Timeout.Duration = path.Join(server.Dir, "crowdpick-demo-"+d.folder.id), patience
+	store, err := files.New(&config.Config{FTP: &server})
+	if err == nil {
+		err = store.Ping(ctx)
+	}
+	if err != nil {
+		return config.FTP{}, fmt.Errorf("cannot use the server of --ftp: %w", err)
+	}
+	d.removeLater(fmt.Sprintf("the folder %s on %s", server.Dir, server.Addr), func() error {
+		// The library has no deadlines of its own.
+		done := make(chan error, 1)
+		go func() { done <- removeFTPFolder(server) }()
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(patience):
+			return errors.New("the server does not answer")
+		}
+	})
+	saved := server
+	saved.Password, err = d.folder.saveSecret(passwordFile, server.Password)
+	return saved, err
+}
+
+func removeFTPFolder(server config.FTP) error {
+	host, _, err := net.SplitHostPort(server.Addr)
+	if err != nil {
+		return err
+	}
+	secure := &tls.Config{ServerName: host, ClientSessionCache: tls.NewLRUClientSessionCache(1)}
+	options := []ftp.DialOption{ftp.DialWithForceListHidden(true)}
+	switch server.TLS {
+	case config.TLSExplicit:
+		options = append(options, ftp.DialWithExplicitTLS(secure))
+	case config.TLSImplicit:
+		options = append(options, ftp.DialWithTLS(secure))
+	}
+	conn, err := ftp.Dial(server.Addr, options...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Quit() }()
+	if err := conn.Login(server.User, string(server.Password)); err != nil {
+		return err
+	}
+	if reply, refused := errors.AsType[*textproto.Error](conn.ChangeDir(server.Dir)); refused && reply.Code == ftp.StatusFileUnavailable {
+		return nil // Nothing was uploaded.
+	}
+	return conn.RemoveDirRecur(server.Dir)
+}

@@ -1,0 +1,117 @@
+package demo
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"crowdpick/internal/model"
+	"crowdpick/internal/strictjson"
+)
+
+const (
+	// openingPicks is more than there are slots, so that a queue forms.
+	openingPicks = 8
+	laterPicks   = 20
+	trickleEvery = 25 * time.Second
+)
+
+//go:embed rules/*.json
+var ruleFiles embed.FS
+
+// The picks take turns at these.
+var (
+	teams      = []string{"growth", "retention", "客服"}
+	priorities = []model.Priority{5, 5, 3, 8, 5}
+)
+
+// addRules saves each sample rule that an earlier run has not.
+func (d *Demo) addRules(ctx context.Context) error {
+	paths, err := fs.Glob(ruleFiles, "rules/*.json")
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		rule, err := d.addRule(ctx, path)
+		if err != nil {
+			return fmt.Errorf("cannot add the sample %s: %w", path, err)
+		}
+		d.rules = append(d.rules, rule)
+	}
+	return nil
+}
+
+func (d *Demo) addRule(ctx context.Context, path string) (model.Rule, error) {
+	text, err := ruleFiles.ReadFile(path)
+	if err != nil {
+		return model.Rule{}, err
+	}
+	var sample model.AddRule
+	if err := strictjson.Decode("", text, &sample); err != nil {
+		return model.Rule{}, err
+	}
+	saved, err := d.api.Rules(ctx, model.RuleFilter{Search: sample.RuleName})
+	if err != nil {
+		return model.Rule{}, err
+	}
+	if at := slices.IndexFunc(saved.Items, func(rule model.Rule) bool { return rule.RuleName == sample.RuleName }); at >= 0 {
+		return saved.Items[at], nil
+	}
+	return d.api.AddRule(ctx, sample)
+}
+
+// Generate queues a pick of the first sample rule.
+func (d *Demo) Generate(ctx context.Context) (model.Package, error) { return d.generate(ctx, 0) }
+
+func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
+	rule := d.rules[turn%len(d.rules)]
+	request := model.Generate{RuleID: rule.RuleID, Operator: teams[turn%len(teams)], Priority: &priorities[turn%len(priorities)]}
+	for number := 1; ; number++ {
+		request.PackageName = fmt.Sprintf("%s #%d", rule.RuleName, number)
+		taken, err := d.api.Packages(ctx, model.PackageFilter{PackageName: request.PackageName})
+		if err != nil {
+			return model.Package{}, err
+		}
+		if len(taken.Items) == 0 {
+			return d.api.Generate(ctx, request)
+		}
+	}
+}
+
+// KeepBusy fills the queues, and from then on adds a pick now and then, for some minutes or until Close.
+func (d *Demo) KeepBusy(ctx context.Context) error {
+	for turn := range openingPicks {
+		if _, err := d.generate(ctx, turn); err != nil {
+			return err
+		}
+	}
+	ctx, stop := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	d.onClose(func() error {
+		stop()
+		<-stopped
+		return nil
+	})
+	go func() {
+		defer close(stopped)
+		d.trickle(ctx)
+	}()
+	return nil
+}
+
+func (d *Demo) trickle(ctx context.Context) {
+	for turn := range laterPicks {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(trickleEvery):
+		}
+		// The operator may have deleted the rule by now.
+		if _, err := d.generate(ctx, openingPicks+turn); err != nil && ctx.Err() == nil {
+			d.log.Warn("the demo left out a pick", "error", err)
+		}
+	}
+}
