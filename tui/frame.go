@@ -18,7 +18,7 @@ const (
 	minWidth, minHeight = 60, 16
 	maxOutcomeLines     = 4
 	maxCallerLetters    = 12
-	maxCrumbLetters     = 24
+	crumbWidth          = 40
 )
 
 func (r *root) View() string {
@@ -82,7 +82,7 @@ func (r *root) tabRow(named bool) string {
 	return widget.Line(spans...)
 }
 
-// status gives the lines below the screen: a prompt, an outcome, why the data is stale, or the trail of the stack.
+// status gives the lines below the screen: a prompt, an outcome, why the data is stale, or else the stack's trail and the notice.
 func (r *root) status() []string {
 	doc := widget.Doc{Width: r.width - 1}
 	prompt, prompting := r.dialog().(*widget.Prompt)
@@ -94,18 +94,13 @@ func (r *root) status() []string {
 	case r.lost != nil:
 		doc.Add(widget.Styled(theme.Bad, " Stale since "+r.env.Clock(r.lostAt)+", reconnecting: "+r.lost.Error()))
 	default:
-		doc.Add(widget.Faint(" " + r.trail()))
+		notice := widget.Line(widget.Styled(theme.Warning, r.notice))
+		trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail())), r.width-ansi.StringWidth(notice)-2)
+		doc.Lines = []string{trail + " " + notice}
 	}
 	lines := doc.Lines[:min(len(doc.Lines), maxOutcomeLines)]
 	for i, line := range lines {
-		var notice string
-		if i == len(lines)-1 {
-			notice = widget.Line(widget.Styled(theme.Warning, r.notice+" "))
-		}
-		if strings.TrimSpace(ansi.Strip(line)) == "" {
-			line, notice = " "+notice, "" // Alone on its line, a long notice is cut and not dropped.
-		}
-		lines[i] = widget.Spread(line, notice, r.width)
+		lines[i] = widget.Fit(line, r.width)
 	}
 	return lines
 }
@@ -116,7 +111,7 @@ func (r *root) trail() string {
 	}
 	titles := make([]string, len(r.stack))
 	for i, screen := range r.stack {
-		titles[i] = model.Shorten(screen.Title(), maxCrumbLetters)
+		titles[i] = widget.Abridge(screen.Title(), crumbWidth)
 	}
 	return strings.Join(titles, " › ")
 }
@@ -135,9 +130,6 @@ func (r *root) footer() string {
 		return widget.Fit(line, r.width)
 	}
 	always := hint(keys.Help, keys.Help.Word)
-	if r.width >= widget.Wide {
-		always = hint(keys.Jump, keys.Jump.Word) + always + hint(keys.Quit, keys.Quit.Word)
-	}
 	for _, action := range r.screenActions() {
 		if action.Why != "" || action.Key.Moves {
 			continue
@@ -147,6 +139,9 @@ func (r *root) footer() string {
 			break
 		}
 		line = longer
+	}
+	if fuller := hint(keys.Jump, keys.Jump.Word) + always + hint(keys.Quit, keys.Quit.Word); ansi.StringWidth(line+fuller) < r.width {
+		always = fuller
 	}
 	return widget.Spread(line, always, r.width)
 }

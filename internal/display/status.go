@@ -69,11 +69,11 @@ func Progress(progress model.Progress, now time.Time) string {
 
 // Funnel shows how the counts add up: "read 3,550,000 − duplicates 355,000 = 3,195,000".
 func Funnel(counts model.Counts) string {
-	text := "read " + Count(counts.Read)
+	terms := []string{"read " + Count(counts.Read)}
 	for _, reason := range slices.Sorted(maps.Keys(counts.Dropped)) {
-		text += " − " + Drop(reason) + " " + Count(counts.Dropped[reason])
+		terms = append(terms, Drop(reason)+" "+Count(counts.Dropped[reason]))
 	}
-	text += " = " + Count(counts.Written)
+	text := strings.Join(terms, " − ") + " = " + Count(counts.Written)
 	if counts.KeptEmpty > 0 {
 		text += " (" + Count(counts.KeptEmpty) + " with empty distinct fields)"
 	}

@@ -24,7 +24,7 @@ type overview struct {
 
 func newOverview(d *desk) *overview {
 	o := &overview{desk: d, attention: widget.Table[model.Package]{ID: packageID, Columns: []packageColumn{
-		{Title: "FAILED FOR GOOD", Width: 16, Grow: 1, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
+		{Title: "FAILED FOR GOOD", Names: true, Width: 20, Grow: 1, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
 		{Title: "CAUSE", Width: 20, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Styled(theme.Bad, pkg.Remark) }},
 		{Title: "AGO", Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.UpdatedAt))) }},
 	}}}
@@ -100,9 +100,13 @@ func (o *overview) work(width int) []string {
 	}
 	for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
 		if status <= model.PullFail || counts[status] > 0 {
-			doc.Add(widget.Styled(theme.Status(status), fmt.Sprintf("%-*s", labelWidth, display.Status(status))),
+			style := theme.Status(status)
+			if counts[status] == 0 {
+				style = theme.Faint
+			}
+			doc.Add(widget.Styled(style, fmt.Sprintf("%-*s", labelWidth, display.Status(status))),
 				widget.Plain(fmt.Sprintf("%*s ", countWidth, display.Count(counts[status]))),
-				widget.Styled(theme.Status(status), display.Bar(float64(counts[status])/float64(total), width-labelWidth-countWidth-1)))
+				widget.Styled(style, display.Bar(float64(counts[status])/float64(total), width-labelWidth-countWidth-1)))
 		}
 	}
 	minutes := o.data.Value.Throughput

@@ -117,7 +117,7 @@ func (s selection) apply(fit []model.Package, verb string, call packageCall) tea
 func roll(packages []model.Package, detail func(model.Package) string) string {
 	var lines []string
 	for _, pkg := range packages[:min(len(packages), maxNamesAsked)] {
-		lines = append(lines, "• "+model.Shorten(pkg.PackageName, 32)+": "+detail(pkg))
+		lines = append(lines, "• "+widget.Abridge(pkg.PackageName, 32)+": "+detail(pkg))
 	}
 	if more := len(packages) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("• and %d more", more))

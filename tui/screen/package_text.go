@@ -81,10 +81,15 @@ func (d *desk) describeTimeline(doc *widget.Doc, pkg model.Package) {
 	for _, entry := range pkg.History {
 		status := widget.Line(widget.Styled(theme.Status(entry.PullStatus), display.Status(entry.PullStatus)))
 		lead := widget.Line(widget.Faint(d.Clock(entry.At)+"  ")) + widget.Fit(status, max(statusWidth, len(entry.PullStatus.String())+5))
-		text := eventWords(entry.Event) + byWhom(entry.By)
-		// The remark of a failure stands in full under its attempt.
-		told := slices.ContainsFunc(pkg.Attempts, func(attempt model.Attempt) bool { return attempt.Remark == entry.Remark })
-		doc.Hang(lead, widget.Plain(text+unless(entry.Remark == "" || told, ": "+entry.Remark)))
+		event := unless(string(entry.Event) == entry.PullStatus.String(), eventWords(entry.Event))
+		text := strings.TrimSpace(event + byWhom(entry.By))
+		text += unless(text == "" || entry.Remark == "", ": ") + entry.Remark
+		// A failure's remark stands in full under its attempt, so here it gets one line.
+		if slices.ContainsFunc(pkg.Attempts, func(attempt model.Attempt) bool { return attempt.Remark == entry.Remark }) {
+			doc.Lines = append(doc.Lines, lead+widget.Line(widget.Plain(text)))
+		} else {
+			doc.Hang(lead, widget.Plain(text))
+		}
 	}
 }
 

@@ -34,7 +34,7 @@ func newPackages(d *desk, title string, scope model.PackageFilter) *packages {
 			return d.API.Packages(ctx, filter)
 		},
 		Columns: []packageColumn{
-			{Title: "NAME", Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
+			{Title: "NAME", Names: true, Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
 			{Title: "PULL", Width: 30, Cell: d.pull},
 			{Title: "PEOPLE", Width: 10, Right: true, Cell: d.headcount},
 			{Title: "RULE", Width: 16, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.RuleName) }},

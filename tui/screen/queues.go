@@ -45,7 +45,7 @@ func newQueues(d *desk) *queues {
 			return strconv.Itoa(len(slices.DeleteFunc(slices.Clone(rows), func(row queueRow) bool { return !row.isQueue() })))
 		},
 		Columns: []widget.Column[queueRow]{
-			{Title: "QUEUE AND PACKAGES", Width: 18, Grow: 1, Cell: func(row queueRow) widget.Span {
+			{Title: "QUEUE AND PACKAGES", Names: true, Width: 18, Grow: 1, Cell: func(row queueRow) widget.Span {
 				if row.isQueue() {
 					return widget.Styled(theme.Strong, string(row.queue.Queue))
 				}

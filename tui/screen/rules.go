@@ -39,7 +39,7 @@ func newRules(d *desk) *rules {
 		},
 		Columns: []widget.Column[model.Rule]{
 			{Title: "ID", Width: 4, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(fmt.Sprint(rule.RuleID)) }},
-			{Title: "NAME", Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
+			{Title: "NAME", Names: true, Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
 			{Title: "SOURCE", Width: 14, Cell: func(rule model.Rule) widget.Span { return widget.Plain(string(rule.QuotaCode)) }},
 			{Title: "SELECTS", Width: 30, Grow: 2, Extra: true, Cell: func(rule model.Rule) widget.Span {
 				return widget.Faint(strings.ReplaceAll(rule.Words, "\n", " "))

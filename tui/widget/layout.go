@@ -53,6 +53,17 @@ func Fit(line string, width int) string {
 	return line + spaces(width-ansi.StringWidth(line))
 }
 
+// Abridge cuts a name to at most width cells in its middle, since names often differ only at their end.
+func Abridge(name string, width int) string {
+	name = display.Text(name)
+	length := ansi.StringWidth(name)
+	if length <= width {
+		return name
+	}
+	tail := ansi.TruncateLeft(name, length-min(width/3, 12), "")
+	return ansi.Truncate(name, width-ansi.StringWidth(tail), "…") + tail
+}
+
 // Spread puts two drawn lines at the ends of one. The right one gives way.
 func Spread(left, right string, width int) string {
 	gap := width - ansi.StringWidth(left) - ansi.StringWidth(right)

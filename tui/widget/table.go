@@ -24,6 +24,8 @@ type Column[T any] struct {
 	// Width is the least that the column gets, and Grow its share of what is left over.
 	Width, Grow int
 	Right       bool
+	// Names are cut in the middle, and all else at the end.
+	Names bool
 	// Extra columns are shown only where there is room, the leftmost first.
 	Extra bool
 	Cell  func(T) Span
@@ -171,6 +173,9 @@ func (t *Table[T]) line(at int, columns []Column[T]) string {
 }
 
 func (c Column[T]) fit(text string) string {
+	if c.Names {
+		text = Abridge(text, c.Width)
+	}
 	if text = display.Text(text); c.Right {
 		text = spaces(c.Width-ansi.StringWidth(text)) + text
 	}

@@ -50,6 +50,10 @@ func TestCursorAndMarksStayOnTheirItems(t *testing.T) {
 	}
 }
 
+func TestNamesKeepTheirEnds(t *testing.T) {
+	expect(t, []string{Abridge("short", 12), Abridge("Everyone with a mobile #2", 12), Abridge("北京上海广州深圳", 9)}, "short", "Everyon…e #2", "北京…深圳")
+}
+
 func TestOverlayCutsWideLettersCleanly(t *testing.T) {
 	expect(t, Overlay([]string{"北京上海广州"}, []string{"[]"}, 12), "北京 [] 广州")
 }
