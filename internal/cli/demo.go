@@ -66,7 +66,7 @@ func showDemo(ctx context.Context, running *demo.Demo) error {
 	if err := running.KeepBusy(ctx); err != nil {
 		return err
 	}
-	err := tui.Run(ctx, running.Client(), tui.Options{Notice: "Demo. Commands work too, with --config " + running.ConfigPath()})
+	err := tui.Run(ctx, running.Client(), tui.Options{Notice: "Demo: commands take --config " + running.ConfigPath()})
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -24,11 +24,11 @@ func packageTitle(pkg model.Package) string {
 	return fmt.Sprintf("%s %s", pkg.PackageCode, model.Quote(pkg.PackageName))
 }
 
-// packageSummary says in a line or two where a package stands.
+// packageSummary says briefly where a package stands.
 func packageSummary(pkg model.Package) table {
 	summary := line("%s: %s", packageTitle(pkg), display.Pull(pkg, time.Now()))
 	if pkg.PullStatus.Ready() {
-		summary = append(summary, line("%s people, in %s", display.Funnel(pkg.Counts), pkg.FTPPath)...)
+		summary = append(summary, []string{display.Funnel(pkg.Counts)}, []string{display.Count(pkg.PeopleNumber) + " people in " + pkg.FTPPath})
 	}
 	return summary
 }

@@ -58,7 +58,7 @@ func pick(t *testing.T, d *Demo, turn int) model.Package {
 
 func column(t *testing.T, db *sql.DB, query string) (values []string) {
 	t.Helper()
-	rows := must(db.Query(query))(t) //nolint:rowserrcheck // Checked below; the linter loses it in must.
+	rows := must(db.Query(query))(t)
 	defer rows.Close()
 	for rows.Next() {
 		var value string
