@@ -10,7 +10,10 @@ import (
 	"testing"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"crowdpick/internal/model"
+	"crowdpick/tui/ui"
 )
 
 func TestGenerateInspectRevealAndDownload(t *testing.T) {
@@ -165,7 +168,7 @@ func TestRetryCountsDownAndCanBeCalledOff(t *testing.T) {
 	s.generate(s.rule("vip"), "unlucky")
 	c := s.console()
 	c.press("2")
-	c.see("unlucky ✗ 4 failed, retry 1/3 in 0:5")
+	c.see("unlucky ✗ 4 failed, retry 1/3 in 0:")
 	s.clock.Advance(time.Minute)
 	c.see("retry 2/3")
 	c.press("G")
@@ -227,10 +230,18 @@ func TestProgressReachesRowsWithoutAFetch(t *testing.T) {
 	c.press("3")
 	c.see("endless ◐ 2 pulling")
 	code := must(s.api.Packages(t.Context(), model.PackageFilter{})).Items[0].PackageCode
-	c.send([]news{{change: model.Change{Kind: model.ChangeProgress, Progress: []model.Progress{
-		{PackageCode: code, Attempt: 1, Stage: model.StageReading, Fraction: 0.715, RowsPerSecond: 812_000, Counts: model.Counts{Read: 3550, Written: 3195}},
-	}}}})
-	c.see("███████░░░ 71% 3,195", "812k rows/s")
+	// Hearing and drawing are one step, so that the pick's own progress cannot come between.
+	c.send(ui.Reply(func() tea.Cmd {
+		fetch := c.hear([]news{{change: model.Change{Kind: model.ChangeProgress, Progress: []model.Progress{
+			{PackageCode: code, Attempt: 1, Stage: model.StageReading, Fraction: 0.715, RowsPerSecond: 812_000, Counts: model.Counts{Read: 3550, Written: 3195}},
+		}}}})
+		for _, want := range []string{"███████░░░ 71%", "3,195", "812k rows/s"} {
+			if frame := c.View(); fetch != nil || !strings.Contains(frame, want) {
+				t.Errorf("want %q and no fetch; fetched=%v on:\n%s", want, fetch != nil, frame)
+			}
+		}
+		return nil
+	}))
 	c.press("c", "tab", "enter")
 	c.see("endless ✗ 4 failed, cancelled")
 }

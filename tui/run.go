@@ -14,6 +14,9 @@ import (
 	"crowdpick/tui/ui"
 )
 
+// framesPerSecond is half the default, since the renderer wakes at this rate even when idle.
+const framesPerSecond = 30
+
 // Options adjusts the console.
 type Options struct {
 	// ReadOnly turns off every key that a viewer may not use.
@@ -31,7 +34,7 @@ func Run(ctx context.Context, api *client.Client, options Options) error {
 	}
 	console := newRoot(ctx, api, session, options, os.Stdout)
 	defer console.stop()
-	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen()).Run()
+	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(framesPerSecond)).Run()
 	if ctx.Err() != nil {
 		return nil
 	}

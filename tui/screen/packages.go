@@ -53,8 +53,8 @@ func (p *packages) Actions() []ui.Action {
 	chosen := selection{p.desk, p.Targets(), p.Unmark}
 	return slices.Concat(
 		[]ui.Action{p.desk.openPackage(current)}, chosen.pickActions(),
-		barred(unless(ok, noPackage), p.desk.downloadAction(current)), p.List.Actions(),
-		[]ui.Action{p.desk.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()},
+		barred(unless(ok, noPackage), p.desk.downloadAction(current), chosen.deleteAction()), p.List.Actions(),
+		[]ui.Action{p.desk.openRuleOf(current), chosen.copyAction()},
 	)
 }
 

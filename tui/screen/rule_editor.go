@@ -55,7 +55,7 @@ func (d *desk) edit(id model.RuleID, saved func(model.Rule)) tea.Cmd {
 		if err != nil {
 			return nil, err
 		}
-		file, err := os.CreateTemp("", "crowdpick-rule-*.json")
+		file, err := os.CreateTemp("", "crowdpick_rule_*.json")
 		if err != nil {
 			return nil, fmt.Errorf("cannot make a file to edit: %w; set TMPDIR to a folder you can write in", err)
 		}

@@ -161,7 +161,7 @@ func (l *List[T]) View(width, height int) []string {
 	if height >= roomForSummary {
 		doc := Doc{Width: Inner(width)}
 		title := l.spec.Summary(&doc, current)
-		summary = Box(title, Span{}, doc.Lines, width, max(7, height/4))
+		summary = Box(title, Span{}, doc.Lines, width, max(7, min(height/4, 9)))
 	}
 	height -= len(summary)
 	return append(Box(l.spec.Title+" "+l.count(), l.note(), l.Table.View(Inner(width), height-2), width, height), summary...)
