@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -146,7 +147,11 @@ func (d *Demo) serve(s settings) error {
 	if err != nil {
 		return err
 	}
-	d.onClose(running.Close)
+	d.onClose(func() error {
+		// The client may have dialled a spare connection, and the server would wait for its first request.
+		http.DefaultClient.CloseIdleConnections()
+		return running.Close()
+	})
 	s.listen = strings.TrimPrefix(running.URL(), "http://")
 	if text, err = s.text(); err != nil {
 		return err

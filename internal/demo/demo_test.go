@@ -233,6 +233,7 @@ func TestDemoKeepsToItsOwnPartOfRealServers(t *testing.T) {
 		stop(t, d)
 		requireLeft(1)
 	}
+	schema.Exec(t, "DROP DATABASE crowdpick_demo_"+d.folder.id)
 	if got := column(t, schema.DB, "SELECT name FROM user_info"); !slices.Equal(got, []string{"somebody's own"}) {
 		t.Errorf("the table in the DSN's schema now holds %d rows", len(got))
 	}
