@@ -12,7 +12,8 @@ import (
 
 var (
 	asksForRetry = regexp.MustCompile(`(?i)重试|retry`)
-	forbidsRetry = regexp.MustCompile(`(?i)(不可|不可以|不能|不要|不再|不必|不|请勿|无需|无法|禁止)重试|\b(not|don['’]?t|can['’]?t|cannot|never|non?)[\s_-]*retry`)
+	forbidsRetry = regexp.MustCompile(`(?i)(不(可以?|能|要|再|必|用|需要?|允许|支持|建议)?|勿|无需|无法|禁止)重试|` +
+		`((\b|_)(not|dont|cant|cannot|never|non?|no need to|un)|n['’]t)[\s_-]*retry`)
 )
 
 // Strategy holds the settings of automatic retries.

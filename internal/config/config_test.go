@@ -1,0 +1,121 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const example = `
+[server]
+listen = "127.0.0.1:9640"
+public_url = "http://127.0.0.1:9640"
+data_dir = "state"
+timezone = "Asia/Shanghai"
+[[tokens]]
+name = "ops"
+role = "admin"
+secret = "env:OPS_TOKEN"
+[ftp]
+addr = "127.0.0.1:21"
+user = "crowdpick"
+password = "file:ftp.password"
+dir = "/out"
+tls = "explicit"
+[databases.crm]
+driver = "mysql"
+dsn = "reader:hunter2@tcp(127.0.0.1:3306)/crm"
+timezone = "UTC"
+[databases.local]
+driver = "sqlite"
+dsn = "people.db"
+[pick]
+quota_codes = ["user_info"]
+timeout = "1h"
+retry_base = "30s"
+retry_max = 0
+dedup_memory_mib = 64
+phone_prefix = "+33"
+[sources.user_info]
+database = "crm"
+table = "users"
+key = "user_id"
+slots = 2
+fields.mobile = { kind = "phone" }
+`
+
+func same(t *testing.T, want string, got ...any) {
+	t.Helper()
+	if line := strings.TrimSpace(fmt.Sprintln(got...)); line != want {
+		t.Errorf("got %s, want %s", line, want)
+	}
+}
+
+func TestLoadReadsEveryKey(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("OPS_TOKEN", "hunter2-token")
+	for name, text := range map[string]string{"config.toml": example, "ftp.password": "hunter2-ftp\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c, err := Load(filepath.Join(dir, "config.toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	same(t, "127.0.0.1:9640 http://127.0.0.1:9640 Asia/Shanghai", c.Server.Listen, c.Server.PublicURL, c.Server.Timezone.Location)
+	same(t, "ops admin hunter2-token", c.Tokens[0].Name, c.Tokens[0].Role, string(c.Tokens[0].Secret))
+	same(t, "127.0.0.1:21 crowdpick hunter2-ftp /out explicit", c.FTP.Addr, c.FTP.User, string(c.FTP.Password), c.FTP.Dir, c.FTP.TLS)
+	same(t, "UTC Asia/Shanghai", c.Databases["crm"].Timezone.Location, c.Databases["local"].Timezone.Location)
+	same(t, "[user_info] 1h0m0s 30s 0 64 +33", c.Pick.QuotaCodes, c.Pick.Timeout, c.Pick.RetryBase, c.Pick.RetryMax, c.Pick.DedupMemoryMiB, c.Pick.PhonePrefix)
+	same(t, "{crm users user_id 2 map[mobile:{phone}]}", c.Sources["user_info"])
+	same(t, filepath.Join(dir, "state"), c.Server.DataDir)
+	same(t, filepath.Join(dir, "people.db"), string(c.Databases["local"].DSN))
+	if printed := fmt.Sprintf("%+v %+v", c, c.FTP); strings.Contains(printed, "hunter2") {
+		t.Errorf("a printed config shows a secret: %s", printed)
+	}
+}
+
+func TestEverySectionIsOptional(t *testing.T) {
+	c, err := Parse("", "/etc/crowdpick")
+	if err != nil {
+		t.Fatal(err)
+	}
+	same(t, "127.0.0.1:8640 /etc/crowdpick/data <nil>", c.Server.Listen, c.Server.DataDir, c.FTP)
+	same(t, "2h0m0s 1m0s 3 256 +86", c.Pick.Timeout, c.Pick.RetryBase, c.Pick.RetryMax, c.Pick.DedupMemoryMiB, c.Pick.PhonePrefix)
+}
+
+func TestRefusalsNameThePlaceAndNoSecret(t *testing.T) {
+	t.Setenv("OPS_TOKEN", "hunter2-token")
+	for _, c := range []struct{ old, edited, says string }{
+		{`data_dir`, `datadir`, `line 5: server.datadir: unknown key "datadir"; did you mean "data_dir"?`},
+		{`[pick]`, `[picks]`, `line 24: picks: unknown key "picks"; did you mean "pick"?`},
+		{`password = "`, `pasword = "`, `line 14: ftp.pasword: unknown key "pasword"; did you mean "password"?`},
+		{`role`, `rol`, `line 9: tokens.rol: unknown key "rol"; did you mean "role"?`},
+		{` = { kind = "phone" }`, `.knd = "phone"`, `line 36: sources.user_info.fields.mobile.knd: unknown key "knd"; did you mean "kind"?`},
+		{`"1h"`, `"1 hour"`, `line 26: "1 hour" is not a length of time`},
+		{`"1h"`, `3600`, `"3600" is not a length of time`},
+		{`"30s"`, `"-30s"`, `line 27: "-30s" is not a length of time`},
+		{`"UTC"`, `"Beijing"`, `line 20: "Beijing" is not a time zone`},
+		{`"UTC"`, `8`, `"8" is not a time zone`},
+		{`/crm"`, `/crm`, `line 19: `},
+		{`"hunter2-ftp"`, `hunter2`, `line 14: `},
+		{`"admin"`, `"admn"`, `tokens[0].role: unknown role "admn"; did you mean "admin"?`},
+		{`OPS_TOKEN`, `CROWDPICK_NOT_SET`, `tokens[0].secret: the environment variable CROWDPICK_NOT_SET is not set`},
+		{`env:OPS_TOKEN`, ``, `tokens[0].secret: is missing`},
+		{`[ftp]`, "[[tokens]]\nname = 'b'\nrole = 'viewer'\nsecret = 'hunter2-token'\n[ftp]", `tokens[1].secret: is also an earlier token's`},
+		{`"/out"`, `"out"`, `ftp.dir: "out" must be absolute`},
+		{`"phone"`, `"phon"`, `did you mean "phone"?`},
+		{`database = "crm"`, `database = "crn"`, `sources.user_info.database: unknown database "crn"; did you mean "crm"?`},
+		{`key = "user_id"`, ``, `sources.user_info.key: is missing`},
+		{`slots = 2`, `slots = -1`, `sources.user_info.slots: -1 is out of range`},
+		{`mib = 64`, `mib = 0`, `pick.dedup_memory_mib: 0 is out of range`},
+	} {
+		text := strings.Replace(strings.Replace(example, "file:ftp.password", "hunter2-ftp", 1), c.old, c.edited, 1)
+		if _, err := Parse(text, t.TempDir()); err == nil || !strings.Contains(err.Error(), c.says) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("with %s: got %v, want %s and no secret", c.edited, err, c.says)
+		}
+	}
+}

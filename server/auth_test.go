@@ -1,0 +1,64 @@
+package server
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"crowdpick/internal/client"
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+)
+
+func TestEveryRouteAgainstEveryRole(t *testing.T) {
+	t.Parallel()
+	operators := []model.Role{model.RoleOperator, model.RoleAdmin}
+	readers := append([]model.Role{model.RoleViewer}, operators...)
+	admitted := map[string][]model.Role{"GET /api/packageManager/download": operators}
+	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list
+		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample`) {
+		admitted["GET /"+path] = readers
+	}
+	for path := range strings.FieldsSeq(`ruleManager/add ruleManager/update ruleManager/delete ruleManager/generate queue/pause queue/resume
+		packageManager/cancel packageManager/retry packageManager/priority packageManager/delete`) {
+		admitted["POST /api/"+path] = operators
+	}
+	r := start(t)
+	equal(t, "routes beside /healthz", len(r.server.routes())-1, len(admitted))
+	status, _ := r.send("", http.MethodGet, "/healthz", nil)
+	equal(t, "/healthz without a token", status, http.StatusOK)
+
+	for route, roles := range admitted {
+		method, path, _ := strings.Cut(route, " ")
+		for _, secret := range []string{"", "mistyped"} {
+			status, reply := r.send(secret, method, path, nil)
+			equal(t, route+" with the token "+secret, status, http.StatusUnauthorized)
+			contains(t, reply, `{"error":{"code":"unauthorized","message":"`)
+		}
+		for _, role := range model.Roles {
+			// Whoever is admitted may still be told that the request is empty.
+			want := []int{http.StatusOK, http.StatusBadRequest}
+			if !slices.Contains(roles, role) {
+				want = []int{http.StatusForbidden}
+			}
+			if status, reply := r.send(secretOf(role), method, path, nil); !slices.Contains(want, status) || strings.Contains(reply, secretOf(role)) {
+				t.Errorf("%s as %s: %d %s; want one of %v, and no secret", route, role, status, reply, want)
+			}
+		}
+	}
+}
+
+func TestFirstStartWritesAnAdminTokenThatLasts(t *testing.T) {
+	t.Parallel()
+	cfg := must(config.Parse("[server]\nlisten = '127.0.0.1:0'", t.TempDir()))(t)
+	check(t, must(Start(cfg, Options{}))(t).Close())
+	equal(t, "mode", must(os.Stat(cfg.Server.AdminTokenPath()))(t).Mode(), fs.FileMode(0o600))
+	secret := strings.TrimSpace(readFile(t, cfg.Server.DataDir, "admin.token"))
+
+	server := must(Start(cfg, Options{}))(t)
+	defer server.Close()
+	equal(t, "role", must(client.New(server.URL(), secret).Session(t.Context()))(t).Role, model.RoleAdmin)
+}
