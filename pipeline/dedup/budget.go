@@ -35,7 +35,7 @@ func (b *Budget) newSet(bytes int) *Set {
 	return set
 }
 
-// Close removes the files of all the budget's sets.
+// Close frees the memory and files of all the budget's sets.
 func (b *Budget) Close() error {
 	var faults []error
 	for _, set := range b.sets {

@@ -33,7 +33,13 @@ func (n Normalizer) Text(kind model.FieldKind, value string) string {
 }
 
 func (n Normalizer) appendPhone(dst, value []byte) []byte {
-	start := len(dst)
+	start, digits := len(dst), 0
+	for digits < len(value) && value[digits]-'0' <= 9 {
+		digits++
+	}
+	if dst, value = append(dst, value[:digits]...), value[digits:]; len(value) == 0 && digits > 0 && dst[start] != '0' {
+		return dst
+	}
 	for len(value) > 0 {
 		letter, size := rune(value[0]), 1
 		if letter >= utf8.RuneSelf {

@@ -18,12 +18,12 @@ const (
 type run struct {
 	file   *os.File
 	size   int64
-	firsts []hash
+	firsts []Hash
 	block  [blockHashes * hashBytes]byte
 }
 
-func (r *run) has(h hash) (bool, error) {
-	after, found := slices.BinarySearchFunc(r.firsts, h, hash.compare)
+func (r *run) has(h Hash) (bool, error) {
+	after, found := slices.BinarySearchFunc(r.firsts, h, Hash.compare)
 	if found || after == 0 {
 		return found, nil
 	}
@@ -52,7 +52,7 @@ func newRunWriter(dir string) (*runWriter, error) {
 }
 
 // add appends the next hash in order. A write error shows in flush.
-func (w *runWriter) add(h hash) {
+func (w *runWriter) add(h Hash) {
 	if w.run.size%blockHashes == 0 {
 		w.run.firsts = append(w.run.firsts, h)
 	}
@@ -66,7 +66,7 @@ func (w *runWriter) flush() error { return w.out.Flush() }
 type runReader struct {
 	in   *bufio.Reader
 	left int64
-	head hash
+	head Hash
 }
 
 func (r *run) reader() (*runReader, error) {

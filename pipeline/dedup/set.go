@@ -26,18 +26,24 @@ type Set struct {
 	scratch [hashBytes]byte
 }
 
-func (s *Set) hash(value []byte) hash {
+// Hash gives what stands for a value in this set.
+func (s *Set) Hash(value []byte) Hash {
 	sum := xxh3.Hash128Seed(value, s.seed)
 	// One bit is set so that no hash is the zero that marks a free slot.
-	return hash{sum.Hi, sum.Lo | 1}
+	return Hash{sum.Hi, sum.Lo | 1}
 }
 
 // Len is the number of values in the set.
 func (s *Set) Len() int64 { return s.size }
 
 // Has reports whether value is in the set.
-func (s *Set) Has(value []byte) (bool, error) {
-	h := s.hash(value)
+func (s *Set) Has(value []byte) (bool, error) { return s.HasHash(s.Hash(value)) }
+
+// Warm makes the lookups of these hashes that follow several times quicker in a large set.
+func (s *Set) Warm(hashes []Hash) { s.memory.warm(hashes) }
+
+// HasHash is Has for a value's Hash.
+func (s *Set) HasHash(h Hash) (bool, error) {
 	if *s.memory.slot(h) == h {
 		return true, nil
 	}
@@ -45,8 +51,10 @@ func (s *Set) Has(value []byte) (bool, error) {
 }
 
 // Add puts value in the set, and reports whether it is new.
-func (s *Set) Add(value []byte) (bool, error) {
-	h := s.hash(value)
+func (s *Set) Add(value []byte) (bool, error) { return s.AddHash(s.Hash(value)) }
+
+// AddHash is Add for a value's Hash.
+func (s *Set) AddHash(h Hash) (bool, error) {
 	slot := s.memory.slot(h)
 	if *slot == h {
 		return false, nil
@@ -55,13 +63,13 @@ func (s *Set) Add(value []byte) (bool, error) {
 		return false, err
 	}
 	s.size++
-	if full := s.memory.fill(slot, h); full {
-		return true, s.spill()
+	if full, err := s.memory.fill(slot, h); !full {
+		return true, err
 	}
-	return true, nil
+	return true, s.spill()
 }
 
-func (s *Set) onDisk(h hash) (bool, error) {
+func (s *Set) onDisk(h Hash) (bool, error) {
 	if s.spilled == nil || !s.spilled.Test(h.appendTo(s.scratch[:0])) {
 		return false, nil
 	}
@@ -114,6 +122,9 @@ func (s *Set) Close() error {
 	var faults []error
 	for _, run := range s.runs {
 		faults = append(faults, run.remove())
+	}
+	if s.memory != nil {
+		s.memory.release()
 	}
 	s.budget.left += s.reserved
 	*s = Set{budget: s.budget}

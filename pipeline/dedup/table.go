@@ -10,17 +10,18 @@ import (
 
 const hashBytes = 16
 
-type hash struct{ hi, lo uint64 }
+// Hash stands for a value in the one Set that made it. The zero Hash is no value's.
+type Hash struct{ hi, lo uint64 }
 
-func (h hash) appendTo(dst []byte) []byte {
+func (h Hash) appendTo(dst []byte) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, h.hi), h.lo)
 }
 
-func hashAt(data []byte) hash {
-	return hash{binary.BigEndian.Uint64(data), binary.BigEndian.Uint64(data[8:])}
+func hashAt(data []byte) Hash {
+	return Hash{binary.BigEndian.Uint64(data), binary.BigEndian.Uint64(data[8:])}
 }
 
-func (h hash) compare(other hash) int {
+func (h Hash) compare(other Hash) int {
 	if h.hi != other.hi {
 		return cmp.Compare(h.hi, other.hi)
 	}
@@ -28,7 +29,7 @@ func (h hash) compare(other hash) int {
 }
 
 const (
-	shardBits  = 6
+	shardBits  = 4
 	firstSlots = 8
 )
 
@@ -37,10 +38,12 @@ const (
 type table struct {
 	shards   [1 << shardBits]shard
 	maxSlots int
+	// warmed keeps the compiler from dropping the reads of warm.
+	warmed uint64
 }
 
 type shard struct {
-	slots []hash
+	slots []Hash
 	used  int
 }
 
@@ -48,19 +51,24 @@ func newTable(bytes int) *table {
 	t := &table{}
 	t.maxSlots = max(bytes/hashBytes/len(t.shards), firstSlots)
 	for i := range t.shards {
-		t.shards[i].slots = make([]hash, firstSlots)
+		t.shards[i].slots = make([]Hash, firstSlots)
 	}
 	return t
 }
 
-func (t *table) shard(h hash) *shard { return &t.shards[h.hi>>(64-shardBits)] }
+func (t *table) shard(h Hash) *shard { return &t.shards[h.hi>>(64-shardBits)] }
 
 // slot finds h, or the free slot where it belongs.
-func (t *table) slot(h hash) *hash { return t.shard(h).slot(h) }
+func (t *table) slot(h Hash) *Hash { return t.shard(h).slot(h) }
 
-func (s *shard) slot(h hash) *hash {
+func (s *shard) home(h Hash) uint64 {
 	at, _ := bits.Mul64(h.hi<<shardBits, uint64(len(s.slots)))
-	for s.slots[at] != h && s.slots[at] != (hash{}) {
+	return at
+}
+
+func (s *shard) slot(h Hash) *Hash {
+	at := s.home(h)
+	for s.slots[at] != h && s.slots[at] != (Hash{}) {
 		if at++; at == uint64(len(s.slots)) {
 			at = 0
 		}
@@ -69,32 +77,54 @@ func (s *shard) slot(h hash) *hash {
 }
 
 // fill puts h in its free slot, and reports whether the table must be drained before the next.
-func (t *table) fill(slot *hash, h hash) (full bool) {
+func (t *table) fill(slot *Hash, h Hash) (full bool, err error) {
 	*slot = h
 	s := t.shard(h)
 	if s.used++; s.used < len(s.slots)*3/4 {
-		return false
+		return false, nil
 	}
 	if len(s.slots) == t.maxSlots {
-		return true
+		return true, nil
+	}
+	grown, err := allocate(min(2*len(s.slots), t.maxSlots))
+	if err != nil {
+		return false, err
 	}
 	old := s.slots
-	s.slots = make([]hash, min(2*len(old), t.maxSlots))
+	s.slots = grown
 	for _, h := range old {
-		if h != (hash{}) {
+		if h != (Hash{}) {
 			*s.slot(h) = h
 		}
 	}
-	return false
+	release(old)
+	return false, nil
+}
+
+// warm reads the slots at which the search for each hash begins. The reads do not depend on each
+// other, so the processor waits for all at once.
+func (t *table) warm(hashes []Hash) {
+	var sum uint64
+	for _, h := range hashes {
+		s := t.shard(h)
+		sum += s.slots[s.home(h)].lo
+	}
+	t.warmed = sum
+}
+
+func (t *table) release() {
+	for i := range t.shards {
+		release(t.shards[i].slots)
+	}
 }
 
 // drain yields all hashes in order, and leaves the table empty.
-func (t *table) drain() iter.Seq[hash] {
-	return func(yield func(hash) bool) {
+func (t *table) drain() iter.Seq[Hash] {
+	return func(yield func(Hash) bool) {
 		for i := range t.shards {
 			s := &t.shards[i]
-			held := slices.DeleteFunc(s.slots, func(h hash) bool { return h == hash{} })
-			slices.SortFunc(held, hash.compare)
+			held := slices.DeleteFunc(s.slots, func(h Hash) bool { return h == Hash{} })
+			slices.SortFunc(held, Hash.compare)
 			for _, h := range held {
 				if !yield(h) {
 					return

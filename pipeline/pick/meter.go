@@ -2,10 +2,10 @@ package pick
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crowdpick/internal/clock"
@@ -33,6 +33,7 @@ func (s scale) fraction(read int64, key []byte) float64 {
 type meter struct {
 	clock clock.Clock
 	scale scale
+	whole atomic.Pointer[model.PackageFile]
 
 	mu         sync.Mutex
 	progress   model.Progress
@@ -60,23 +61,17 @@ func (m *meter) set(stage model.Stage, counts model.Counts, fraction, rowsDone f
 	}
 }
 
-// uploading follows the upload of a file by what is read from content.
-func (m *meter) uploading(content io.Reader, file model.PackageFile) io.Reader {
+// uploading marks the end of the reading. From then on, progress is the share of the file that is sent.
+func (m *meter) uploading(file model.PackageFile) {
 	m.set(model.StageUploading, file.Counts, 0, 0)
-	return io.TeeReader(content, &uploadMeter{meter: m, file: file})
+	m.whole.Store(&file)
 }
 
-type uploadMeter struct {
-	meter *meter
-	file  model.PackageFile
-	sent  int64
-}
-
-func (u *uploadMeter) Write(sent []byte) (int, error) {
-	u.sent += int64(len(sent))
-	fraction := float64(u.sent) / float64(max(u.file.Bytes, 1))
-	u.meter.set(model.StageUploading, u.file.Counts, fraction, fraction*float64(u.file.PeopleNumber))
-	return len(sent), nil
+func (m *meter) sent(bytes int64) {
+	if file := m.whole.Load(); file != nil {
+		fraction := float64(bytes) / float64(max(file.Bytes, 1))
+		m.set(model.StageUploading, file.Counts, fraction, fraction*float64(file.PeopleNumber))
+	}
 }
 
 func (m *meter) read() model.Progress {

@@ -5,7 +5,6 @@ package pick
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"os"
 
@@ -90,18 +89,20 @@ func (p *Picker) attempt(ctx context.Context, pkg model.Package, meter *meter) e
 		return err
 	}
 	defer spool.close()
+	staging := p.layout.staging(pkg.PackageCode, pkg.Attempt)
+	upload := startUpload(ctx, p.Files, staging, spool)
+	defer upload.close()
 	file, err := p.read(ctx, pkg, dir, spool)
 	if err != nil {
 		return err
 	}
-	staging := p.layout.staging(pkg.PackageCode, pkg.Attempt)
-	if err := p.Files.Upload(ctx, staging, meter.uploading(io.NewSectionReader(spool.people, 0, file.Bytes), file)); err != nil {
+	if err := upload.finish(ctx, file); err != nil {
 		return err
 	}
 	return p.publish(ctx, pkg, staging, spool, file)
 }
 
-// read fills the spool, and lets go of the database before the upload begins.
+// read fills the spool, and lets go of the database however slow the upload is.
 func (p *Picker) read(ctx context.Context, pkg model.Package, dir string, spool *spool) (file model.PackageFile, err error) {
 	rule, err := p.Store.Rule(pkg.RuleID, pkg.RuleVersion)
 	if err != nil {

@@ -20,7 +20,8 @@ var dropsHeader = []string{"key", "reason", "value"}
 // speed never paces the query.
 type spool struct {
 	*meter
-	people, drops       *os.File
+	people              *growing
+	drops               *os.File
 	peopleCSV, dropsCSV *rows.Writer
 	sum                 hash.Hash
 	dropped             rows.Row
@@ -29,12 +30,12 @@ type spool struct {
 func newSpool(dir string, meter *meter) (*spool, error) {
 	people, peopleErr := os.CreateTemp(dir, "people-*.csv")
 	drops, dropsErr := os.CreateTemp(dir, "drops-*.csv")
-	s := &spool{meter: meter, people: people, drops: drops, sum: sha256.New(), dropped: make(rows.Row, len(dropsHeader))}
+	s := &spool{meter: meter, people: newGrowing(people), drops: drops, sum: sha256.New(), dropped: make(rows.Row, len(dropsHeader))}
 	if err := errors.Join(peopleErr, dropsErr); err != nil {
 		s.close()
 		return nil, spoolFailure(err)
 	}
-	s.peopleCSV, s.dropsCSV = rows.NewWriter(io.MultiWriter(people, s.sum)), rows.NewWriter(drops)
+	s.peopleCSV, s.dropsCSV = rows.NewWriter(io.MultiWriter(s.people, s.sum)), rows.NewWriter(drops)
 	return s, spoolFailure(s.dropsCSV.Write(rows.FromStrings(dropsHeader)))
 }
 
@@ -63,7 +64,7 @@ func (s *spool) Drop(key []byte, reason model.DropReason, value []byte) error {
 // finish writes the rest out, and gives the checksum and size of the people's file.
 func (s *spool) finish() (checksum string, size int64, err error) {
 	if err = errors.Join(s.peopleCSV.Flush(), s.dropsCSV.Flush()); err == nil {
-		size, err = s.people.Seek(0, io.SeekCurrent)
+		size = s.people.finish()
 	}
 	return hex.EncodeToString(s.sum.Sum(nil)), size, spoolFailure(err)
 }
@@ -85,4 +86,4 @@ func (s *spool) keepDrops(path string) error {
 }
 
 // close has nothing to report: what matters has been synced, or read back by the upload.
-func (s *spool) close() { _, _ = s.people.Close(), s.drops.Close() }
+func (s *spool) close() { _, _ = s.people.file.Close(), s.drops.Close() }

@@ -15,19 +15,23 @@ import (
 // cannot use an index, so on an indexed column the looser comparison goes first.
 type MySQL struct{}
 
-// field has the server spell what the driver would parse and reformat.
+// field and key have the server spell what the driver would parse and reformat.
 func (d MySQL) field(column *Column) string {
-	if strings.Contains(column.Declared, "zerofill") || strings.HasPrefix(column.Declared, "year") {
+	if d.padded(column) {
 		return "CONCAT(" + quote(column.Name) + ")"
 	}
 	return d.key(column)
 }
 
-func (MySQL) key(column *Column) string {
+func (MySQL) padded(column *Column) bool {
+	return strings.Contains(column.Declared, "zerofill") || strings.HasPrefix(column.Declared, "year")
+}
+
+func (d MySQL) key(column *Column) string {
 	switch {
 	case column.Type == TypeFloat || column.Type == TypeDouble:
 		return "CONCAT(" + quote(column.Name) + ")"
-	case strings.HasPrefix(column.Declared, "bit"):
+	case d.padded(column) || strings.HasPrefix(column.Declared, "bit"):
 		return quote(column.Name) + " + 0"
 	}
 	return quote(column.Name)

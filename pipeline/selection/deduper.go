@@ -26,8 +26,10 @@ type deduper struct {
 	at         []int
 	normalizer dedup.Normalizer
 	// seen is nil if the database guarantees that there is no duplicate.
-	seen   *dedup.Set
-	buffer []byte
+	seen     *dedup.Set
+	buffer   []byte
+	hashes   []dedup.Hash
+	verdicts []verdict
 }
 
 func (s *Selection) newDeduper(at []int) *deduper {
@@ -38,7 +40,8 @@ func (s *Selection) newDeduper(at []int) *deduper {
 	return d
 }
 
-func (d *deduper) judge(row rows.Row) (verdict, error) {
+// identity gives a row's distinct fields as they are compared, or nil if all are empty.
+func (d *deduper) identity(row rows.Row) []byte {
 	identity, filled := d.buffer[:0], false
 	for i, at := range d.at {
 		start := len(identity)
@@ -47,17 +50,39 @@ func (d *deduper) judge(row rows.Row) (verdict, error) {
 		// The length keeps ("ab", "c") apart from ("a", "bc").
 		identity = binary.LittleEndian.AppendUint32(identity, uint32(len(identity)-start))
 	}
-	d.buffer = identity
-	if !filled {
-		return blank, nil
+	if d.buffer = identity; !filled {
+		return nil
+	}
+	return identity
+}
+
+// judge gives the verdict on each row, valid until the next call.
+func (d *deduper) judge(batch []rows.Row) ([]verdict, error) {
+	d.verdicts, d.hashes = d.verdicts[:0], d.hashes[:0]
+	for _, row := range batch {
+		verdict, hash := first, dedup.Hash{}
+		if identity := d.identity(row); identity == nil {
+			verdict = blank
+		} else if d.seen != nil {
+			hash = d.seen.Hash(identity)
+		}
+		d.verdicts, d.hashes = append(d.verdicts, verdict), append(d.hashes, hash)
 	}
 	if d.seen == nil {
-		return first, nil
+		return d.verdicts, nil
 	}
-	if isNew, err := d.seen.Add(identity); !isNew {
-		return duplicate, err
+	d.seen.Warm(d.hashes)
+	for i, hash := range d.hashes {
+		if d.verdicts[i] == blank {
+			continue
+		}
+		if isNew, err := d.seen.AddHash(hash); err != nil {
+			return nil, spillFailure(err)
+		} else if !isNew {
+			d.verdicts[i] = duplicate
+		}
 	}
-	return first, nil
+	return d.verdicts, nil
 }
 
 // matched gives a duplicate's distinct fields for the side file, where no secret is kept.

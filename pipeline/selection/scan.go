@@ -28,12 +28,35 @@ func (s *Selection) prepare(ctx context.Context, scan query.Scan) (*reader, erro
 	return &reader{Statement: statement, table: scan.Table, session: s.session, passes: passes}, err
 }
 
-func (r *reader) each(ctx context.Context, use func(rows.Row) error) error {
-	return r.session.Stream(ctx, r.table, r.SQL, func(row rows.Row) error {
-		if passes, err := r.passes(row); err != nil || !passes {
-			return err
+// batches hands use the rows that belong to the scan, some hundreds at a time.
+func (r *reader) batches(ctx context.Context, use func([]rows.Row) error) error {
+	stream := func(ctx context.Context, use func(rows.Row) error) error {
+		return r.session.Stream(ctx, r.table, r.SQL, use)
+	}
+	return rows.InBatches(ctx, stream, func(batch []rows.Row) error {
+		passed := batch[:0]
+		for _, row := range batch {
+			if passes, err := r.passes(row); err != nil {
+				return err
+			} else if passes {
+				passed = append(passed, row)
+			}
 		}
-		return use(row)
+		if len(passed) == 0 {
+			return nil
+		}
+		return use(passed)
+	})
+}
+
+func (r *reader) each(ctx context.Context, use func(rows.Row) error) error {
+	return r.batches(ctx, func(batch []rows.Row) error {
+		for _, row := range batch {
+			if err := use(row); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -18,9 +18,6 @@ import (
 	"crowdpick/pipeline/source"
 )
 
-// watchRows is how many rows pass between two calls of Sink.Watch.
-const watchRows = 4096
-
 // Sink receives everyone who was read. What it is handed is valid only during the call.
 type Sink interface {
 	Keep(row rows.Row) error
@@ -135,21 +132,7 @@ func (s *Selection) keepRows(ctx context.Context) error {
 	outputAt, keyAt := reader.FieldAt[:outputs], reader.FieldAt[outputs+distinct]
 	duplicates := s.newDeduper(reader.FieldAt[outputs : outputs+distinct])
 	output := make(rows.Row, outputs)
-	return reader.each(ctx, func(row rows.Row) error {
-		if s.counts.Read%watchRows == 0 {
-			counts := s.counts
-			counts.Dropped = maps.Clone(counts.Dropped)
-			s.sink.Watch(counts, row[keyAt])
-		}
-		s.counts.Read++
-		switch verdict, err := duplicates.judge(row); {
-		case err != nil:
-			return spillFailure(err)
-		case verdict == duplicate:
-			return s.drop(row[keyAt], model.DropDuplicate, duplicates.matched(row))
-		case verdict == blank:
-			s.counts.KeptEmpty++
-		}
+	keep := func(row rows.Row) error {
 		for i, at := range outputAt {
 			if output[i] = row[at]; !utf8.Valid(row[at]) {
 				return s.unreadable(row[keyAt], s.Plan.Outputs[i])
@@ -157,6 +140,25 @@ func (s *Selection) keepRows(ctx context.Context) error {
 		}
 		s.counts.Written++
 		return s.sink.Keep(output)
+	}
+	return reader.batches(ctx, func(batch []rows.Row) error {
+		counts := s.counts
+		counts.Dropped = maps.Clone(counts.Dropped)
+		s.sink.Watch(counts, batch[0][keyAt])
+		verdicts, err := duplicates.judge(batch)
+		for i := 0; i < len(batch) && err == nil; i++ {
+			s.counts.Read++
+			switch row := batch[i]; verdicts[i] {
+			case duplicate:
+				err = s.drop(row[keyAt], model.DropDuplicate, duplicates.matched(row))
+			case blank:
+				s.counts.KeptEmpty++
+				err = keep(row)
+			default:
+				err = keep(row)
+			}
+		}
+		return err
 	})
 }
 

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -22,8 +21,6 @@ import (
 const (
 	connectTimeout = 15 * time.Second
 	killTimeout    = 5 * time.Second
-	// The driver reads 4 KiB at a time, which on a large result is mostly system calls.
-	readBufferBytes = 256 << 10
 )
 
 var sessionSetup = []string{
@@ -34,8 +31,8 @@ var sessionSetup = []string{
 }
 
 type mysqlEngine struct {
-	name      config.DatabaseName
-	connector driver.Connector
+	name   config.DatabaseName
+	config *mysql.Config
 }
 
 func newMySQL(name config.DatabaseName, dsn config.Secret) (engine, error) {
@@ -48,30 +45,30 @@ func newMySQL(name config.DatabaseName, dsn config.Secret) (engine, error) {
 	// The driver binds values itself, since the server takes only 65,535 placeholders.
 	cfg.InterpolateParams, cfg.MaxAllowedPacket = true, 0
 	cfg.ParseTime, cfg.MultiStatements, cfg.AllowAllFiles = false, false, false
-	cfg.Logger, cfg.DialFunc = &mysql.NopLogger{}, dialBuffered
-	if err := cfg.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci")); err != nil {
+	cfg.Logger = &mysql.NopLogger{}
+	if err := cfg.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci"), mysql.TinyInt1IsBool(false)); err != nil {
 		return nil, err
+	}
+	return &mysqlEngine{name: name, config: cfg}, nil
+}
+
+// dial gives a connection that is not set up yet.
+func (e *mysqlEngine) dial(ctx context.Context) (conn *connection, err error) {
+	conn = &connection{engine: e}
+	cfg := e.config.Clone()
+	cfg.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		socket, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		conn.wire = newWire(socket, cfg.TLS != nil || strings.Contains(cfg.FormatDSN(), "compress=true"))
+		return conn.wire, nil
 	}
 	connector, err := mysql.NewConnector(cfg)
-	if err != nil {
-		return nil, malformed
+	if err == nil {
+		conn.driver, err = connector.Connect(ctx)
 	}
-	return &mysqlEngine{name: name, connector: connector}, nil
-}
-
-type bufferedConn struct {
-	net.Conn
-	in *bufio.Reader
-}
-
-func (c bufferedConn) Read(into []byte) (int, error) { return c.in.Read(into) }
-
-func dialBuffered(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return bufferedConn{conn, bufio.NewReaderSize(conn, readBufferBytes)}, nil
+	return conn, err
 }
 
 func (*mysqlEngine) dialect() query.Dialect { return query.MySQL{} }
@@ -80,7 +77,7 @@ func (e *mysqlEngine) connect(ctx context.Context) (*connection, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout,
 		model.Passing("db.connect", fmt.Errorf("database %s gave no answer in %s; check its address and load", e.name, connectTimeout)))
 	defer cancel()
-	opened, err := e.connector.Connect(ctx)
+	conn, err := e.dial(ctx)
 	if _, refused := errors.AsType[*mysql.MySQLError](err); refused {
 		return nil, e.failure("connecting", err)
 	} else if err != nil && ctx.Err() != nil {
@@ -88,7 +85,6 @@ func (e *mysqlEngine) connect(ctx context.Context) (*connection, error) {
 	} else if err != nil {
 		return nil, model.Passing("db.connect", fmt.Errorf("cannot reach database %s: %w; check that it runs at the address in its dsn", e.name, err))
 	}
-	conn := &connection{engine: e, driver: opened}
 	for _, statement := range sessionSetup {
 		if _, err := conn.table(ctx, "connecting", query.Statementf("%s", statement)); err != nil {
 			return nil, err
@@ -111,13 +107,13 @@ func (e *mysqlEngine) abandon(conn *connection, _ driver.Rows) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
 	defer cancel()
-	killer, err := e.connector.Connect(ctx)
+	killer, err := e.dial(ctx)
 	if err != nil {
 		return
 	}
-	defer killer.Close()
+	defer killer.close()
 	// It fails if the query has ended by itself, which is as good.
-	_, _ = killer.(driver.ExecerContext).ExecContext(ctx, "KILL QUERY "+conn.serverID, nil)
+	_, _ = killer.driver.(driver.ExecerContext).ExecContext(ctx, "KILL QUERY "+conn.serverID, nil)
 }
 
 // The server's errors that are not a verdict on the query.

@@ -19,6 +19,8 @@ const cancelCheckRows = 1024
 type connection struct {
 	engine engine
 	driver driver.Conn
+	// wire is nil unless the database is MySQL.
+	wire *wire
 	// serverID is how a MySQL server knows the connection.
 	serverID string
 	closed   bool
@@ -53,13 +55,15 @@ func (c *connection) stream(ctx context.Context, doing string, statement query.S
 	values := make([]driver.Value, len(result.Columns()))
 	row, spelt := make(rows.Row, len(values)), make(rows.Row, len(values))
 	for count := 1; ; count++ {
-		if err := result.Next(values); errors.Is(err, io.EOF) {
-			return result.Close()
-		} else if err != nil {
-			return c.broken(ctx, doing, result, err)
-		}
-		for i, value := range values {
-			row[i] = spell(value, &spelt[i])
+		if !c.wire.takeRow(row) {
+			if err := result.Next(values); errors.Is(err, io.EOF) {
+				return result.Close()
+			} else if err != nil {
+				return c.broken(ctx, doing, result, err)
+			}
+			for i, value := range values {
+				row[i] = spell(value, &spelt[i])
+			}
 		}
 		if err = use(row); err == nil && count%cancelCheckRows == 0 {
 			err = context.Cause(ctx)
