@@ -36,11 +36,11 @@ func TestMain(m *testing.M) {
 
 // configText begins the config of every test. Each role has one token, named after it.
 func configText(sections ...string) string {
-	text := "[server]\nlisten = '127.0.0.1:0'\ntimezone = 'Asia/Shanghai'\n"
+	parts := []string{"[server]\nlisten = '127.0.0.1:0'\ntimezone = 'Asia/Shanghai'\n"}
 	for _, role := range model.Roles {
-		text += fmt.Sprintf("[[tokens]]\nname = 'the-%s'\nrole = '%[1]s'\nsecret = '%s'\n", role, secretOf(role))
+		parts = append(parts, fmt.Sprintf("[[tokens]]\nname = 'the-%s'\nrole = '%[1]s'\nsecret = '%s'\n", role, secretOf(role)))
 	}
-	return text + strings.Join(sections, "\n")
+	return strings.Join(append(parts, sections...), "\n")
 }
 
 func secretOf(role model.Role) string { return "secret-of-" + string(role) }

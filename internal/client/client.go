@@ -29,8 +29,11 @@ func New(server, token string) *Client {
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
-	return &Client{server: strings.TrimRight(server, "/"), token: token, http: &http.Client{}}
+	return &Client{server: strings.TrimRight(server, "/"), token: token, http: &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}}
 }
+
+// Close lets go of the connections that are kept for later calls.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Server is the URL that the client calls.
 func (c *Client) Server() string { return c.server }

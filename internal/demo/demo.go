@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -149,7 +148,9 @@ func (d *Demo) serve(s settings) error {
 	}
 	d.onClose(func() error {
 		// The client may have dialled a spare connection, and the server would wait for its first request.
-		http.DefaultClient.CloseIdleConnections()
+		if d.api != nil {
+			d.api.Close()
+		}
 		return running.Close()
 	})
 	s.listen = strings.TrimPrefix(running.URL(), "http://")

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 )
@@ -127,15 +128,6 @@ func (w *World) chance(oneIn int) bool { return w.random.IntN(oneIn) == 0 }
 
 func pick[T any](w *World, from []T) T { return from[w.random.IntN(len(from))] }
 
-func (w *World) table(name string) *table {
-	for _, t := range w.tables {
-		if t.name == name {
-			return t
-		}
-	}
-	panic("no table " + name)
-}
-
 // Load writes the tables to two databases, which may be MySQL or SQLite.
 func (w *World) Load(main, remote *sql.DB) error {
 	for _, t := range w.tables {
@@ -166,10 +158,10 @@ func (t *table) load(db *sql.DB) error {
 	}
 	var args []any
 	// Stored backwards, so that an engine's own order is not the right one by luck.
-	for i := len(t.rows) - 1; i >= 0; i-- {
+	for _, r := range slices.Backward(t.rows) {
 		tuples = append(tuples, "(?"+strings.Repeat(", ?", len(t.columns)-1)+")")
 		for _, c := range t.columns {
-			args = append(args, sql.NullString{String: t.rows[i][c.name], Valid: t.rows[i][c.name] != null})
+			args = append(args, sql.NullString{String: r[c.name], Valid: r[c.name] != null})
 		}
 	}
 	_, err := db.Exec(fmt.Sprintf("INSERT INTO %s VALUES %s", t.name, strings.Join(tuples, ", ")), args...)
@@ -178,18 +170,19 @@ func (t *table) load(db *sql.DB) error {
 
 // Config is the config of the loaded tables.
 func (w *World) Config(driver, mainDSN, remoteDSN string) string {
-	config := fmt.Sprintf("[server]\ntimezone = %q\n", serverZone)
+	config := &strings.Builder{}
+	fmt.Fprintf(config, "[server]\ntimezone = %q\n", serverZone)
 	for name, dsn := range map[string]string{"main": mainDSN, "remote": remoteDSN} {
-		config += fmt.Sprintf("[databases.%s]\ndriver = %q\ndsn = %q\ntimezone = %q\n", name, driver, dsn, databaseZone)
+		fmt.Fprintf(config, "[databases.%s]\ndriver = %q\ndsn = %q\ntimezone = %q\n", name, driver, dsn, databaseZone)
 	}
 	for _, t := range w.tables {
 		database := map[bool]string{false: "main", true: "remote"}[t.remote]
-		config += fmt.Sprintf("[sources.%s]\ndatabase = %q\nkey = %q\n", t.name, database, t.key)
+		fmt.Fprintf(config, "[sources.%s]\ndatabase = %q\nkey = %q\n", t.name, database, t.key)
 		for _, c := range t.columns {
 			if c.kind == phone || c.kind == email {
-				config += fmt.Sprintf("fields.%s.kind = %q\n", c.name, map[kind]string{phone: "phone", email: "email"}[c.kind])
+				fmt.Fprintf(config, "fields.%s.kind = %q\n", c.name, map[kind]string{phone: "phone", email: "email"}[c.kind])
 			}
 		}
 	}
-	return config
+	return config.String()
 }

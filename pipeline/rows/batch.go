@@ -35,7 +35,8 @@ func (b *batch) add(row Row) (full bool) {
 			text, lengths = append(text, field...), append(lengths, int32(len(field)))
 		}
 	}
-	b.text, b.lengths = text, append(lengths, endOfRow)
+	lengths = append(lengths, endOfRow)
+	b.text, b.lengths = text, lengths
 	b.rows++
 	return b.rows == batchRows || len(text) >= batchBytes
 }

@@ -55,7 +55,8 @@ func (w *Writer) Write(row Row) error {
 			line = appendQuoted(line, field)
 		}
 	}
-	if w.buffer = append(line, '\n'); len(w.buffer) < bufferSize {
+	line = append(line, '\n')
+	if w.buffer = line; len(w.buffer) < bufferSize {
 		return nil
 	}
 	return w.Flush()

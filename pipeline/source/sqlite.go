@@ -78,7 +78,7 @@ var sqliteTypes = []struct {
 }{
 	{"int", query.TypeInteger}, {"bool", query.TypeInteger},
 	{"datetime", query.TypeDateTime}, {"timestamp", query.TypeDateTime}, {"date", query.TypeDate}, {"time", query.TypeTime},
-	{"real", query.TypeDouble}, {"floa", query.TypeDouble}, {"doub", query.TypeDouble},
+	{"real", query.TypeDouble}, {"floa", query.TypeDouble}, {"double", query.TypeDouble},
 	{"dec", query.TypeDecimal}, {"numeric", query.TypeDecimal},
 	{"", query.TypeText},
 }

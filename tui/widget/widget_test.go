@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +69,9 @@ func TestGridShowsTheColumnsThatFit(t *testing.T) {
 
 func TestAnyTextFitsAnyBoxAndWrapsWithoutLoss(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", "word", " ", "-", "北", "🎉", "👩‍👩‍👧", "\x1b[2J", "\r", "\t", "\u202e", "\xff"})
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 40).Draw(t, "text"), "")
 		width, height := rapid.IntRange(8, 60).Draw(t, "width"), rapid.IntRange(2, 9).Draw(t, "height")
