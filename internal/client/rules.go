@@ -40,3 +40,13 @@ func (c *Client) RuleVersions(ctx context.Context, id model.RuleID, page model.P
 func (c *Client) Generate(ctx context.Context, request model.Generate) (model.Package, error) {
 	return post[model.Package](ctx, c, "/api/ruleManager/generate", request)
 }
+
+// Preview shows what a pick would do now. The server stops when ctx ends.
+func (c *Client) Preview(ctx context.Context, request model.PreviewRequest) (model.Preview, error) {
+	return post[model.Preview](ctx, c, "/api/ruleManager/preview", request)
+}
+
+// CheckRule gives a draft as it would be saved, with its defaults and words, and saves nothing.
+func (c *Client) CheckRule(ctx context.Context, draft model.Rule) (model.Rule, error) {
+	return post[model.Rule](ctx, c, "/api/ruleManager/check", draft)
+}

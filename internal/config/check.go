@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/htmlindex"
+
 	"crowdpick/internal/model"
 )
 
@@ -72,6 +74,10 @@ func (c *Config) settle(dir string) error {
 	c.settleDatabases(check)
 	c.settlePick(check)
 	c.settleSources(check)
+	c.settleExcludes(check)
+	if _, err := htmlindex.Get(cmp.Or(c.Files.Encoding, "utf-8")); err != nil {
+		check.fail("files.encoding", "%s is not a known encoding; write a name like \"gbk\" or \"windows-1252\"", model.Quote(c.Files.Encoding))
+	}
 	return errors.Join(check.problems...)
 }
 
@@ -160,7 +166,9 @@ func (c *Config) settleSources(check *checker) {
 		source.Slots = cmp.Or(source.Slots, 1)
 		check.within(key+".slots", source.Slots, 1, maxSlots)
 		for _, column := range slices.Sorted(maps.Keys(source.Fields)) {
-			check.add(model.OneOf(key+".fields."+column+".kind", "kind", source.Fields[column].Kind, model.PersonalKinds))
+			field := source.Fields[column]
+			field.settle(check, key+".fields."+column)
+			source.Fields[column] = field
 		}
 		c.Sources[name] = source
 	}

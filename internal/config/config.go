@@ -12,12 +12,14 @@ import (
 
 // Config is a checked config.toml: defaults filled in, secrets read and paths absolute.
 type Config struct {
-	Server    Server                     `toml:"server"`
-	Tokens    []Token                    `toml:"tokens"`
-	FTP       *FTP                       `toml:"ftp"`
-	Databases map[DatabaseName]Database  `toml:"databases"`
-	Pick      Pick                       `toml:"pick"`
-	Sources   map[model.QuotaCode]Source `toml:"sources"`
+	Server    Server                        `toml:"server"`
+	Tokens    []Token                       `toml:"tokens"`
+	FTP       *FTP                          `toml:"ftp"`
+	Databases map[DatabaseName]Database     `toml:"databases"`
+	Pick      Pick                          `toml:"pick"`
+	Sources   map[model.QuotaCode]Source    `toml:"sources"`
+	Excludes  map[model.ExcludeName]Exclude `toml:"excludes"`
+	Files     Files                         `toml:"files"`
 }
 
 // Server is the [server] section.
@@ -91,7 +93,8 @@ type Pick struct {
 	DedupMemoryMiB int               `toml:"dedup_memory_mib"`
 	PhonePrefix    string            `toml:"phone_prefix"`
 	// PriorityAging is how long a wait counts as much as one step of priority.
-	PriorityAging Duration `toml:"priority_aging"`
+	PriorityAging  Duration `toml:"priority_aging"`
+	PreviewTimeout Duration `toml:"preview_timeout"`
 }
 
 // Source is a [sources.NAME] section.
@@ -103,9 +106,10 @@ type Source struct {
 	Fields   map[string]Field `toml:"fields"`
 }
 
-// Field says how one column of a source is treated.
-type Field struct {
-	Kind model.FieldKind `toml:"kind"`
+// Files is the [files] section.
+type Files struct {
+	// Encoding is that of the lists that people hand in, unless they have a byte order mark.
+	Encoding string `toml:"encoding"`
 }
 
 const defaultPackageDir = "/packages"
@@ -131,6 +135,7 @@ func defaults() *Config {
 			DedupMemoryMiB: 256,
 			PhonePrefix:    "+86",
 			PriorityAging:  Duration{10 * time.Minute},
+			PreviewTimeout: Duration{30 * time.Second},
 		},
 	}
 }

@@ -21,7 +21,7 @@ var pullSigns = map[model.PullStatus]string{
 	model.PullDistinctFinish: "✓",
 }
 
-var dropWords = map[model.DropReason]string{model.DropDuplicate: "duplicates", model.DropNoRow: "no row"}
+var dropWords = map[model.DropReason]string{model.DropDuplicate: "duplicates", model.DropNoRow: "no row", model.DropSharedContact: "shared contact", model.DropLimit: "over the limit"}
 
 // Status writes a pullStatus as sign, number and word, so that it reads without colour: "◐ 2 pulling".
 func Status(status model.PullStatus) string {

@@ -1,6 +1,9 @@
 package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // SetOperation says how an Element joins the people selected before it.
 type SetOperation string
@@ -33,12 +36,13 @@ const (
 	OpBetween          Operator = "Between"
 	OpIsNull           Operator = "IsNull"
 	OpNotNull          Operator = "NotNull"
+	OpFileURL          Operator = "fileurl"
 )
 
 // Operators lists every Operator.
 var Operators = []Operator{
 	OpEqual, OpNotEqual, OpIn, OpNotIn, OpGreaterThan, OpGreaterThanEqual, OpLessThan, OpLessThanEqual,
-	OpBetween, OpLike, OpNotLike, OpIsNull, OpNotNull,
+	OpBetween, OpLike, OpNotLike, OpIsNull, OpNotNull, OpFileURL,
 }
 
 // ConditionMap gives, per operator, the value for each field. All entries must hold.
@@ -53,6 +57,53 @@ type Element struct {
 	ConditionMap ConditionMap `json:"conditionMap,omitempty"`
 	// All asks for everyone in the source, which an empty ConditionMap never does.
 	All bool `json:"all,omitempty"`
+	// Having is a condition on totals over each person's matching rows, such as "count(*)".
+	Having ConditionMap `json:"having,omitempty"`
+	// PackageCode makes the element the people of an earlier package: by key or, with Field, by that column.
+	PackageCode PackageCode `json:"packageCode,omitempty"`
+	Field       string      `json:"field,omitempty"`
+}
+
+// Logic says how the conditions of a Domain combine.
+type Logic string
+
+// The logics.
+const (
+	LogicAnd Logic = "and"
+	LogicOr  Logic = "or"
+)
+
+// DomainOperator is a comparison in a Domain.
+type DomainOperator string
+
+// The operators that only a Domain has.
+const (
+	OpContainsArray DomainOperator = "containsArray"
+	OpContainsAll   DomainOperator = "containsAll"
+)
+
+// DomainOperators lists every DomainOperator.
+var DomainOperators = []DomainOperator{
+	"eq", "neq", "isIn", "notIn", "gt", "geq", "lt", "leq", "between", "like", "notLike", "isNull", "notNull", "fileurl",
+	OpContainsArray, OpContainsAll,
+}
+
+// Plain gives the Operator that means the same, if there is one. Both lists have the same order.
+func (o DomainOperator) Plain() (Operator, bool) {
+	if at := slices.Index(DomainOperators, o); at >= 0 && at < len(Operators) {
+		return Operators[at], true
+	}
+	return "", false
+}
+
+// Domain is the condition of a user_domain rule: a group, with Logic and Conditions, or a leaf.
+type Domain struct {
+	Logic      Logic    `json:"logic,omitempty"`
+	Conditions []Domain `json:"conditions,omitempty"`
+
+	Field    string          `json:"field,omitempty"`
+	Operator DomainOperator  `json:"operator,omitempty"`
+	Value    json.RawMessage `json:"value,omitempty"`
 }
 
 // The limits of one rule.

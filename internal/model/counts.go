@@ -11,6 +11,12 @@ const (
 	DropDuplicate DropReason = "duplicate"
 	// DropNoRow is a selected person who has no row in the rule's own source.
 	DropNoRow DropReason = "noRow"
+	// DropExcluded is a row of a person whom an exclusion names.
+	DropExcluded DropReason = "excluded"
+	// DropSharedContact is a row with the phone or email of an excluded person.
+	DropSharedContact DropReason = "sharedContact"
+	// DropLimit is a row that came after the rule's limit was reached.
+	DropLimit DropReason = "limit"
 )
 
 // Counts is the funnel of a pick. Read is Written plus all that were Dropped.

@@ -90,7 +90,21 @@ func (p Package) Faulty() bool {
 type Column struct {
 	Name string    `json:"name"`
 	Kind FieldKind `json:"kind"`
+	// Hash is set if the column holds digests of the normalised values.
+	Hash HashName `json:"hash,omitempty"`
 }
+
+// HashName is a function by which an output field can be hashed.
+type HashName string
+
+// The hash functions.
+const (
+	HashSHA256 HashName = "sha256"
+	HashMD5    HashName = "md5"
+)
+
+// HashNames lists every HashName.
+var HashNames = []HashName{HashSHA256, HashMD5}
 
 // Attempt is one try at a pick.
 type Attempt struct {

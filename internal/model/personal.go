@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // FieldKind decides how a field is masked and compared.
 type FieldKind string
@@ -33,4 +36,16 @@ func (k FieldKind) Mask(value string) string {
 		return string(letters[0]) + masked + value[at:]
 	}
 	return masked
+}
+
+var personalPattern = regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]+|\d{9,}[Xx]?`)
+
+// MaskText masks whatever looks like an email, a phone or an id card in text whose fields are not known.
+func MaskText(text string) string {
+	return personalPattern.ReplaceAllStringFunc(text, func(found string) string {
+		if strings.Contains(found, "@") {
+			return KindEmail.Mask(found)
+		}
+		return KindPhone.Mask(found)
+	})
 }

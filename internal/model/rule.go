@@ -17,8 +17,24 @@ type (
 // ConditionType says which form a rule's ruleCondition has.
 type ConditionType string
 
-// ConditionNormal is a list of Elements.
-const ConditionNormal ConditionType = "normal"
+// The forms of a ruleCondition.
+const (
+	// ConditionNormal is a list of Elements.
+	ConditionNormal ConditionType = "normal"
+	// ConditionUserDomain is a Domain.
+	ConditionUserDomain ConditionType = "user_domain"
+	// ConditionSQL is one SELECT, as a string.
+	ConditionSQL ConditionType = "sql"
+)
+
+// ConditionTypes lists every ConditionType.
+var ConditionTypes = []ConditionType{ConditionNormal, ConditionUserDomain, ConditionSQL}
+
+// IsCode reports whether the condition is code, which only an admin may write.
+func (t ConditionType) IsCode() bool { return t == ConditionSQL }
+
+// ExcludeName is the name of a standing exclusion list.
+type ExcludeName string
 
 // PushType says how often a rule is meant to run.
 type PushType string
@@ -36,16 +52,23 @@ var PushTypes = []PushType{PushManual, PushDaily, PushWeekly, PushMonthly}
 
 // RuleSpec is the part of a rule that its author writes.
 type RuleSpec struct {
-	RuleName       string          `json:"ruleName"`
-	QuotaCode      QuotaCode       `json:"quotaCode"`
-	ConditionType  ConditionType   `json:"conditionType"`
-	RuleCondition  json.RawMessage `json:"ruleCondition"`
-	SelectFields   []string        `json:"selectFields,omitempty"`
-	DistinctFields []string        `json:"distinctFields,omitempty"`
-	SortFields     []string        `json:"sortFields,omitempty"`
-	HasHead        *bool           `json:"hasHead,omitempty"`
-	PushType       PushType        `json:"pushType,omitempty"`
-	Operator       string          `json:"operator,omitempty"`
+	RuleName      string          `json:"ruleName"`
+	QuotaCode     QuotaCode       `json:"quotaCode"`
+	ConditionType ConditionType   `json:"conditionType"`
+	RuleCondition json.RawMessage `json:"ruleCondition"`
+	// PreCondition must hold for every row that is written.
+	PreCondition ConditionMap  `json:"preCondition,omitempty"`
+	Exclude      []ExcludeName `json:"exclude,omitempty"`
+	// ExcludeCondition is a list of Elements.
+	ExcludeCondition json.RawMessage `json:"excludeCondition,omitempty"`
+	SelectFields     []string        `json:"selectFields,omitempty"`
+	DistinctFields   []string        `json:"distinctFields,omitempty"`
+	SortFields       []string        `json:"sortFields,omitempty"`
+	// Limit keeps only so many rows, after dedup.
+	Limit    *int64   `json:"limit,omitempty"`
+	HasHead  *bool    `json:"hasHead,omitempty"`
+	PushType PushType `json:"pushType,omitempty"`
+	Operator string   `json:"operator,omitempty"`
 }
 
 // WritesHeader reports whether the rule's files begin with a header, as they do by default.

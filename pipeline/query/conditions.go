@@ -177,7 +177,7 @@ func (*planner) isNull(c clause) (Node, error) {
 const likeEscape = '!'
 
 func (*planner) like(c clause) (Node, error) {
-	if c.column.Type != TypeText && c.column.Type != TypeInteger {
+	if c.column.Type != model.TypeText && c.column.Type != model.TypeInteger {
 		return nil, model.Invalid(c.place, "a pattern matches text, and this is a %s column; compare it with Between", c.column.Type)
 	}
 	text, err := c.text()

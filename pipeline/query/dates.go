@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"crowdpick/internal/model"
 )
 
 const dateTimeLayout = "2006-01-02 15:04:05.999999"
@@ -24,7 +26,7 @@ func (p *planner) moment(c clause, text string) (span, error) {
 	if !ok || at.Year() < 1 || at.Year() > 9999 {
 		return span{}, c.refuse("is not a date; write it like 2026-12-31, 2026-12-31 18:00:00, today-30d or now-2h")
 	}
-	if c.column.Type == TypeDate {
+	if c.column.Type == model.TypeDate {
 		return span{from: Value{Text: at.Format(time.DateOnly)}}, nil
 	}
 	value := func(at time.Time) Value {

@@ -139,7 +139,7 @@ func (a algebra) includes(table *Table, element element) Node {
 		return member
 	case a.onePerPerson(table):
 		return element.where
-	case table.Key.Type == TypeInteger && !table.Key.Nullable:
+	case table.Key.Type == model.TypeInteger && !table.Key.Nullable:
 		return member
 	}
 	return anyOf(element.where, member)

@@ -29,7 +29,7 @@ func (MySQL) padded(column *Column) bool {
 
 func (d MySQL) key(column *Column) string {
 	switch {
-	case column.Type == TypeFloat || column.Type == TypeDouble:
+	case column.Type == model.TypeFloat || column.Type == model.TypeDouble:
 		return "CONCAT(" + quote(column.Name) + ")"
 	case d.padded(column) || strings.HasPrefix(column.Declared, "bit"):
 		return quote(column.Name) + " + 0"
@@ -45,14 +45,14 @@ func (MySQL) unicode(column *Column) string {
 }
 
 func (d MySQL) sortable(column *Column) string {
-	if column.Type != TypeText || strings.Contains(column.Declared, "binary(") {
+	if column.Type != model.TypeText || strings.Contains(column.Declared, "binary(") {
 		return quote(column.Name)
 	}
 	return "CAST(" + d.unicode(column) + " AS BINARY)"
 }
 
 func (d MySQL) comparable(column *Column) string {
-	if column.Type == TypeText && column.Kind == model.KindEmail {
+	if column.Type == model.TypeText && column.Kind == model.KindEmail {
 		return "CAST(LOWER(" + d.unicode(column) + ") AS BINARY)"
 	}
 	return d.sortable(column)
@@ -60,7 +60,7 @@ func (d MySQL) comparable(column *Column) string {
 
 // isNull avoids IS NULL on dates, where it also finds 0000-00-00 in a NOT NULL column.
 func (MySQL) isNull(column *Column) string {
-	if column.Type == TypeDate || column.Type.hasDayAndTime() {
+	if column.Type == model.TypeDate || column.Type.HasDayAndTime() {
 		return quote(column.Name) + " <=> NULL"
 	}
 	return quote(column.Name) + " IS NULL"
@@ -68,17 +68,17 @@ func (MySQL) isNull(column *Column) string {
 
 func (MySQL) value(column *Column, value Value) SQL {
 	switch column.Type {
-	case TypeInteger:
+	case model.TypeInteger:
 		if large, err := strconv.ParseUint(value.Text, 10, 64); err == nil && large > math.MaxInt64 {
 			return bind(column, large)
 		}
 		return bindNumber(column, value.Text)
-	case TypeDecimal:
+	case model.TypeDecimal:
 		_, places, _ := strings.Cut(value.Text, ".")
 		return concat(raw("CAST("), bind(column, value.Text), raw(fmt.Sprintf(" AS DECIMAL(%d,%d))", maxDecimalDigits, len(places))))
-	case TypeFloat, TypeDouble:
+	case model.TypeFloat, model.TypeDouble:
 		return bindNumber(column, value.Text)
-	case TypeTimestamp:
+	case model.TypeTimestamp:
 		// The server compares in the session's zone, whatever that is. No TIMESTAMP lies outside this range.
 		if seconds := value.Instant.Unix(); seconds > 0 && seconds <= math.MaxInt32 {
 			return concat(raw("FROM_UNIXTIME("), bindNumber(column, strconv.FormatFloat(float64(value.Instant.UnixMicro())/1e6, 'f', -1, 64)), raw(")"))

@@ -3,6 +3,8 @@ package query
 import (
 	"slices"
 	"strings"
+
+	"crowdpick/internal/model"
 )
 
 // Scan is one streamed read of a table.
@@ -98,7 +100,7 @@ func (c *compiler) local(node Node) bool {
 			return false
 		}
 		set := member.Set
-		joinable := set.Table.Database == c.table.Database && member.Column.Type == TypeInteger && set.Column.Type == TypeInteger
+		joinable := set.Table.Database == c.table.Database && member.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
 		return !joinable || c.local(set.Where)
 	})
 }

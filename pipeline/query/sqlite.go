@@ -16,7 +16,7 @@ type SQLite struct{}
 
 // field hides the declared type of a date, which the driver would parse and reformat.
 func (SQLite) field(column *Column) string {
-	if column.Type == TypeDate || column.Type == TypeTime || column.Type.hasDayAndTime() {
+	if column.Type == model.TypeDate || column.Type == model.TypeTime || column.Type.HasDayAndTime() {
 		return "+" + quote(column.Name)
 	}
 	return quote(column.Name)
@@ -32,22 +32,22 @@ const (
 func (SQLite) sortable(column *Column) string {
 	name := quote(column.Name)
 	switch {
-	case column.Type == TypeText && column.Declared == "":
+	case column.Type == model.TypeText && column.Declared == "":
 		return "CAST(" + name + " AS TEXT) COLLATE BINARY"
-	case column.Type == TypeText:
+	case column.Type == model.TypeText:
 		return name + " COLLATE BINARY"
-	case column.Type == TypeDate:
+	case column.Type == model.TypeDate:
 		return "date(" + name + ")"
-	case column.Type == TypeTime:
+	case column.Type == model.TypeTime:
 		return sqliteTime + name + ")"
-	case column.Type.hasDayAndTime():
+	case column.Type.HasDayAndTime():
 		return sqliteDateTime + name + ")"
 	}
 	return name
 }
 
 func (d SQLite) comparable(column *Column) string {
-	if column.Type == TypeText && column.Kind == model.KindEmail {
+	if column.Type == model.TypeText && column.Kind == model.KindEmail {
 		return SQLiteLower + "(" + quote(column.Name) + ")"
 	}
 	return d.sortable(column)
@@ -57,7 +57,7 @@ func (SQLite) isNull(column *Column) string { return quote(column.Name) + " IS N
 
 func (d SQLite) value(column *Column, value Value) SQL {
 	switch column.Type {
-	case TypeInteger, TypeDecimal, TypeFloat, TypeDouble:
+	case model.TypeInteger, model.TypeDecimal, model.TypeFloat, model.TypeDouble:
 		return bindNumber(column, value.Text)
 	}
 	return d.spelt(column, bind(column, value.Text))
@@ -66,9 +66,9 @@ func (d SQLite) value(column *Column, value Value) SQL {
 // spelt gives a time the spelling that sortable gives its column.
 func (SQLite) spelt(column *Column, value SQL) SQL {
 	switch {
-	case column.Type == TypeTime:
+	case column.Type == model.TypeTime:
 		return concat(raw(sqliteTime), value, raw(")"))
-	case column.Type.hasDayAndTime():
+	case column.Type.HasDayAndTime():
 		return concat(raw(sqliteDateTime), value, raw(")"))
 	}
 	return value

@@ -10,31 +10,10 @@ import (
 	"crowdpick/internal/model"
 )
 
-// ColumnType decides which values a column takes and how they are compared.
-type ColumnType string
-
-// The column types.
-const (
-	TypeText    ColumnType = "text"
-	TypeInteger ColumnType = "integer"
-	TypeDecimal ColumnType = "decimal"
-	// TypeFloat has single precision.
-	TypeFloat  ColumnType = "float"
-	TypeDouble ColumnType = "double"
-	TypeDate   ColumnType = "date"
-	// TypeDateTime is a reading of the clock in the database's zone.
-	TypeDateTime ColumnType = "datetime"
-	// TypeTimestamp is an instant, which the database shows in a zone of its choice.
-	TypeTimestamp ColumnType = "timestamp"
-	TypeTime      ColumnType = "time"
-)
-
-func (t ColumnType) hasDayAndTime() bool { return t == TypeDateTime || t == TypeTimestamp }
-
 // Column is a column of a source's table.
 type Column struct {
 	Name string
-	Type ColumnType
+	Type model.ColumnType
 	// Declared is the type in the database's words, such as "int(3) unsigned zerofill".
 	Declared  string
 	Kind      model.FieldKind
@@ -55,7 +34,7 @@ type Table struct {
 	// KeyUnique is true if the database guarantees one row a person.
 	KeyUnique  bool
 	PrimaryKey []*Column
-	// Zone is how the table's TypeDateTime values are meant.
+	// Zone is how the table's DATETIME values are meant.
 	Zone *time.Location
 	// EstimatedRows is 0 if the database does not say.
 	EstimatedRows int64

@@ -78,7 +78,7 @@ func (c clause) refuse(format string, args ...any) error {
 
 // span reads a clause's one value by the type of its column.
 func (p *planner) span(c clause) (span, error) {
-	if flag, ok := flagValues[string(c.value)]; ok && c.column.Type == TypeInteger {
+	if flag, ok := flagValues[string(c.value)]; ok && c.column.Type == model.TypeInteger {
 		return span{from: Value{Text: flag}}, nil
 	}
 	typed, err := c.text()
@@ -87,11 +87,11 @@ func (p *planner) span(c clause) (span, error) {
 	}
 	text := p.Normalizer.Text(c.column.Kind, typed)
 	switch c.column.Type {
-	case TypeText:
+	case model.TypeText:
 		return span{from: Value{Text: text}, spellings: p.spellings(c.column, typed, text)}, nil
-	case TypeDate, TypeDateTime, TypeTimestamp:
+	case model.TypeDate, model.TypeDateTime, model.TypeTimestamp:
 		return p.moment(c, strings.TrimSpace(text))
-	case TypeTime:
+	case model.TypeTime:
 		text, err = timeOfDay(c, strings.TrimSpace(text))
 	default:
 		text, err = number(c, strings.TrimSpace(text))
@@ -132,12 +132,12 @@ func number(c clause, text string) (string, error) {
 	}
 	exact, _ := new(big.Rat).SetString(text)
 	switch c.column.Type {
-	case TypeInteger:
+	case model.TypeInteger:
 		if !exact.IsInt() || !exact.Num().IsInt64() && !exact.Num().IsUint64() {
 			return "", c.refuse("is not a whole number of at most 64 bits, which this integer column needs")
 		}
 		return exact.Num().String(), nil
-	case TypeDecimal:
+	case model.TypeDecimal:
 		places, _ := exact.FloatPrec()
 		if text = exact.FloatString(places); places > maxDecimalPlaces || len(text) > maxDecimalDigits {
 			return "", c.refuse("has more digits than a decimal column can hold; round it")
@@ -145,7 +145,7 @@ func number(c clause, text string) (string, error) {
 		return text, nil
 	}
 	nearest, _ := exact.Float64()
-	if c.column.Type == TypeFloat {
+	if c.column.Type == model.TypeFloat {
 		// The column holds 1.1 as 1.100000023841858, and only that is equal to it.
 		nearest = float64(float32(nearest))
 	}

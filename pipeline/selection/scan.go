@@ -140,7 +140,7 @@ func (s *Selection) load(ctx context.Context, planned *query.Set) (*dedup.Set, e
 // an index has the answer. The key reached then tells how far the selection is.
 func (s *Selection) KeyRange(ctx context.Context) (lowest, highest float64, err error) {
 	table := s.Plan.Table
-	if !table.KeyUnique || table.Key.Type != query.TypeInteger || s.Plan.Order[0] != (query.Sort{Column: table.Key}) {
+	if !table.KeyUnique || table.Key.Type != model.TypeInteger || s.Plan.Order[0] != (query.Sort{Column: table.Key}) {
 		return 0, 0, nil
 	}
 	err = s.session.Stream(ctx, table, query.KeyRange(table), func(row rows.Row) error {

@@ -153,11 +153,11 @@ func (e *mysqlEngine) failure(doing string, err error) *model.Failure {
 	return model.Lasting("db.query", cause)
 }
 
-var mysqlTypes = map[string]query.ColumnType{
-	"tinyint": query.TypeInteger, "smallint": query.TypeInteger, "mediumint": query.TypeInteger, "int": query.TypeInteger,
-	"bigint": query.TypeInteger, "bit": query.TypeInteger, "year": query.TypeInteger,
-	"decimal": query.TypeDecimal, "float": query.TypeFloat, "double": query.TypeDouble,
-	"date": query.TypeDate, "datetime": query.TypeDateTime, "timestamp": query.TypeTimestamp, "time": query.TypeTime,
+var mysqlTypes = map[string]model.ColumnType{
+	"tinyint": model.TypeInteger, "smallint": model.TypeInteger, "mediumint": model.TypeInteger, "int": model.TypeInteger,
+	"bigint": model.TypeInteger, "bit": model.TypeInteger, "year": model.TypeInteger,
+	"decimal": model.TypeDecimal, "float": model.TypeFloat, "double": model.TypeDouble,
+	"date": model.TypeDate, "datetime": model.TypeDateTime, "timestamp": model.TypeTimestamp, "time": model.TypeTime,
 }
 
 func (*mysqlEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
@@ -168,7 +168,7 @@ func (*mysqlEngine) describe(ctx context.Context, conn *connection, table *query
 	}
 	for _, row := range columns {
 		const field, declared, collation, nullable = 0, 1, 2, 3
-		column := &query.Column{Name: row[field], Type: query.TypeText, Declared: row[declared], Collation: row[collation], Nullable: row[nullable] == "YES"}
+		column := &query.Column{Name: row[field], Type: model.TypeText, Declared: row[declared], Collation: row[collation], Nullable: row[nullable] == "YES"}
 		if known, ok := mysqlTypes[strings.FieldsFunc(column.Declared, func(letter rune) bool { return letter == '(' || letter == ' ' })[0]]; ok {
 			column.Type = known
 		}

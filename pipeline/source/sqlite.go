@@ -74,13 +74,13 @@ func (e *sqliteEngine) failure(doing string, err error) *model.Failure {
 // sqliteTypes is tried in order, since SQLite too judges a declared type by the words in it.
 var sqliteTypes = []struct {
 	word string
-	is   query.ColumnType
+	is   model.ColumnType
 }{
-	{"int", query.TypeInteger}, {"bool", query.TypeInteger},
-	{"datetime", query.TypeDateTime}, {"timestamp", query.TypeDateTime}, {"date", query.TypeDate}, {"time", query.TypeTime},
-	{"real", query.TypeDouble}, {"floa", query.TypeDouble}, {"double", query.TypeDouble},
-	{"dec", query.TypeDecimal}, {"numeric", query.TypeDecimal},
-	{"", query.TypeText},
+	{"int", model.TypeInteger}, {"bool", model.TypeInteger},
+	{"datetime", model.TypeDateTime}, {"timestamp", model.TypeDateTime}, {"date", model.TypeDate}, {"time", model.TypeTime},
+	{"real", model.TypeDouble}, {"floa", model.TypeDouble}, {"double", model.TypeDouble},
+	{"dec", model.TypeDecimal}, {"numeric", model.TypeDecimal},
+	{"", model.TypeText},
 }
 
 func (e *sqliteEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
