@@ -1,0 +1,136 @@
+package sheet
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"crowdpick/internal/model"
+)
+
+// These judge the look-ahead only, so they may be slow.
+var (
+	phoneName  = regexp.MustCompile(`(?i)phone|mobile|msisdn|(?:^|[^a-z])(?:tel|cell)(?:$|[^a-z])|手机|电话`)
+	emailName  = regexp.MustCompile(`(?i)mail|邮箱|邮件`)
+	idName     = regexp.MustCompile(`(?i:(?:^|[^a-z])(?:id|uid|uuid|key|userid)$)|[a-z]I[dD]$|编号$`)
+	dateOrTime = regexp.MustCompile(`\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)\b`)
+	number     = regexp.MustCompile(`^[-+]?\d[\d.,]*$`)
+	// surePhone is a Chinese mobile, or has a prefix or punctuation that an id would not have.
+	surePhone = regexp.MustCompile(`^(?:(?:86)?1[3-9]\d{9}|(?:\(?\+|00[1-9]).{8,}|0[1-9]\d{8,10}|\(?\d{2,4}\D+\d{3,4}\D*\d{4})$`)
+	// nearContact is a phone or an email, even a mistyped one.
+	nearContact = regexp.MustCompile(`@|\d{7}|(?:\d\D{0,2}){9}|^\S+\.(?:com|cn|net|org)$`)
+)
+
+// sameName compares column names in any case, ignoring spaces, underscores and dashes.
+func sameName(a, b string) bool { return foldName(a) == foldName(b) }
+
+func foldName(name string) string {
+	return strings.Map(func(letter rune) rune {
+		if unicode.IsSpace(letter) || letter == '_' || letter == '-' {
+			return -1
+		}
+		return unicode.ToLower(letter)
+	}, name)
+}
+
+func isKnownName(cell []byte) bool {
+	return phoneName.Match(cell) || emailName.Match(cell) || idName.Match(cell)
+}
+
+// isPersonal reports whether the cell may be meant as someone's phone or email, and so is no title or name.
+func isPersonal(cell []byte) bool {
+	cell = dateOrTime.ReplaceAll(unwrap(cell), nil)
+	return nearContact.Match(cell) || isRounded(cell) || isPhone(cell)
+}
+
+func (r *record) has(test func(cell []byte) bool) bool { return slices.ContainsFunc(r.cells, test) }
+
+func (r *record) cell(column int) []byte {
+	if column >= len(r.cells) {
+		return nil
+	}
+	return r.cells[column]
+}
+
+func (r *record) filled() (count int) {
+	for _, cell := range r.cells {
+		if len(cell) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func hasDigit(cell []byte) bool { return bytes.ContainsFunc(cell, unicode.IsDigit) }
+
+// shape is enough of a cell's look to tell a title from the values under it.
+type shape struct{ empty, digit, letter, space bool }
+
+func shapeOf(cell []byte) shape {
+	return shape{len(cell) == 0, hasDigit(cell), bytes.ContainsFunc(cell, unicode.IsLetter), bytes.ContainsFunc(cell, unicode.IsSpace)}
+}
+
+// resembles reports whether r could be one more of the others.
+func (r *record) resembles(others []record) bool {
+	return slices.ContainsFunc(others, func(other record) bool {
+		return slices.EqualFunc(r.cells, other.cells, func(a, b []byte) bool { return shapeOf(a) == shapeOf(b) })
+	})
+}
+
+// proposeKind goes by most of a column's values. Its name speaks for values that could also be ids, or when there are none.
+func proposeKind(name string, column int, body []record) model.FieldKind {
+	var values, phones, emails int
+	named := phoneName.MatchString(name)
+	for _, r := range body {
+		phone, maybe := asContact(r.cell(column), model.KindPhone)
+		if maybe && len(phone) == 0 {
+			continue
+		}
+		values++
+		if _, ok := asContact(r.cell(column), model.KindEmail); ok {
+			emails++
+		} else if maybe && !dateOrTime.Match(phone) && (named || surePhone.Match(phone)) || named && isRounded(phone) {
+			phones++
+		} else if isRounded(phone) && bytes.HasSuffix(phone, []byte("+10")) {
+			phones++
+		}
+	}
+	switch {
+	case 2*emails >= values && (emails > 0 || emailName.MatchString(name)):
+		return model.KindEmail
+	case 2*phones >= values && (phones > 0 || named):
+		return model.KindPhone
+	}
+	return model.KindPlain
+}
+
+// proposeKey prefers a column named like an id, then a phone, then an email, then a first column that
+// never repeats. A column with gaps is no key.
+func proposeKey(columns []model.Column, first int, body []record) int {
+	if len(columns) == 1 {
+		return 0
+	}
+	for _, fits := range []func(at int, column model.Column) bool{
+		func(_ int, column model.Column) bool { return idName.MatchString(column.Name) },
+		func(_ int, column model.Column) bool { return column.Kind == model.KindPhone },
+		func(_ int, column model.Column) bool { return column.Kind == model.KindEmail },
+		func(at int, _ model.Column) bool { return at == 0 && neverRepeats(first, body) },
+	} {
+		for at, column := range columns {
+			if fits(at, column) && !slices.ContainsFunc(body, func(r record) bool { return len(r.cell(first+at)) == 0 }) {
+				return at
+			}
+		}
+	}
+	return NoKey
+}
+
+func neverRepeats(column int, body []record) bool {
+	seen := map[string]bool{}
+	for _, r := range body {
+		seen[string(r.cell(column))] = true
+	}
+	return len(seen) == len(body)
+}
