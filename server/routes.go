@@ -39,6 +39,12 @@ func (s *Server) routes() []route {
 		{post, "/api/ruleManager/update", operator, serve(s.rules.Update)},
 		{post, "/api/ruleManager/delete", operator, serve(s.deleteRule)},
 		{post, "/api/ruleManager/generate", operator, serve(s.generate)},
+		{post, "/api/ruleManager/check", operator, serve(s.rules.Check)},
+		{post, "/api/ruleManager/preview", viewer, serve(s.rules.Preview)},
+
+		{get, "/api/source/list", viewer, serve(s.listSources)},
+		{get, "/api/source/detail", viewer, serve(s.source)},
+		{get, "/api/exclude/list", viewer, serve(s.listExclusions)},
 
 		{get, "/api/packageManager/list", viewer, serve(s.listPackages)},
 		{get, "/api/packageManager/detail", viewer, serve(s.pack)},

@@ -16,6 +16,7 @@ import (
 	"crowdpick/internal/config"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
+	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/queue"
@@ -45,6 +46,7 @@ type Server struct {
 	log     *slog.Logger
 	tokens  tokens
 	store   *store.Store
+	catalog *source.Catalog
 	picker  *pick.Picker
 	rules   *rules.Rules
 	packs   *packs.Packs
@@ -95,10 +97,11 @@ func (s *Server) wire() error {
 	if s.tokens, err = loadTokens(s.config); err != nil {
 		return err
 	}
-	selector := selection.NewSelector(s.config, catalog)
+	selector := selection.NewSelector(s.config, catalog, lists.New(s.config, stored, s.store.Package))
 	if s.picker, err = pick.New(pick.Parts{Config: s.config, Store: s.store, Selector: selector, Files: stored, Clock: s.clock, Log: s.log}); err != nil {
 		return err
 	}
+	s.catalog = catalog
 	s.rules = rules.New(s.config, s.store, selector)
 	s.packs = packs.New(s.store, stored, s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)

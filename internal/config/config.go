@@ -33,6 +33,9 @@ type Server struct {
 // AdminTokenPath is where a server with no [[tokens]] keeps the one it made.
 func (s Server) AdminTokenPath() string { return filepath.Join(s.DataDir, "admin.token") }
 
+// WorkDir holds what running jobs spool and spill. Nothing in it outlasts the server.
+func (s Server) WorkDir() string { return filepath.Join(s.DataDir, "work") }
+
 // Token is one [[tokens]] entry.
 type Token struct {
 	Name   string     `toml:"name"`

@@ -169,6 +169,9 @@ type SampleRequest struct {
 	Reveal bool `query:"reveal"`
 }
 
+// SampleRows is how many rows a Sample has at most.
+const SampleRows = 10
+
 // Sample is a few rows, masked unless Revealed.
 type Sample struct {
 	Columns  []Column   `json:"columns"`

@@ -24,6 +24,15 @@ func NewBudget(dir string, bytes int) *Budget { return &Budget{dir: dir, left: b
 // NewSet makes a set that may use half of the memory left, so that more can follow.
 func (b *Budget) NewSet() *Set { return b.newSet(b.left / 2) }
 
+// NewSets makes sets that are filled side by side, and share half of the memory left.
+func (b *Budget) NewSets(n int) []*Set {
+	sets, half := make([]*Set, n), b.left/2
+	for i := range sets {
+		sets[i] = b.newSet(half / n)
+	}
+	return sets
+}
+
 // LastSet makes a set that may use all the memory left.
 func (b *Budget) LastSet() *Set { return b.newSet(b.left) }
 

@@ -22,9 +22,6 @@ func (l layout) staging(code model.PackageCode, attempt int) string {
 	return fmt.Sprintf("%s.%d.part", l.final(code), attempt)
 }
 
-// work holds what running jobs spool and spill. Nothing in it outlasts the server.
-func (l layout) work() string { return filepath.Join(l.config.Server.DataDir, "work") }
-
 func (l layout) dropsDir() string { return filepath.Join(l.config.Server.DataDir, "drops") }
 
 // drops is the side file that says whom a pick left out, and why.

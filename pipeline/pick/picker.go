@@ -41,7 +41,7 @@ type Picker struct {
 // shows that no other server uses them.
 func New(parts Parts) (*Picker, error) {
 	p := &Picker{Parts: parts, layout: layout{parts.Config}, strategy: strategy.New(parts.Config.Pick)}
-	return p, errors.Join(os.RemoveAll(p.layout.work()), os.MkdirAll(p.layout.work(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
+	return p, errors.Join(os.RemoveAll(p.Config.Server.WorkDir()), os.MkdirAll(p.Config.Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
 }
 
 // Run carries out the attempt of a claimed package and records its outcome. If ctx ends first it
@@ -79,7 +79,7 @@ func asFailure(err error) *model.Failure {
 }
 
 func (p *Picker) attempt(ctx context.Context, pkg model.Package, meter *meter) error {
-	dir, err := os.MkdirTemp(p.layout.work(), string(pkg.PackageCode)+"-*")
+	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), string(pkg.PackageCode)+"-*")
 	if err != nil {
 		return files.LocalFailure("spool", err)
 	}

@@ -18,10 +18,32 @@ type condition struct {
 
 // clause is one comparison as it was written, with its column found.
 type clause struct {
-	place  string
-	table  *Table
-	column *Column
-	value  json.RawMessage
+	place, field string
+	table        *Table
+	column       *Column
+	// monthDay is true if only the column's month and day are meant.
+	monthDay bool
+	value    json.RawMessage
+}
+
+// clause finds what a field stands for. An unknown one is refused as the request's field at place.
+func (t *Table) clause(place, field string) (c clause, err error) {
+	c = clause{field: field, table: t}
+	function, argument, isCall := SplitCall(field)
+	switch {
+	case t.Groups != nil:
+		c.column, err = t.total(place, function, argument)
+	case !isCall || t.find(field) != nil:
+		c.column, err = t.Column(place, field)
+	case function != "monthday":
+		err = model.Invalid(place, `%s is no column, and the only function here is monthDay(FIELD); totals belong in an element's "having"`, model.Quote(field))
+	default:
+		c.monthDay = true
+		if c.column, err = t.Column(place, argument); err == nil && !c.column.Type.HasDay() {
+			err = model.Invalid(place, "monthDay needs a date, and %s is a %s column", model.Quote(argument), c.column.Type)
+		}
+	}
+	return c, err
 }
 
 // operator says how one model.Operator is planned and worded.
@@ -45,7 +67,10 @@ var operators = map[model.Operator]operator{
 	model.OpNotLike:          {(*planner).like, true, "is not like"},
 	model.OpIsNull:           {(*planner).isNull, false, "is NULL"},
 	model.OpNotNull:          {(*planner).isNull, true, "is not NULL"},
+	model.OpFileURL:          {(*planner).inFile, false, "is in the file"},
 }
+
+var onEncrypted = []model.Operator{model.OpEqual, model.OpNotEqual, model.OpIn, model.OpNotIn, model.OpIsNull, model.OpNotNull, model.OpFileURL}
 
 func (p *planner) conditionMap(place string, table *Table, written model.ConditionMap) (condition, error) {
 	var nodes []Node
@@ -59,11 +84,12 @@ func (p *planner) conditionMap(place string, table *Table, written model.Conditi
 			return condition{}, model.Invalid(at, "names no field; give one, or remove the operator")
 		}
 		for _, field := range slices.Sorted(maps.Keys(written[name])) {
-			column, err := table.Column(at, field)
+			c, err := table.clause(at, field)
 			if err != nil {
 				return condition{}, err
 			}
-			one, err := p.comparison(name, clause{at + "." + field, table, column, written[name][field]})
+			c.place, c.value = at+"."+field, written[name][field]
+			one, err := p.comparison(name, c)
 			if err != nil {
 				return condition{}, err
 			}
@@ -78,6 +104,12 @@ func (p *planner) comparison(name model.Operator, c clause) (condition, error) {
 		return condition{}, err
 	}
 	operator := operators[name]
+	if c.column.Cipher != nil && !slices.Contains(onEncrypted, name) {
+		return condition{}, model.Invalid(c.place, "%s is stored encrypted, so it has no order or pattern; use Equal, In or fileurl", model.Quote(c.field))
+	}
+	if c.monthDay {
+		operator.plan = monthDayPlan(name)
+	}
 	node, err := operator.plan(p, c)
 	if err != nil {
 		return condition{}, err
@@ -85,7 +117,7 @@ func (p *planner) comparison(name model.Operator, c clause) (condition, error) {
 	if operator.negated {
 		node = not(node)
 	}
-	return condition{node, strings.TrimSpace(fmt.Sprintf("%s %s %s", c.column.Name, operator.words, c.valueWords(name)))}, nil
+	return condition{node, strings.TrimSpace(fmt.Sprintf("%s %s %s", c.field, operator.words, c.valueWords(name)))}, nil
 }
 
 const listedValues = 5
@@ -95,6 +127,9 @@ func (c clause) valueWords(name model.Operator) string {
 	switch {
 	case name == model.OpIsNull || name == model.OpNotNull:
 		return ""
+	case name == model.OpFileURL:
+		path, _ := c.text()
+		return model.Quote(path)
 	case err != nil:
 		return c.shown()
 	case name == model.OpBetween:
@@ -143,7 +178,7 @@ func (p *planner) oneOf(c clause, items []clause) (Node, error) {
 	if len(points) > 0 {
 		nodes = append(nodes, In{c.column, points})
 	}
-	return anyOf(nodes...), nil
+	return AnyOf(nodes...), nil
 }
 
 func comparing(relation Relation) func(*planner, clause) (Node, error) {
@@ -154,9 +189,9 @@ func comparing(relation Relation) func(*planner, clause) (Node, error) {
 }
 
 func (p *planner) between(c clause) (Node, error) {
-	ends, err := c.list()
-	if err != nil || len(ends) != 2 {
-		return nil, c.refuse("is not a pair; give [lowest, highest]")
+	ends, err := c.pair()
+	if err != nil {
+		return nil, err
 	}
 	low, err := p.span(ends[0])
 	if err != nil {

@@ -15,8 +15,9 @@ type element struct {
 	operation model.SetOperation
 	table     *Table
 	where     Node
-	keys      *Set
-	words     string
+	// keys is its people. With a having, they come from its totals.
+	keys, totals *Set
+	words        string
 }
 
 // algebra is elements combined left to right. The first is always a Union.
@@ -55,7 +56,9 @@ func (p *planner) combine(elements []element) algebra {
 		people.keyKind = cmp.Or(people.keyKind, element.table.Key.Kind)
 	}
 	for i, element := range elements {
-		elements[i].keys = people.keysOf(element.table, element.where)
+		if elements[i].keys = people.keysOf(element.table, element.where); element.totals != nil {
+			elements[i].keys = people.keysOf(element.totals.Table, element.totals.Where)
+		}
 	}
 	elements[0].operation = model.Union
 	return people
@@ -90,19 +93,27 @@ func (p *planner) element(place string, written model.Element) (element, error) 
 	if err != nil {
 		return element{}, err
 	}
-	bound := element{operation: written.Type, table: table}
+	bound := element{operation: written.Type, table: table, where: Const(true), words: "everyone in " + string(table.Source)}
 	switch {
+	case written.PackageCode != "":
+		return p.packageElement(place, written, bound)
+	case written.Field != "":
+		return bound, model.Invalid(place+".field", "says how a package is matched; give a packageCode too, or remove it")
 	case written.All && len(written.ConditionMap) > 0:
 		return bound, model.Invalid(place, `has both "all" and conditions; remove one`)
 	case written.All:
-		bound.where, bound.words = Const(true), "everyone in "+string(table.Source)
-		return bound, p.count()
-	case len(written.ConditionMap) == 0:
+		err = p.count()
+	case len(written.ConditionMap) > 0:
+		var rows condition
+		rows, err = p.conditionMap(place+".conditionMap", table, written.ConditionMap)
+		bound.where, bound.words = rows.node, fmt.Sprintf("%s where %s", table.Source, rows.words)
+	case written.Having == nil:
 		return bound, model.Invalid(place+".conditionMap", `is empty; give a condition, or ask for everyone with "all": true`)
 	}
-	condition, err := p.conditionMap(place+".conditionMap", table, written.ConditionMap)
-	bound.where, bound.words = condition.node, fmt.Sprintf("%s where %s", table.Source, condition.words)
-	return bound, err
+	if err != nil || written.Having == nil {
+		return bound, err
+	}
+	return p.having(place+".having", written.Having, bound)
 }
 
 func (a algebra) keysOf(table *Table, where Node) *Set {
@@ -115,7 +126,7 @@ func (a algebra) fold(holds func(index int, element element) Node) Node {
 	for i, element := range a.elements {
 		switch member := holds(i, element); element.operation {
 		case model.Union:
-			selected = anyOf(selected, member)
+			selected = AnyOf(selected, member)
 		case model.Inter:
 			selected = allOf(selected, member)
 		default:
@@ -135,14 +146,14 @@ func (a algebra) onePerPerson(table *Table) bool {
 func (a algebra) includes(table *Table, element element) Node {
 	member := Member{table.Key, element.keys}
 	switch {
-	case element.table != table:
+	case element.table != table || element.totals != nil:
 		return member
 	case a.onePerPerson(table):
 		return element.where
 	case table.Key.Type == model.TypeInteger && !table.Key.Nullable:
 		return member
 	}
-	return anyOf(element.where, member)
+	return AnyOf(element.where, member)
 }
 
 // rowsOf chooses the rows to write: of each selected person those that matched, or all if none did.
@@ -168,12 +179,12 @@ func (a algebra) rowsOf(own *Table) Node {
 		}
 		return a.includes(own, element)
 	})
-	matched := anyOf(matches...)
+	matched := AnyOf(matches...)
 	switch {
 	case byRow || len(matches) == 0 || a.onePerPerson(own):
 		return selected
 	case fromOthers:
-		return allOf(selected, anyOf(matched, not(Member{own.Key, a.keysOf(own, matched)})))
+		return allOf(selected, AnyOf(matched, not(Member{own.Key, a.keysOf(own, matched)})))
 	}
 	return allOf(selected, matched)
 }
@@ -198,6 +209,18 @@ func (a algebra) withoutRowIn(own *Table) []Scan {
 		}
 	}
 	return scans
+}
+
+// steps gives the rows that would be read if the rule ended at each element.
+func (a algebra) steps(own *Table) (steps []Step) {
+	for i, element := range a.elements {
+		label := element.words
+		if i > 0 {
+			label = operationWords[element.operation] + " " + label
+		}
+		steps = append(steps, Step{model.StepElement, label, func() Node { return algebra{a.elements[:i+1], a.keyKind}.rowsOf(own) }})
+	}
+	return steps
 }
 
 var operationWords = map[model.SetOperation]string{model.Union: "plus", model.Inter: "who are also in", model.Diff: "except"}

@@ -3,10 +3,12 @@ package query
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 )
 
 // MySQL is the Dialect of MySQL 8 and MariaDB, on a connection in utf8mb4.
@@ -17,21 +19,17 @@ type MySQL struct{}
 
 // field and key have the server spell what the driver would parse and reformat.
 func (d MySQL) field(column *Column) string {
-	if d.padded(column) {
+	if column.Padded {
 		return "CONCAT(" + quote(column.Name) + ")"
 	}
 	return d.key(column)
 }
 
-func (MySQL) padded(column *Column) bool {
-	return strings.Contains(column.Declared, "zerofill") || strings.HasPrefix(column.Declared, "year")
-}
-
-func (d MySQL) key(column *Column) string {
+func (MySQL) key(column *Column) string {
 	switch {
 	case column.Type == model.TypeFloat || column.Type == model.TypeDouble:
 		return "CONCAT(" + quote(column.Name) + ")"
-	case d.padded(column) || strings.HasPrefix(column.Declared, "bit"):
+	case column.Padded || strings.HasPrefix(column.Declared, "bit"):
 		return quote(column.Name) + " + 0"
 	}
 	return quote(column.Name)
@@ -57,6 +55,41 @@ func (d MySQL) comparable(column *Column) string {
 	}
 	return d.sortable(column)
 }
+
+func (d MySQL) normal(column *Column, kind model.FieldKind, normalizer dedup.Normalizer) string {
+	if column.Type != model.TypeText {
+		return d.key(column)
+	}
+	return "CAST(" + normalByPatterns(d.unicode(column), kind, normalizer) + " AS BINARY)"
+}
+
+// normalByPatterns does to text what the Normalizer does, on an engine that has REGEXP_REPLACE.
+func normalByPatterns(text string, kind model.FieldKind, normalizer dedup.Normalizer) string {
+	without := func(text, pattern string) string { return "REGEXP_REPLACE(" + text + ", '" + pattern + "', '')" }
+	switch kind {
+	case model.KindEmail:
+		return "LOWER(" + without(text, `^[\\s\\p{Z}]+|[\\s\\p{Z}]+$`) + ")"
+	case model.KindPhone:
+		text = without(text, `[\\s\\p{Z}\\p{Pd}\\p{Ps}\\p{Pe}]`)
+		// The config allows only digits here.
+		if country, ok := strings.CutPrefix(normalizer.PhonePrefix, "+"); ok {
+			text = without(text, "^([+]|00)"+country)
+		}
+	}
+	return text
+}
+
+func (MySQL) monthDay(column *Column) string {
+	return fmt.Sprintf("MONTH(%[1]s) * 100 + DAY(%[1]s)", quote(column.Name))
+}
+
+func (MySQL) total(function string, column *Column) string {
+	return function + "(" + quote(column.Name) + ")"
+}
+
+var mysqlTokens = tokenPattern(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|#[^\n]*|--(?:\n|$|[\x00-\x20\x7f][^\n]*)`)
+
+func (MySQL) tokens() *regexp.Regexp { return mysqlTokens }
 
 // isNull avoids IS NULL on dates, where it also finds 0000-00-00 in a NOT NULL column.
 func (MySQL) isNull(column *Column) string {

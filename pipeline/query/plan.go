@@ -2,11 +2,10 @@ package query
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 )
@@ -15,6 +14,10 @@ import (
 type Env struct {
 	// Table describes a source. It refuses an unknown one as the request's field at place.
 	Table func(place string, source model.QuotaCode) (*Table, error)
+	// Describe gives the table of a query's result.
+	Describe func(*Query) (*Table, error)
+	Package  func(model.PackageCode) (model.Package, error)
+	Config   *config.Config
 	// Now is when the pick was requested, in the server's zone.
 	Now        time.Time
 	Normalizer dedup.Normalizer
@@ -28,14 +31,27 @@ type Plan struct {
 	Where Node
 	Order []Sort
 	// Outputs are the file's columns.
-	Outputs  []*Column
-	Distinct []*Column
+	Outputs    []Output
+	Exclusions []Exclusion
+	Distinct   []*Column
+	// Limit is 0 if there is none.
+	Limit int64
+	// Steps leads up to Where, which is the last one's.
+	Steps []Step
 	// Rowless gives the keys of selected people who have no row in Table, some more than once.
 	Rowless []Scan
 	// KeyKind says how the keys of different sources are compared.
 	KeyKind model.FieldKind
 	// Words is the selection in plain words.
 	Words string
+}
+
+// Step is a rule up to one of its parts.
+type Step struct {
+	Kind  model.StepKind
+	Label string
+	// Where is planned on demand, since only a preview needs it.
+	Where func() Node
 }
 
 // Sort is one column of an order. NULLs come last either way.
@@ -58,94 +74,47 @@ func NewPlan(rule model.RuleSpec, env Env) (*Plan, error) {
 		return nil, err
 	}
 	p := &planner{Env: env, own: own}
-	plan := &Plan{Table: own}
-	if err := p.planCondition(plan, rule); err != nil {
-		return nil, err
+	plan := &Plan{}
+	for _, part := range []func(*Plan, model.RuleSpec) error{p.planCondition, p.planPreCondition, p.planExclusions, p.planFile} {
+		if err := part(plan, rule); err != nil {
+			return nil, err
+		}
 	}
-	if plan.Outputs, err = p.columns("selectFields", rule.SelectFields); err != nil {
-		return nil, err
-	}
-	if plan.Distinct, err = p.columns("distinctFields", rule.DistinctFields); err != nil {
-		return nil, err
-	}
-	if plan.Order, err = p.order(rule.SortFields, slices.Concat(plan.Distinct, plan.Outputs)); err != nil {
-		return nil, err
-	}
+	plan.Table = p.own
 	return plan, nil
 }
 
 func (p *planner) planCondition(plan *Plan, rule model.RuleSpec) error {
-	form := cmp.Or(rule.ConditionType, model.ConditionNormal)
-	if err := model.OneOf("conditionType", "type", form, []model.ConditionType{model.ConditionNormal}); err != nil {
-		return err
+	switch form := cmp.Or(rule.ConditionType, model.ConditionNormal); form {
+	case model.ConditionNormal:
+		people, err := p.elements("ruleCondition", rule.RuleCondition)
+		if err != nil {
+			return err
+		}
+		plan.Where, plan.Rowless, plan.Steps = people.rowsOf(p.own), people.withoutRowIn(p.own), people.steps(p.own)
+		plan.KeyKind, plan.Words = people.keyKind, people.words()
+		return nil
+	case model.ConditionUserDomain:
+		return p.planDomain(plan, rule.RuleCondition)
+	case model.ConditionSQL:
+		return p.planQuery(plan, rule)
+	default:
+		return model.OneOf("conditionType", "type", form, model.ConditionTypes)
 	}
-	people, err := p.elements("ruleCondition", rule.RuleCondition)
+}
+
+func (p *planner) planPreCondition(plan *Plan, rule model.RuleSpec) error {
+	if len(rule.PreCondition) == 0 {
+		return nil
+	}
+	rows, err := p.conditionMap("preCondition", p.own, rule.PreCondition)
 	if err != nil {
 		return err
 	}
-	plan.Where, plan.Rowless = people.rowsOf(p.own), people.withoutRowIn(p.own)
-	plan.KeyKind, plan.Words = people.keyKind, people.words()
+	label := "only rows where " + rows.words
+	plan.Where, plan.Words = allOf(plan.Where, rows.node), plan.Words+"; "+label
+	plan.Steps = append(plan.Steps, Step{model.StepPreCondition, label, func() Node { return plan.Where }})
 	return nil
-}
-
-// columns finds the columns of a list of fields, which defaults to the key.
-func (p *planner) columns(place string, names []string) ([]*Column, error) {
-	if len(names) == 0 {
-		return []*Column{p.own.Key}, nil
-	}
-	var columns []*Column
-	for i, name := range names {
-		column, err := p.own.Column(fmt.Sprintf("%s[%d]", place, i), name)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(columns, column) {
-			return nil, model.Invalid(place, "%s is listed twice; list it once", model.Quote(name))
-		}
-		columns = append(columns, column)
-	}
-	return columns, nil
-}
-
-// order reads sortFields and breaks their ties, so that the same data gives the same file.
-func (p *planner) order(fields []string, used []*Column) ([]Sort, error) {
-	var order []Sort
-	add := func(sort Sort) {
-		if !slices.ContainsFunc(order, func(earlier Sort) bool { return earlier.Column == sort.Column }) {
-			order = append(order, sort)
-		}
-	}
-	for i, field := range fields {
-		sort, err := p.sort(fmt.Sprintf("sortFields[%d]", i), strings.TrimSpace(field))
-		if err != nil {
-			return nil, err
-		}
-		add(sort)
-	}
-	add(Sort{Column: p.own.Key})
-	if p.own.KeyUnique && !p.own.Key.Nullable {
-		return order, nil
-	}
-	if len(p.own.PrimaryKey) > 0 {
-		used = p.own.PrimaryKey
-	}
-	for _, column := range used {
-		add(Sort{Column: column})
-	}
-	return order, nil
-}
-
-func (p *planner) sort(place, field string) (Sort, error) {
-	column, err := p.own.Column(place, field)
-	space := strings.LastIndexByte(field, ' ')
-	if err == nil || space < 0 {
-		return Sort{Column: column}, err
-	}
-	if column, err = p.own.Column(place, strings.TrimSpace(field[:space])); err != nil {
-		return Sort{}, err
-	}
-	direction := strings.ToLower(field[space+1:])
-	return Sort{Column: column, Descending: direction == "desc"}, model.OneOf(place, "direction", direction, []string{"asc", "desc"})
 }
 
 // count notes one more condition, and refuses a rule with too many.

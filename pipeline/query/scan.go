@@ -2,7 +2,6 @@ package query
 
 import (
 	"slices"
-	"strings"
 
 	"crowdpick/internal/model"
 )
@@ -14,22 +13,38 @@ type Scan struct {
 	// compare them, which for a number has no padding.
 	Fields, Keys []*Column
 	Where        Node
-	Order        []Sort
+	// Tests are conditions that are judged on each row, and leave none out.
+	Tests []Node
+	Order []Sort
 }
 
-// Statement is a compiled Scan.
+// Statement is a compiled Scan. That of a List has no SQL, and its rows are the list's values.
 type Statement struct {
 	SQL
 	// FieldAt and KeyAt give the place in a result row of each of the scan's Fields and Keys.
 	FieldAt, KeyAt []int
+	// Encrypted lists the places to decrypt before anything is judged. PersonAt is then that of the row's key.
+	Encrypted []Place
+	PersonAt  int
 	// Filter is the part of the condition that the database cannot judge, as a tree whose leaves
-	// are Const, Flag and Lookup. Only the result rows that pass it belong to the scan.
+	// are Const, Check and Lookup. Only the result rows that pass it belong to the scan.
 	Filter Node
+	// Tests are the scan's, as trees of the same kind.
+	Tests []Node
+}
+
+// Place is where a column is in a result row.
+type Place struct {
+	At     int
+	Column *Column
 }
 
 type (
-	// Flag holds if the result row has 1 at this place.
-	Flag struct{ At int }
+	// Check holds if the function does for the result row's value at this place.
+	Check struct {
+		At    int
+		Holds func(value []byte) bool
+	}
 	// Lookup holds if the result row's value at this place is in the set.
 	Lookup struct {
 		At  int
@@ -37,12 +52,12 @@ type (
 	}
 )
 
-func (Flag) node()   {}
+func (Check) node()  {}
 func (Lookup) node() {}
 
-// Sets lists the sets that the statement's filter looks in.
+// Sets lists the sets that the statement looks in.
 func (s Statement) Sets() (sets []*Set) {
-	anyLeaf(s.Filter, func(leaf Node) bool {
+	anyLeaf(append(And{s.Filter}, s.Tests...), func(leaf Node) bool {
 		if lookup, ok := leaf.(Lookup); ok {
 			sets = append(sets, lookup.Set)
 		}
@@ -56,17 +71,43 @@ func (s *Set) Scan() Scan { return Scan{Table: s.Table, Keys: []*Column{s.Column
 
 // Compile writes the scan's SQL.
 func (s Scan) Compile() Statement {
-	c := &compiler{table: s.Table, dialect: s.Table.Dialect}
+	c := newCompiler(s.Table)
 	var statement Statement
 	for _, column := range s.Fields {
-		statement.FieldAt = append(statement.FieldAt, c.output(c.dialect.field(column)))
+		statement.FieldAt = append(statement.FieldAt, c.read(column, Dialect.field))
 	}
 	for _, column := range s.Keys {
-		statement.KeyAt = append(statement.KeyAt, c.output(c.dialect.key(column)))
+		statement.KeyAt = append(statement.KeyAt, c.read(column, Dialect.key))
 	}
-	statement.Filter = c.filter(s.Where)
-	statement.SQL = concat(raw("SELECT "), joinSQL(c.outputs, ", "), c.from(c.relax(s.Where, true)), c.orderBy(s.Order))
+	var sent Node = Const(true)
+	if query := s.Table.Query; query != nil && query.Ordered {
+		// To serve a WHERE, an engine may index the query's result and so lose its order.
+		statement.Filter = c.residual(s.Where)
+	} else {
+		sent, statement.Filter = c.relax(s.Where, true), c.filter(s.Where)
+	}
+	// A join in the select list may be run once a row.
+	c.joins = false
+	for _, test := range s.Tests {
+		statement.Tests = append(statement.Tests, c.residual(test))
+	}
+	if len(c.encrypted) > 0 {
+		statement.PersonAt = c.read(s.Table.Key, Dialect.field)
+		statement.Encrypted = c.encrypted
+	}
+	if s.Table.List == nil {
+		statement.SQL = concat(raw("SELECT "), joinSQL(c.outputs, ", "), c.from(sent), c.orderBy(s.Order))
+	}
 	return statement
+}
+
+// Count asks how many rows meet a condition, if the database can judge all of it.
+func Count(table *Table, where Node) (statement SQL, ok bool) {
+	c := newCompiler(table)
+	if c.local(where) {
+		return statement, false
+	}
+	return concat(raw("SELECT COUNT(*)"), c.from(where)), true
 }
 
 // KeyRange asks for the lowest and highest key of a table.
@@ -79,13 +120,27 @@ func KeyRange(table *Table) SQL {
 type compiler struct {
 	table   *Table
 	dialect Dialect
-	outputs []SQL
+	// joins is true if the database may be asked to look in other tables.
+	joins     bool
+	outputs   []SQL
+	encrypted []Place
 }
 
-// output adds an expression to the select list, once, and gives its place.
-func (c *compiler) output(expression string) int {
+func newCompiler(table *Table) *compiler {
+	return &compiler{table: table, dialect: table.Dialect, joins: table.Query == nil}
+}
+
+// read adds a column to the select list, once, and gives its place.
+func (c *compiler) read(column *Column, spell func(Dialect, *Column) string) int {
+	if c.table.List != nil {
+		return 0
+	}
+	expression := spell(c.dialect, column)
 	if at := slices.IndexFunc(c.outputs, func(other SQL) bool { return other.Text == expression }); at >= 0 {
 		return at
+	}
+	if column.Cipher != nil {
+		c.encrypted = append(c.encrypted, Place{len(c.outputs), column})
 	}
 	c.outputs = append(c.outputs, raw(expression))
 	return len(c.outputs) - 1
@@ -95,13 +150,17 @@ func (c *compiler) output(expression string) int {
 // Only integer keys are joined there: on text, an exact join could not use an index.
 func (c *compiler) local(node Node) bool {
 	return anyLeaf(node, func(leaf Node) bool {
-		member, ok := leaf.(Member)
-		if !ok {
-			return false
+		switch leaf := leaf.(type) {
+		case Contains:
+			return true
+		case In:
+			return leaf.Column.Cipher != nil
+		case Member:
+			set := leaf.Set
+			integers := leaf.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
+			return !c.joins || !integers || set.Table.Database != c.table.Database || set.Table.Query != nil || c.local(set.Where)
 		}
-		set := member.Set
-		joinable := set.Table.Database == c.table.Database && member.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
-		return !joinable || c.local(set.Where)
+		return false
 	})
 }
 
@@ -112,7 +171,7 @@ func (c *compiler) relax(node Node, assume Const) Node {
 	case And:
 		return allOf(mapNodes(node, relax)...)
 	case Or:
-		return anyOf(mapNodes(node, relax)...)
+		return AnyOf(mapNodes(node, relax)...)
 	case Not:
 		return not(c.relax(node.Node, !assume))
 	}
@@ -133,90 +192,39 @@ func (c *compiler) filter(where Node) Node {
 	return c.residual(where)
 }
 
+// residual gives a condition as one on the result row, to which it adds what it needs.
 func (c *compiler) residual(node Node) Node {
+	if _, constant := node.(Const); constant {
+		return node
+	}
 	if !c.local(node) {
 		c.outputs = append(c.outputs, concat(raw("CASE WHEN "), c.condition(node), raw(" THEN 1 ELSE 0 END")))
-		return Flag{len(c.outputs) - 1}
+		return Check{len(c.outputs) - 1, func(flag []byte) bool { return string(flag) == "1" }}
 	}
 	switch node := node.(type) {
 	case And:
 		return allOf(mapNodes(node, c.residual)...)
 	case Or:
-		return anyOf(mapNodes(node, c.residual)...)
+		return AnyOf(mapNodes(node, c.residual)...)
 	case Not:
 		return not(c.residual(node.Node))
+	case Contains:
+		return Check{c.read(node.Column, Dialect.field), node.test()}
+	case In:
+		return Check{c.read(node.Column, Dialect.field), c.amongDecrypted(node)}
 	}
 	member := node.(Member)
-	return Lookup{c.output(c.dialect.key(member.Column)), member.Set}
+	return Lookup{c.read(member.Column, Dialect.key), member.Set}
 }
 
-func (c *compiler) from(where Node) SQL {
-	from := raw(" FROM " + QuoteTable(c.table.Name))
-	if isConst(where, true) {
-		return from
+func (c *compiler) amongDecrypted(node In) func(value []byte) bool {
+	wanted := map[string]bool{}
+	for _, value := range node.Values {
+		wanted[value.Text] = true
 	}
-	return concat(from, raw(" WHERE "), c.condition(where))
-}
-
-func (c *compiler) orderBy(order []Sort) SQL {
-	var terms []string
-	for _, sort := range order {
-		if sort.Column.Nullable {
-			terms = append(terms, c.dialect.isNull(sort.Column))
-		}
-		term := c.dialect.sortable(sort.Column)
-		if sort.Descending {
-			term += " DESC"
-		}
-		terms = append(terms, term)
+	var normal []byte
+	return func(value []byte) bool {
+		normal = c.table.Normalizer.Append(normal[:0], node.Column.Kind, value)
+		return value != nil && wanted[string(normal)]
 	}
-	if len(terms) == 0 {
-		return SQL{}
-	}
-	return raw(" ORDER BY " + strings.Join(terms, ", "))
-}
-
-// condition writes a node that is not local. Where SQL would say unknown, the node is false, so
-// only Not has to turn that into true.
-func (c *compiler) condition(node Node) SQL {
-	switch node := node.(type) {
-	case And:
-		return c.group(node, " AND ")
-	case Or:
-		return c.group(node, " OR ")
-	case Not:
-		return concat(raw("("), c.condition(node.Node), raw(") IS NOT TRUE"))
-	case IsNull:
-		return raw(c.dialect.isNull(node.Column))
-	case In:
-		return c.dialect.in(node.Column, node.Values)
-	case Compare:
-		return concat(raw(c.dialect.comparable(node.Column)+" "+string(node.Relation)+" "), c.dialect.value(node.Column, node.Value))
-	case Like:
-		return c.dialect.like(node.Column, node.Pattern)
-	case Member:
-		inner := &compiler{table: node.Set.Table, dialect: c.dialect}
-		return concat(raw(quote(node.Column.Name)+" IN (SELECT "+quote(node.Set.Column.Name)), inner.from(node.Set.Where), raw(")"))
-	}
-	if isConst(node, true) {
-		return raw("1 = 1")
-	}
-	return raw("1 = 0")
-}
-
-func (c *compiler) group(nodes []Node, operator string) SQL {
-	// SQLite parses a long chain as a deep tree, and refuses one over 1,000 levels.
-	const longestChain = 64
-	if half := len(nodes) / 2; len(nodes) > longestChain {
-		return concat(raw("("), c.group(nodes[:half], operator), raw(")"+operator+"("), c.group(nodes[half:], operator), raw(")"))
-	}
-	parts := make([]SQL, len(nodes))
-	for i, node := range nodes {
-		parts[i] = c.condition(node)
-		switch node.(type) {
-		case And, Or:
-			parts[i] = concat(raw("("), parts[i], raw(")"))
-		}
-	}
-	return joinSQL(parts, operator)
 }

@@ -3,10 +3,12 @@ package query
 import (
 	"database/sql/driver"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 )
 
 // Dialect is one engine's way to say each thing, with the same meaning on all.
@@ -17,6 +19,13 @@ type Dialect interface {
 	// sortable is the column in its exact order, and comparable as conditions see it.
 	sortable(*Column) string
 	comparable(*Column) string
+	// normal is the column as duplicates of that kind are compared.
+	normal(*Column, model.FieldKind, dedup.Normalizer) string
+	monthDay(*Column) string
+	// total applies SUM, MIN or MAX.
+	total(function string, column *Column) string
+	// tokens splits a statement as the engine does.
+	tokens() *regexp.Regexp
 	isNull(*Column) string
 	value(*Column, Value) SQL
 	in(*Column, []Value) SQL
@@ -35,6 +44,9 @@ func raw(text string) SQL { return SQL{Text: text, Shown: text} }
 
 // Statementf makes SQL that has no values, from constant text and names that are already quoted.
 func Statementf(format string, names ...any) SQL { return raw(fmt.Sprintf(format, names...)) }
+
+// First asks for only the first rows.
+func (s SQL) First(rows int) SQL { return concat(s, raw(fmt.Sprint(" LIMIT ", rows))) }
 
 // bind makes a placeholder for a value of a column.
 func bind(column *Column, value driver.Value) SQL {

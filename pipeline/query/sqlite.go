@@ -3,13 +3,19 @@ package query
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 )
 
-// SQLiteLower names the function that a SQLite connection must offer to put text in lower case.
-// SQLite's own folds only ASCII.
-const SQLiteLower = "unicode_lower"
+// The functions that a SQLite connection must offer.
+const (
+	// SQLiteLower puts text in lower case. SQLite's own folds only ASCII.
+	SQLiteLower = "unicode_lower"
+	// SQLiteNormal takes a value, its kind and the phone prefix, and does what the Normalizer does.
+	SQLiteNormal = "normal_spelling"
+)
 
 // SQLite is the Dialect of SQLite, which holds dates as ISO 8601 text.
 type SQLite struct{}
@@ -52,6 +58,32 @@ func (d SQLite) comparable(column *Column) string {
 	}
 	return d.sortable(column)
 }
+
+func (d SQLite) normal(column *Column, kind model.FieldKind, normalizer dedup.Normalizer) string {
+	switch {
+	case column.Type != model.TypeText:
+		return d.key(column)
+	case kind == model.KindPhone || kind == model.KindEmail:
+		return fmt.Sprintf("%s(%s, '%s', '%s')", SQLiteNormal, quote(column.Name), kind, normalizer.PhonePrefix)
+	}
+	return d.sortable(column)
+}
+
+func (SQLite) monthDay(column *Column) string {
+	return "CAST(strftime('%m%d', " + quote(column.Name) + ") AS INTEGER)"
+}
+
+// total rounds a sum of decimals, which SQLite holds in binary.
+func (d SQLite) total(function string, column *Column) string {
+	if function == "SUM" && column.Type == model.TypeDecimal {
+		return "ROUND(SUM(" + quote(column.Name) + "), 8)"
+	}
+	return function + "(" + d.sortable(column) + ")"
+}
+
+var sqliteTokens = tokenPattern(`'[^']*'|"[^"]*"|\[[^\]]*\]|--[^\n]*`)
+
+func (SQLite) tokens() *regexp.Regexp { return sqliteTokens }
 
 func (SQLite) isNull(column *Column) string { return quote(column.Name) + " IS NULL" }
 

@@ -3,11 +3,14 @@
 package query
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 )
 
 // Column is a column of a source's table.
@@ -20,9 +23,15 @@ type Column struct {
 	Nullable  bool
 	Indexed   bool
 	Collation string
+	// Padded is true if the database may show the number with leading zeros.
+	Padded bool
+	// Cipher is set if the values are stored encrypted.
+	Cipher *config.Field
 }
 
-// Table is a source as it is now.
+func (c *Column) isContact() bool { return c.Kind == model.KindPhone || c.Kind == model.KindEmail }
+
+// Table is a source as it is now, or rows that stand in for one.
 type Table struct {
 	Source   model.QuotaCode
 	Database config.DatabaseName
@@ -38,12 +47,42 @@ type Table struct {
 	Zone *time.Location
 	// EstimatedRows is 0 if the database does not say.
 	EstimatedRows int64
+	Normalizer    dedup.Normalizer
+
+	// At most one of these is set, and then gives the rows.
+	Query  *Query
+	Groups *Groups
+	List   *List
+}
+
+// find gives the column of exactly this name, or nil.
+func (t *Table) find(name string) *Column {
+	if at := slices.IndexFunc(t.Columns, func(column *Column) bool { return column.Name == name }); at >= 0 {
+		return t.Columns[at]
+	}
+	return nil
+}
+
+// HasKey is false if the Key only stands in for the source's, which a Query has left out.
+func (t *Table) HasKey() bool {
+	return t.Query == nil || strings.EqualFold(t.Key.Name, t.Query.Source.Key.Name)
+}
+
+var callPattern = regexp.MustCompile(`^\s*(\w+)\s*\(\s*(.*?)\s*\)\s*$`)
+
+// SplitCall reads a field written as function(argument). The function is given in lower case.
+func SplitCall(field string) (function, argument string, ok bool) {
+	parts := callPattern.FindStringSubmatch(field)
+	if parts == nil {
+		return "", field, false
+	}
+	return strings.ToLower(parts[1]), parts[2], true
 }
 
 // Column finds a column by its exact name. The error is a refusal of the request's field at place.
 func (t *Table) Column(place, name string) (*Column, error) {
-	if at := slices.IndexFunc(t.Columns, func(column *Column) bool { return column.Name == name }); at >= 0 {
-		return t.Columns[at], nil
+	if column := t.find(name); column != nil {
+		return column, nil
 	}
 	names := make([]string, len(t.Columns))
 	for i, column := range t.Columns {

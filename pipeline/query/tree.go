@@ -39,6 +39,17 @@ type (
 		// Pattern has % and _ as wildcards and likeEscape as its escape, and no capital ASCII letter.
 		Pattern string
 	}
+	// MonthDay holds if the column's month × 100 + day lies between the two, both included.
+	MonthDay struct {
+		Column   *Column
+		From, To int
+	}
+	// Contains holds if the column is a JSON array with any of the values or, if All, with each.
+	Contains struct {
+		Column *Column
+		Values []string
+		All    bool
+	}
 	// Member holds if the column's value is in the set. NULL and empty values are in no set.
 	Member struct {
 		Column *Column
@@ -46,15 +57,17 @@ type (
 	}
 )
 
-func (Const) node()   {}
-func (And) node()     {}
-func (Or) node()      {}
-func (Not) node()     {}
-func (IsNull) node()  {}
-func (In) node()      {}
-func (Compare) node() {}
-func (Like) node()    {}
-func (Member) node()  {}
+func (Const) node()    {}
+func (And) node()      {}
+func (Or) node()       {}
+func (Not) node()      {}
+func (IsNull) node()   {}
+func (In) node()       {}
+func (Compare) node()  {}
+func (Like) node()     {}
+func (MonthDay) node() {}
+func (Contains) node() {}
+func (Member) node()   {}
 
 // Relation is an order between two values, in SQL's spelling.
 type Relation string
@@ -87,8 +100,8 @@ type Set struct {
 // allOf is And, flattened and without constants.
 func allOf(nodes ...Node) Node { return join[And](true, nodes) }
 
-// anyOf is Or, flattened and without constants.
-func anyOf(nodes ...Node) Node { return join[Or](false, nodes) }
+// AnyOf is Or, flattened and without constants.
+func AnyOf(nodes ...Node) Node { return join[Or](false, nodes) }
 
 func join[Group interface {
 	~[]Node

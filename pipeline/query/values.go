@@ -45,6 +45,14 @@ func (c clause) list() ([]clause, error) {
 	return items, nil
 }
 
+func (c clause) pair() ([]clause, error) {
+	ends, err := c.list()
+	if err != nil || len(ends) != 2 {
+		return nil, c.refuse("is not a pair; give [lowest, highest]")
+	}
+	return ends, nil
+}
+
 // text gives a string as it is and a number as it was typed.
 func (c clause) text() (string, error) {
 	var text string
@@ -103,7 +111,7 @@ var flagValues = map[string]string{"false": "0", "true": "1"}
 
 // spellings lets a phone be found as typed and with the home prefix too, which an index still serves.
 func (p *planner) spellings(column *Column, typed, normal string) []Value {
-	if column.Kind != model.KindPhone {
+	if column.Kind != model.KindPhone || column.Cipher != nil {
 		return nil
 	}
 	var others []Value

@@ -36,28 +36,49 @@ func (r *Rules) allShownTo(caller model.Caller, list model.List[model.Rule]) mod
 // shownTo masks the personal values in a rule for a viewer. Who may edit it needs them whole.
 func (r *Rules) shownTo(caller model.Caller, rule model.Rule) model.Rule {
 	if !caller.Role.Covers(model.RoleOperator) {
-		rule.RuleCondition = r.maskJSON(rule.RuleCondition)
+		rule.RuleCondition, rule.ExcludeCondition = r.maskJSON(rule.RuleCondition), r.maskJSON(rule.ExcludeCondition)
+		for operator, values := range rule.PreCondition {
+			for field, value := range values {
+				if operator != model.OpFileURL {
+					values[field] = r.maskAs(r.config.FieldKind(field), value)
+				}
+			}
+		}
 	}
 	return rule
 }
 
 func (r *Rules) maskJSON(written json.RawMessage) json.RawMessage {
+	var code string
+	if json.Unmarshal(written, &code) == nil {
+		written, _ = json.Marshal(model.MaskText(code)) // Text encodes.
+		return written
+	}
+	return r.maskAs(model.KindPlain, written)
+}
+
+func (r *Rules) maskAs(kind model.FieldKind, written json.RawMessage) json.RawMessage {
 	decoder := json.NewDecoder(bytes.NewReader(written))
 	decoder.UseNumber()
 	var document any
 	if decoder.Decode(&document) != nil {
 		return nil
 	}
-	masked, _ := json.Marshal(r.mask(document, model.KindPlain)) // What was decoded encodes.
+	masked, _ := json.Marshal(r.mask(document, kind)) // What was decoded encodes.
 	return masked
 }
 
-// mask hides the values under every name that is a personal field of any source.
+// mask hides the values given for every name that is a personal field of any source.
 func (r *Rules) mask(value any, kind model.FieldKind) any {
+	const byFile = string(model.OpFileURL)
 	switch value := value.(type) {
 	case map[string]any:
 		for key, inner := range value {
-			value[key] = r.mask(inner, r.kindOf(key))
+			if leaf, ok := value["field"].(string); ok && key == "value" && value["operator"] != byFile {
+				value[key] = r.mask(inner, r.config.FieldKind(leaf))
+			} else if key != byFile {
+				value[key] = r.mask(inner, r.config.FieldKind(key))
+			}
 		}
 	case []any:
 		for i, inner := range value {
@@ -69,13 +90,4 @@ func (r *Rules) mask(value any, kind model.FieldKind) any {
 		}
 	}
 	return value
-}
-
-func (r *Rules) kindOf(field string) model.FieldKind {
-	kind := model.KindPlain
-	for _, source := range r.config.Sources {
-		// Where sources disagree, secret hides the most and sorts last.
-		kind = max(kind, source.Fields[field].Kind)
-	}
-	return kind
 }

@@ -7,6 +7,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/selection"
 	"crowdpick/store"
 )
@@ -16,17 +17,18 @@ type Rules struct {
 	config   *config.Config
 	store    *store.Store
 	selector *selection.Selector
+	// previews holds one token for each that runs.
+	previews chan struct{}
 }
 
 // New makes the operations.
 func New(cfg *config.Config, records *store.Store, selector *selection.Selector) *Rules {
-	return &Rules{config: cfg, store: records, selector: selector}
+	return &Rules{config: cfg, store: records, selector: selector, previews: make(chan struct{}, maxPreviews)}
 }
 
 // Add saves a new rule and, if the request names a package, queues that in the same step.
 func (r *Rules) Add(ctx context.Context, caller model.Caller, request model.AddRule) (model.Rule, error) {
-	request.Operator = cmp.Or(request.Operator, caller.Name)
-	rule, err := r.check(ctx, request.Rule)
+	rule, err := r.Check(ctx, caller, request.Rule)
 	switch {
 	case err != nil:
 		return rule, err
@@ -49,18 +51,30 @@ func (r *Rules) Update(ctx context.Context, caller model.Caller, edited model.Ru
 		return current, err
 	}
 	edited.Operator = cmp.Or(edited.Operator, current.Operator)
-	if edited, err = r.check(ctx, edited); err != nil {
+	if edited, err = r.Check(ctx, caller, edited); err != nil {
 		return edited, err
 	}
 	return r.store.UpdateRule(caller.Name, edited)
 }
 
-// check refuses a rule that could not run now. It writes the defaults in, so that they are seen and cannot shift.
-func (r *Rules) check(ctx context.Context, rule model.Rule) (_ model.Rule, err error) {
+func mayWrite(caller model.Caller, form model.ConditionType) error {
+	if form.IsCode() && !caller.Role.Covers(model.RoleAdmin) {
+		return model.Errorf(model.CodeForbidden, "a rule of type %s needs an admin's token, and the token %s has the role %s; ask an admin, or write a normal rule",
+			form, model.Quote(caller.Name), caller.Role)
+	}
+	return nil
+}
+
+// Check refuses a rule that the caller may not save or that could not run now. It writes the
+// defaults in, so that they are seen and cannot shift.
+func (r *Rules) Check(ctx context.Context, caller model.Caller, rule model.Rule) (_ model.Rule, err error) {
+	if err := mayWrite(caller, rule.ConditionType); err != nil {
+		return rule, err
+	}
 	if rule.RuleName, err = model.CleanName("ruleName", rule.RuleName); err != nil {
 		return rule, err
 	}
-	if rule.Operator, err = model.CleanName("operator", rule.Operator); err != nil {
+	if rule.Operator, err = model.CleanName("operator", cmp.Or(rule.Operator, caller.Name)); err != nil {
 		return rule, err
 	}
 	rule.ConditionType, rule.PushType = cmp.Or(rule.ConditionType, model.ConditionNormal), cmp.Or(rule.PushType, model.PushManual)
@@ -72,7 +86,11 @@ func (r *Rules) check(ctx context.Context, rule model.Rule) (_ model.Rule, err e
 		return rule, err
 	}
 	defer selected.Close()
-	key := []string{selected.Plan.Table.Key.Name}
+	// A query's defaults follow its columns.
+	var key []string
+	if !rule.ConditionType.IsCode() {
+		key = []string{selected.Plan.Table.Key.Name}
+	}
 	if len(rule.SelectFields) == 0 {
 		rule.SelectFields = key
 	}
@@ -114,7 +132,8 @@ func (r *Rules) draftPackage(rule model.Rule, request model.Generate) (draft mod
 	}
 	draft.HasHead = rule.WritesHeader()
 	for _, name := range rule.SelectFields {
-		draft.Columns = append(draft.Columns, model.Column{Name: name, Kind: source.Fields[name].Kind})
+		function, field, _ := query.SplitCall(name)
+		draft.Columns = append(draft.Columns, model.Column{Name: name, Kind: source.Fields[field].Kind, Hash: model.HashName(function)})
 		if name == source.Key {
 			draft.KeyField = name
 		}

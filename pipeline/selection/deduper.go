@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/query"
@@ -85,15 +84,11 @@ func (d *deduper) judge(batch []rows.Row) ([]verdict, error) {
 	return d.verdicts, nil
 }
 
-// matched gives a duplicate's distinct fields for the side file, where no secret is kept.
+// matched gives a duplicate's distinct fields for the side file.
 func (d *deduper) matched(row rows.Row) []byte {
 	d.buffer = d.buffer[:0]
 	for i, at := range d.at {
-		value := row[at]
-		if d.columns[i].Kind == model.KindSecret {
-			value = []byte(model.KindSecret.Mask(string(value)))
-		}
-		d.buffer = append(d.normalizer.Append(d.buffer, d.columns[i].Kind, value), '|')
+		d.buffer = append(appendMatched(d.buffer, d.normalizer, d.columns[i].Kind, row[at]), '|')
 	}
 	return bytes.TrimSuffix(d.buffer, []byte{'|'})
 }

@@ -4,15 +4,12 @@ package selection
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
-	"unicode/utf8"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/source"
@@ -31,11 +28,12 @@ type Sink interface {
 type Selector struct {
 	config  *config.Config
 	catalog *source.Catalog
+	lists   *lists.Lists
 }
 
 // NewSelector makes a Selector.
-func NewSelector(cfg *config.Config, catalog *source.Catalog) *Selector {
-	return &Selector{config: cfg, catalog: catalog}
+func NewSelector(cfg *config.Config, catalog *source.Catalog, listed *lists.Lists) *Selector {
+	return &Selector{config: cfg, catalog: catalog, lists: listed}
 }
 
 // Selection is a planned rule, with its databases held at one moment. It is not safe for concurrent use.
@@ -44,10 +42,13 @@ type Selection struct {
 	selector   *Selector
 	session    *source.Session
 	normalizer dedup.Normalizer
+	workDir    string
 	budget     *dedup.Budget
 	sets       map[*query.Set]*dedup.Set
 	sink       Sink
 	counts     model.Counts
+	// excluded counts the rows that each exclusion dropped.
+	excluded []int64
 }
 
 // Open plans a rule, with relative dates counted from requested. Close the result.
@@ -57,6 +58,9 @@ func (s *Selector) Open(ctx context.Context, rule model.RuleSpec, requested time
 		Table: func(place string, name model.QuotaCode) (*query.Table, error) {
 			return selection.session.Table(ctx, place, name)
 		},
+		Describe:   func(asked *query.Query) (*query.Table, error) { return selection.session.Describe(ctx, asked) },
+		Package:    s.lists.Package,
+		Config:     s.config,
 		Now:        requested.In(s.config.Server.Timezone.Location),
 		Normalizer: selection.normalizer,
 	})
@@ -73,25 +77,27 @@ func (s *Selection) Close() { s.session.Close() }
 
 // Columns describes the rows that are kept, and names the key among them, if it is.
 func (s *Selection) Columns() (columns []model.Column, keyField string) {
-	for _, column := range s.Plan.Outputs {
-		columns = append(columns, model.Column{Name: column.Name, Kind: column.Kind})
-		if column == s.Plan.Table.Key {
-			keyField = column.Name
+	table := s.Plan.Table
+	for _, output := range s.Plan.Outputs {
+		columns = append(columns, output.Column)
+		if output.From == table.Key && output.Hash == "" && table.HasKey() {
+			keyField = output.Name
 		}
 	}
 	return columns, keyField
 }
 
-func (s *Selection) mainScan() query.Scan {
-	plan := s.Plan
-	return query.Scan{Table: plan.Table, Fields: slices.Concat(plan.Outputs, plan.Distinct, []*query.Column{plan.Table.Key}), Where: plan.Where, Order: plan.Order}
+// begin starts on an empty memory budget. Call end to free it.
+func (s *Selection) begin(workDir string) (end func()) {
+	s.workDir, s.sets = workDir, map[*query.Set]*dedup.Set{}
+	s.budget = dedup.NewBudget(workDir, s.selector.config.Pick.DedupMemoryMiB<<20)
+	return func() { _ = s.budget.Close() } // What it cannot remove goes with workDir.
 }
 
 // Run hands everyone whom the plan selects to sink, and spills to files in workDir if it must.
 func (s *Selection) Run(ctx context.Context, workDir string, sink Sink) (model.Counts, error) {
-	s.budget = dedup.NewBudget(workDir, s.selector.config.Pick.DedupMemoryMiB<<20)
-	defer s.budget.Close()
-	s.sets, s.sink = map[*query.Set]*dedup.Set{}, sink
+	defer s.begin(workDir)()
+	s.sink, s.excluded = sink, make([]int64, len(s.Plan.Exclusions))
 	s.counts = model.Counts{Dropped: map[model.DropReason]int64{}}
 	if err := s.dropRowless(ctx); err != nil {
 		return s.counts, err
@@ -106,64 +112,27 @@ func (s *Selection) drop(key []byte, reason model.DropReason, value []byte) erro
 }
 
 func (s *Selection) dropRowless(ctx context.Context) error {
-	seen := s.budget.NewSet()
-	defer seen.Close()
+	seen := &matcher{set: s.budget.NewSet(), normalizer: s.normalizer, kind: s.Plan.KeyKind}
+	defer seen.set.Close()
 	for _, scan := range s.Plan.Rowless {
-		err := s.eachKey(ctx, scan, s.Plan.KeyKind, func(key []byte) error {
-			if isNew, err := seen.Add(key); err != nil || !isNew {
-				return spillFailure(err)
+		reader, err := s.prepare(ctx, scan)
+		if err != nil {
+			return err
+		}
+		seen.at = reader.KeyAt[0]
+		err = reader.batches(ctx, func(batch []rows.Row) error {
+			isNew, err := seen.add(batch)
+			for i := 0; i < len(isNew) && err == nil; i++ {
+				if isNew[i] {
+					s.counts.Read++
+					err = s.drop(s.normalizer.Append(nil, seen.kind, batch[i][seen.at]), model.DropNoRow, nil)
+				}
 			}
-			s.counts.Read++
-			return s.drop(key, model.DropNoRow, nil)
+			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (s *Selection) keepRows(ctx context.Context) error {
-	reader, err := s.prepare(ctx, s.mainScan())
-	if err != nil {
-		return err
-	}
-	outputs, distinct := len(s.Plan.Outputs), len(s.Plan.Distinct)
-	outputAt, keyAt := reader.FieldAt[:outputs], reader.FieldAt[outputs+distinct]
-	duplicates := s.newDeduper(reader.FieldAt[outputs : outputs+distinct])
-	output := make(rows.Row, outputs)
-	keep := func(row rows.Row) error {
-		for i, at := range outputAt {
-			if output[i] = row[at]; !utf8.Valid(row[at]) {
-				return s.unreadable(row[keyAt], s.Plan.Outputs[i])
-			}
-		}
-		s.counts.Written++
-		return s.sink.Keep(output)
-	}
-	return reader.batches(ctx, func(batch []rows.Row) error {
-		counts := s.counts
-		counts.Dropped = maps.Clone(counts.Dropped)
-		s.sink.Watch(counts, batch[0][keyAt])
-		verdicts, err := duplicates.judge(batch)
-		for i := 0; i < len(batch) && err == nil; i++ {
-			s.counts.Read++
-			switch row := batch[i]; verdicts[i] {
-			case duplicate:
-				err = s.drop(row[keyAt], model.DropDuplicate, duplicates.matched(row))
-			case blank:
-				s.counts.KeptEmpty++
-				err = keep(row)
-			default:
-				err = keep(row)
-			}
-		}
-		return err
-	})
-}
-
-func (s *Selection) unreadable(key []byte, column *query.Column) error {
-	table := s.Plan.Table
-	return model.Lasting("row.unreadable", fmt.Errorf("column %s of the row with %s %s is not UTF-8 text; mend the value, or leave the column out of selectFields",
-		model.Quote(column.Name), table.Key.Name, model.Quote(table.Key.Kind.Mask(string(key)))))
 }

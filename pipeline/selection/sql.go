@@ -19,12 +19,17 @@ func (s *Selection) SQL() string {
 	show = func(title string, scan query.Scan) {
 		statement := scan.Compile()
 		for _, set := range statement.Sets() {
-			if !shown[set] {
-				shown[set] = true
-				show(fmt.Sprintf("-- keys from %s, which crowdpick matches itself\n", set.Table.Source), set.Scan())
+			if list := set.Table.List; list != nil && !shown[set] {
+				statements = append(statements, fmt.Sprintf("-- crowdpick itself matches %s in %s", model.Quote(list.Field), list.Title()))
+			} else if !shown[set] {
+				show(fmt.Sprintf("-- values from %s, which crowdpick matches itself\n", set.Table.Source), set.Scan())
 			}
+			shown[set] = true
 		}
 		statements = append(statements, title+statement.Shown)
+	}
+	for _, scan := range s.contactScans() {
+		show(fmt.Sprintf("-- the phones and emails of excluded people in %s\n", scan.Table.Source), scan.Scan)
 	}
 	show("", s.mainScan())
 	return model.Shorten(strings.Join(statements, ";\n\n"), maxShownSQL)

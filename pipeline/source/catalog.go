@@ -10,6 +10,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/query"
 )
 
@@ -20,6 +21,10 @@ type engine interface {
 	connect(ctx context.Context) (*connection, error)
 	// describe fills in a table's columns, keys and size.
 	describe(ctx context.Context, conn *connection, table *query.Table) (unique []*query.Column, err error)
+	// describeQuery gives the columns of a statement's result.
+	describeQuery(ctx context.Context, conn *connection, statement string) ([]*query.Column, error)
+	// privileges lists what the account may do beyond reading.
+	privileges(ctx context.Context, conn *connection) ([]string, error)
 	// abandon stops a query whose rows are no longer wanted.
 	abandon(conn *connection, rows driver.Rows)
 	// failure classifies an error of the driver.
@@ -86,6 +91,15 @@ func (s *Session) Ping(ctx context.Context, name config.DatabaseName) error {
 	return err
 }
 
+// Privileges lists what a database's account may do beyond reading.
+func (s *Session) Privileges(ctx context.Context, name config.DatabaseName) ([]string, error) {
+	conn, err := s.connection(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return conn.engine.privileges(ctx, conn)
+}
+
 // Table describes a source as it is now. It refuses an unknown one as the request's field at place.
 func (s *Session) Table(ctx context.Context, place string, name model.QuotaCode) (*query.Table, error) {
 	if table := s.tables[name]; table != nil {
@@ -102,7 +116,7 @@ func (s *Session) Table(ctx context.Context, place string, name model.QuotaCode)
 	}
 	table := &query.Table{
 		Source: name, Database: source.Database, Dialect: conn.engine.dialect(),
-		Name: source.Table, Zone: cfg.Databases[source.Database].Timezone.Location,
+		Name: source.Table, Zone: cfg.Databases[source.Database].Timezone.Location, Normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix},
 	}
 	unique, err := conn.engine.describe(ctx, conn, table)
 	if err != nil {
@@ -124,7 +138,10 @@ func applyConfig(table *query.Table, source config.Source) (err error) {
 		if err != nil {
 			return err
 		}
-		column.Kind = source.Fields[name].Kind
+		field := source.Fields[name]
+		if column.Kind = field.Kind; field.AESKey != "" {
+			column.Cipher = &field
+		}
 	}
 	table.Key, err = table.Column(section+".key", source.Key)
 	return err

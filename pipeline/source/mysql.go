@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -151,36 +150,4 @@ func (e *mysqlEngine) failure(doing string, err error) *model.Failure {
 		return &model.Failure{Code: known.code, Passing: known.passing, Cause: cause}
 	}
 	return model.Lasting("db.query", cause)
-}
-
-var mysqlTypes = map[string]model.ColumnType{
-	"tinyint": model.TypeInteger, "smallint": model.TypeInteger, "mediumint": model.TypeInteger, "int": model.TypeInteger,
-	"bigint": model.TypeInteger, "bit": model.TypeInteger, "year": model.TypeInteger,
-	"decimal": model.TypeDecimal, "float": model.TypeFloat, "double": model.TypeDouble,
-	"date": model.TypeDate, "datetime": model.TypeDateTime, "timestamp": model.TypeTimestamp, "time": model.TypeTime,
-}
-
-func (*mysqlEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
-	doing, name := "describing "+string(table.Source), query.QuoteTable(table.Name)
-	columns, err := conn.table(ctx, doing, query.Statementf("SHOW FULL COLUMNS FROM %s", name))
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range columns {
-		const field, declared, collation, nullable = 0, 1, 2, 3
-		column := &query.Column{Name: row[field], Type: model.TypeText, Declared: row[declared], Collation: row[collation], Nullable: row[nullable] == "YES"}
-		if known, ok := mysqlTypes[strings.FieldsFunc(column.Declared, func(letter rune) bool { return letter == '(' || letter == ' ' })[0]]; ok {
-			column.Type = known
-		}
-		table.Columns = append(table.Columns, column)
-	}
-	parts, err := conn.table(ctx, doing, query.Statementf("SHOW INDEX FROM %s", name))
-	indexes := make([]indexPart, len(parts))
-	for i, row := range parts {
-		const nonUnique, index, column, cardinality = 1, 2, 4, 6
-		indexes[i] = indexPart{index: row[index], column: row[column], unique: row[nonUnique] == "0", primary: row[index] == "PRIMARY"}
-		distinct, _ := strconv.ParseInt(row[cardinality], 10, 64)
-		table.EstimatedRows = max(table.EstimatedRows, distinct)
-	}
-	return applyIndexes(table, indexes), err
 }

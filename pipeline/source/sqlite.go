@@ -15,18 +15,26 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/query"
 )
 
 var sqliteDriver = sync.OnceValue(func() *sqlite.Driver {
-	withLower := &sqlite.Driver{}
-	withLower.MustRegisterDeterministicScalarFunction(query.SQLiteLower, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+	extended := &sqlite.Driver{}
+	extended.MustRegisterDeterministicScalarFunction(query.SQLiteLower, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 		if args[0] == nil {
 			return nil, nil
 		}
 		return string(bytes.ToLower(spell(args[0], new([]byte)))), nil
 	})
-	return withLower
+	extended.MustRegisterDeterministicScalarFunction(query.SQLiteNormal, 3, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		if args[0] == nil {
+			return nil, nil
+		}
+		kind, normalizer := model.FieldKind(args[1].(string)), dedup.Normalizer{PhonePrefix: args[2].(string)}
+		return string(normalizer.Append(nil, kind, spell(args[0], new([]byte)))), nil
+	})
+	return extended
 })
 
 type sqliteEngine struct {
@@ -80,8 +88,35 @@ var sqliteTypes = []struct {
 	{"datetime", model.TypeDateTime}, {"timestamp", model.TypeDateTime}, {"date", model.TypeDate}, {"time", model.TypeTime},
 	{"real", model.TypeDouble}, {"floa", model.TypeDouble}, {"double", model.TypeDouble},
 	{"dec", model.TypeDecimal}, {"numeric", model.TypeDecimal},
-	{"", model.TypeText},
 }
+
+func sqliteType(declared string) model.ColumnType {
+	for _, known := range sqliteTypes {
+		if strings.Contains(declared, known.word) {
+			return known.is
+		}
+	}
+	return model.TypeText
+}
+
+// describeQuery judges an expression, which has no declared type, by its first value.
+func (*sqliteEngine) describeQuery(ctx context.Context, conn *connection, statement string) (columns []*query.Column, err error) {
+	found, err := conn.resultColumns(ctx, statement+" LIMIT 1")
+	for _, one := range found {
+		column := &query.Column{Name: one.name, Declared: one.declared, Type: sqliteType(one.declared)}
+		switch one.first.(type) {
+		case int64, float64:
+			if one.declared == "" {
+				column.Type = model.TypeDecimal
+			}
+		}
+		columns = append(columns, column)
+	}
+	return columns, err
+}
+
+// privileges is empty, since the file is opened read-only.
+func (*sqliteEngine) privileges(context.Context, *connection) ([]string, error) { return nil, nil }
 
 func (e *sqliteEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
 	ask := func(text string) ([][]string, error) {
@@ -96,12 +131,7 @@ func (e *sqliteEngine) describe(ctx context.Context, conn *connection, table *qu
 	}
 	var indexes []indexPart
 	for _, row := range columns {
-		column := &query.Column{Name: row[0], Declared: row[1], Nullable: row[2] == "0"}
-		for _, known := range sqliteTypes {
-			if column.Type == "" && strings.Contains(column.Declared, known.word) {
-				column.Type = known.is
-			}
-		}
+		column := &query.Column{Name: row[0], Type: sqliteType(row[1]), Declared: row[1], Nullable: row[2] == "0"}
 		if row[3] != "0" {
 			indexes = append(indexes, indexPart{column: column.Name, unique: true, primary: true})
 		}

@@ -1,0 +1,61 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"crowdpick/internal/model"
+)
+
+func (p *planner) contains(c clause, all bool) (condition, error) {
+	if c.column.Type != model.TypeText || c.column.Cipher != nil || c.monthDay {
+		return condition{}, model.Invalid(c.place, "the column holds no JSON array that can be searched; use isIn")
+	}
+	items, err := c.list()
+	if err != nil {
+		items = []clause{c}
+	}
+	node := Contains{Column: c.column, All: all}
+	for _, item := range items {
+		text, err := item.text()
+		if _, isFlag := flagValues[string(item.value)]; isFlag {
+			text = string(item.value)
+		} else if err != nil {
+			return condition{}, err
+		}
+		node.Values = append(node.Values, text)
+	}
+	words := fmt.Sprintf("%s holds %s of %s", c.field, map[bool]string{false: "any", true: "all"}[all], c.valueWords(model.OpIn))
+	switch {
+	case len(items) > 0:
+		return condition{node, words}, p.count()
+	case all:
+		return condition{}, c.refuse("is empty, and so would ask for nothing; list the values")
+	}
+	return condition{Const(false), words}, p.count()
+}
+
+// test judges a column's value. The engines' own JSON functions disagree on numbers, escapes and
+// nested arrays, and MySQL's fail the query on text that is not JSON.
+func (c Contains) test() func(value []byte) bool {
+	wanted := map[string]bool{}
+	for _, value := range c.Values {
+		wanted[value] = true
+	}
+	found := map[string]bool{}
+	return func(value []byte) bool {
+		var items []json.RawMessage
+		if json.Unmarshal(value, &items) != nil {
+			return false
+		}
+		clear(found)
+		for _, item := range items {
+			text := string(item)
+			if item[0] == '"' && json.Unmarshal(item, &text) != nil || item[0] == 'n' || !wanted[text] {
+				continue
+			}
+			found[text] = true
+		}
+		return len(found) == len(wanted) || !c.All && len(found) > 0
+	}
+}

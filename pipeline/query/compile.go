@@ -1,0 +1,84 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+)
+
+func (c *compiler) from(where Node) SQL {
+	from := raw(" FROM " + QuoteTable(c.table.Name))
+	if query := c.table.Query; query != nil {
+		from = concat(raw(" FROM "), query.SQL())
+	} else if groups := c.table.Groups; groups != nil {
+		from = concat(raw(" FROM ("), groups.sql(c.table.Columns), raw(") AS totals"))
+	}
+	if isConst(where, true) {
+		return from
+	}
+	return concat(from, raw(" WHERE "), c.condition(where))
+}
+
+func (c *compiler) orderBy(order []Sort) SQL {
+	var terms []string
+	for _, sort := range order {
+		if sort.Column.Nullable {
+			terms = append(terms, c.dialect.isNull(sort.Column))
+		}
+		term := c.dialect.sortable(sort.Column)
+		if sort.Descending {
+			term += " DESC"
+		}
+		terms = append(terms, term)
+	}
+	if len(terms) == 0 {
+		return SQL{}
+	}
+	return raw(" ORDER BY " + strings.Join(terms, ", "))
+}
+
+// condition writes a node that is not local. Where SQL would say unknown, the node is false, so
+// only Not has to turn that into true.
+func (c *compiler) condition(node Node) SQL {
+	switch node := node.(type) {
+	case And:
+		return c.group(node, " AND ")
+	case Or:
+		return c.group(node, " OR ")
+	case Not:
+		return concat(raw("("), c.condition(node.Node), raw(") IS NOT TRUE"))
+	case IsNull:
+		return raw(c.dialect.isNull(node.Column))
+	case In:
+		return c.dialect.in(node.Column, node.Values)
+	case Compare:
+		return concat(raw(c.dialect.comparable(node.Column)+" "+string(node.Relation)+" "), c.dialect.value(node.Column, node.Value))
+	case Like:
+		return c.dialect.like(node.Column, node.Pattern)
+	case MonthDay:
+		return raw(fmt.Sprintf("%s BETWEEN %d AND %d", c.dialect.monthDay(node.Column), node.From, node.To))
+	case Member:
+		inner := newCompiler(node.Set.Table)
+		return concat(raw(quote(node.Column.Name)+" IN (SELECT "+quote(node.Set.Column.Name)), inner.from(node.Set.Where), raw(")"))
+	}
+	if isConst(node, true) {
+		return raw("1 = 1")
+	}
+	return raw("1 = 0")
+}
+
+func (c *compiler) group(nodes []Node, operator string) SQL {
+	// SQLite parses a long chain as a deep tree, and refuses one over 1,000 levels.
+	const longestChain = 64
+	if half := len(nodes) / 2; len(nodes) > longestChain {
+		return concat(raw("("), c.group(nodes[:half], operator), raw(")"+operator+"("), c.group(nodes[half:], operator), raw(")"))
+	}
+	parts := make([]SQL, len(nodes))
+	for i, node := range nodes {
+		parts[i] = c.condition(node)
+		switch node.(type) {
+		case And, Or:
+			parts[i] = concat(raw("("), parts[i], raw(")"))
+		}
+	}
+	return joinSQL(parts, operator)
+}

@@ -1,0 +1,124 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"crowdpick/internal/model"
+)
+
+// Exclusion is people who must not be written.
+type Exclusion struct {
+	Name string
+	// Named holds the ways in which a row of the plan's table can belong to one of them.
+	Named []Match
+	// Contacts finds their phones and emails, which are in the Keys of each scan.
+	Contacts []Scan
+	// Shared lists the columns of the plan's table that must hold none of those.
+	Shared []*Column
+}
+
+// Match is a condition on a row, with the column whose value makes it hold.
+type Match struct {
+	Column *Column
+	Node   Node
+}
+
+func anyMatch(matches []Match) Node {
+	nodes := make([]Node, len(matches))
+	for i, match := range matches {
+		nodes[i] = match.Node
+	}
+	return AnyOf(nodes...)
+}
+
+// UnreadExclusion says which exclusion a fault of an outside system was met in.
+func UnreadExclusion(name string, err error) error {
+	if failure, ok := errors.AsType[*model.Failure](err); ok {
+		return &model.Failure{Code: "exclude.read", Passing: failure.Passing, Cause: fmt.Errorf("the exclusion %s cannot be read, so nobody is picked: %w", model.Quote(name), err)}
+	}
+	return err
+}
+
+func (p *planner) planExclusions(plan *Plan, rule model.RuleSpec) error {
+	for i, name := range rule.Exclude {
+		if err := model.OneOf(fmt.Sprintf("exclude[%d]", i), "list", name, p.Config.ExcludeNames()); err != nil {
+			return err
+		}
+		plan.Words += fmt.Sprintf("; excluding the list %s", name)
+	}
+	for _, name := range p.Config.ExcludeNames() {
+		if list := p.Config.Excludes[name]; list.Always || slices.Contains(rule.Exclude, name) {
+			exclusion, err := p.standing(name, list)
+			if err != nil {
+				return UnreadExclusion(string(name), err)
+			}
+			plan.Exclusions = append(plan.Exclusions, exclusion)
+		}
+	}
+	if written := string(rule.ExcludeCondition); written == "" || written == "null" || written == "[]" {
+		return nil
+	}
+	const place = "excludeCondition"
+	if !p.own.HasKey() {
+		return model.Invalid(place, "goes by key, which the query leaves out; select %s too", model.Quote(p.base().Key.Name))
+	}
+	// Its elements are on the source itself, also where a query stands in for that.
+	own := p.own
+	p.own = p.base()
+	people, err := p.elements(place, rule.ExcludeCondition)
+	if p.own = own; err != nil {
+		return UnreadExclusion(place, err)
+	}
+	plan.Exclusions = append(plan.Exclusions, p.byCondition(place, people))
+	plan.Words += "; excluding (" + people.words() + ")"
+	return nil
+}
+
+// base is the rule's source as the database has it.
+func (p *planner) base() *Table {
+	if p.own.Query != nil {
+		return p.own.Query.Source
+	}
+	return p.own
+}
+
+func (p *planner) byCondition(name string, people algebra) Exclusion {
+	rowsOf := func(table *Table) Node {
+		return people.fold(func(_ int, element element) Node { return people.includes(table, element) })
+	}
+	exclusion := Exclusion{Name: name, Named: []Match{{p.own.Key, rowsOf(p.own)}}}
+	tables := []*Table{p.own, p.base()}
+	for _, element := range people.elements {
+		tables = append(tables, element.table)
+	}
+	for i, table := range tables {
+		if !slices.Contains(tables[:i], table) {
+			exclusion.addContacts(p.own, table, rowsOf(table), nil)
+		}
+	}
+	return exclusion
+}
+
+// addContacts adds the phones and emails of some rows, as far as own could share them. Those in
+// the column known are left out.
+func (e *Exclusion) addContacts(own, table *Table, where Node, known *Column) {
+	scan := Scan{Table: table, Where: where}
+	for _, column := range table.Columns {
+		if column == known || !column.isContact() {
+			continue
+		}
+		for _, shared := range own.Columns {
+			if shared.Kind == column.Kind && !slices.Contains(scan.Keys, column) {
+				scan.Keys = append(scan.Keys, column)
+			}
+			if shared.Kind == column.Kind && !slices.Contains(e.Shared, shared) {
+				e.Shared = append(e.Shared, shared)
+			}
+		}
+	}
+	if len(scan.Keys) > 0 && !isConst(where, false) {
+		e.Contacts = append(e.Contacts, scan)
+	}
+}

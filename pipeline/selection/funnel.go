@@ -1,0 +1,142 @@
+package selection
+
+import (
+	"context"
+	"crypto/md5"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/query"
+	"crowdpick/pipeline/rows"
+)
+
+// funnel takes the rows that a plan chooses through the exclusions, dedup and the limit to the sink.
+type funnel struct {
+	*Selection
+	barriers   []barrier
+	duplicates *deduper
+	outputAt   []int
+	keyAt      int
+
+	output, digests rows.Row
+	buffer          []byte
+}
+
+func (s *Selection) mainScan() query.Scan {
+	plan := s.Plan
+	scan := query.Scan{Table: plan.Table, Fields: slices.Concat(plan.OutputColumns(), plan.Distinct, []*query.Column{plan.Table.Key}), Where: plan.Where, Order: plan.Order}
+	addExclusions(&scan, plan.Exclusions)
+	return scan
+}
+
+func (s *Selection) keepRows(ctx context.Context) error {
+	reader, err := s.prepare(ctx, s.mainScan())
+	if err != nil {
+		return err
+	}
+	outputs, distinct := len(s.Plan.Outputs), len(s.Plan.Distinct)
+	f := &funnel{
+		Selection: s, outputAt: reader.FieldAt[:outputs], keyAt: reader.FieldAt[outputs+distinct],
+		output: make(rows.Row, outputs), digests: make(rows.Row, outputs),
+	}
+	if f.barriers, err = s.barriers(ctx, reader.Statement); err != nil {
+		return err
+	}
+	// The deduper comes last, since it takes all the memory that is left.
+	f.duplicates = s.newDeduper(reader.FieldAt[outputs : outputs+distinct])
+	return reader.batches(ctx, f.take)
+}
+
+func (f *funnel) take(batch []rows.Row) error {
+	counts := f.counts
+	counts.Dropped = maps.Clone(counts.Dropped)
+	f.sink.Watch(counts, batch[0][f.keyAt])
+	f.counts.Read += int64(len(batch))
+	batch, err := f.exclude(batch)
+	if err != nil {
+		return err
+	}
+	verdicts, err := f.duplicates.judge(batch)
+	for i := 0; i < len(batch) && err == nil; i++ {
+		switch row := batch[i]; {
+		case verdicts[i] == duplicate:
+			err = f.drop(row[f.keyAt], model.DropDuplicate, f.duplicates.matched(row))
+		case f.Plan.Limit > 0 && f.counts.Written == f.Plan.Limit:
+			err = f.drop(row[f.keyAt], model.DropLimit, nil)
+		default:
+			err = f.keep(row, verdicts[i])
+		}
+	}
+	return err
+}
+
+// exclude gives the rows that pass every barrier.
+func (f *funnel) exclude(batch []rows.Row) ([]rows.Row, error) {
+	for _, b := range f.barriers {
+		barred, err := b.holds(batch)
+		if err != nil {
+			return nil, err
+		}
+		left := batch[:0]
+		for i, row := range batch {
+			if !barred[i] {
+				left = append(left, row)
+				continue
+			}
+			f.excluded[b.exclusion]++
+			f.buffer = append(append(f.buffer[:0], f.Plan.Exclusions[b.exclusion].Name...), '|')
+			f.buffer = appendMatched(f.buffer, f.normalizer, b.column.Kind, row[b.at])
+			if err := f.drop(row[f.keyAt], b.reason, f.buffer); err != nil {
+				return nil, err
+			}
+		}
+		batch = left
+	}
+	return batch, nil
+}
+
+// appendMatched spells a value for the side file, where no secret is kept.
+func appendMatched(dst []byte, normalizer dedup.Normalizer, kind model.FieldKind, value []byte) []byte {
+	if kind == model.KindSecret {
+		return append(dst, kind.Mask(string(value))...)
+	}
+	return normalizer.Append(dst, kind, value)
+}
+
+func (f *funnel) keep(row rows.Row, judged verdict) error {
+	for i, at := range f.outputAt {
+		output := &f.Plan.Outputs[i]
+		if f.output[i] = row[at]; !utf8.Valid(row[at]) {
+			return model.Lasting("row.unreadable", fmt.Errorf("%s is not UTF-8 text; mend the value, or leave the column out of selectFields",
+				cell(f.Plan.Table, output.From, row[f.keyAt])))
+		}
+		if output.Hash != "" {
+			f.buffer = f.normalizer.Append(f.buffer[:0], output.Kind, row[at])
+			f.digests[i] = appendDigest(f.digests[i][:0], output.Hash, f.buffer)
+			f.output[i] = f.digests[i]
+		}
+	}
+	if f.counts.Written++; judged == blank {
+		f.counts.KeptEmpty++
+	}
+	return f.sink.Keep(f.output)
+}
+
+// appendDigest leaves an empty value empty: its digest would pass for one person's.
+func appendDigest(dst []byte, name model.HashName, value []byte) []byte {
+	switch {
+	case len(value) == 0:
+		return dst
+	case name == model.HashMD5:
+		sum := md5.Sum(value)
+		return hex.AppendEncode(dst, sum[:])
+	}
+	sum := sha256.Sum256(value)
+	return hex.AppendEncode(dst, sum[:])
+}

@@ -1,0 +1,43 @@
+package selection
+
+import (
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/rows"
+)
+
+// matcher relates one place of a batch's rows to a set. NULL and empty values are in no set.
+type matcher struct {
+	set        *dedup.Set
+	normalizer dedup.Normalizer
+	at         int
+	kind       model.FieldKind
+
+	value    []byte
+	hashes   []dedup.Hash
+	verdicts []bool
+}
+
+// has is a test of whether the value is in the set.
+func (m *matcher) has(batch []rows.Row) ([]bool, error) { return m.each(batch, m.set.HasHash) }
+
+// add puts the values in the set, and tells which were new.
+func (m *matcher) add(batch []rows.Row) ([]bool, error) { return m.each(batch, m.set.AddHash) }
+
+func (m *matcher) each(batch []rows.Row, do func(dedup.Hash) (bool, error)) (_ []bool, err error) {
+	m.hashes, m.verdicts = m.hashes[:0], resized(m.verdicts, len(batch))
+	for i, row := range batch {
+		m.value = m.normalizer.Append(m.value[:0], m.kind, row[m.at])
+		m.hashes, m.verdicts[i] = append(m.hashes, m.set.Hash(m.value)), len(m.value) > 0
+	}
+	m.set.Warm(m.hashes)
+	for i, hash := range m.hashes {
+		if !m.verdicts[i] {
+			continue
+		}
+		if m.verdicts[i], err = do(hash); err != nil {
+			return nil, spillFailure(err)
+		}
+	}
+	return m.verdicts, nil
+}

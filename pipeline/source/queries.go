@@ -1,0 +1,71 @@
+package source
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"strings"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/query"
+)
+
+// resultColumn is what a driver tells of a column of a result.
+type resultColumn struct {
+	name, declared string
+	// first is the value in the first row, or nil.
+	first driver.Value
+}
+
+func (c *connection) resultColumns(ctx context.Context, statement string) ([]resultColumn, error) {
+	const doing = "trying the query"
+	result, err := c.driver.(driver.QueryerContext).QueryContext(ctx, statement, nil)
+	if err != nil {
+		return nil, c.broken(ctx, doing, nil, err)
+	}
+	columns, first := make([]resultColumn, len(result.Columns())), make([]driver.Value, len(result.Columns()))
+	for i, name := range result.Columns() {
+		columns[i] = resultColumn{name: name, declared: strings.ToLower(result.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i))}
+	}
+	if err := result.Next(first); err != nil && !errors.Is(err, io.EOF) {
+		return nil, c.broken(ctx, doing, result, err)
+	}
+	for i := range columns {
+		columns[i].first = first[i]
+	}
+	return columns, result.Close()
+}
+
+// Describe gives the table of a query's result. A query that the database refuses is a fault in the rule.
+func (s *Session) Describe(ctx context.Context, asked *query.Query) (*query.Table, error) {
+	source := asked.Source
+	conn, err := s.connection(ctx, source.Database)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := conn.engine.describeQuery(ctx, conn, "SELECT * FROM "+asked.SQL().Text)
+	if failure, ok := errors.AsType[*model.Failure](err); ok && !failure.Passing {
+		return nil, model.Invalid("ruleCondition", "%s", model.MaskText(failure.Cause.Error()))
+	} else if err != nil {
+		return nil, err
+	}
+	table := &query.Table{
+		Source: source.Source, Database: source.Database, Dialect: source.Dialect, Zone: source.Zone, Normalizer: source.Normalizer,
+		Query: asked, Columns: columns, Key: columns[0],
+	}
+	cfg := s.catalog.config
+	for _, column := range columns {
+		column.Nullable, column.Kind = true, cfg.FieldKind(column.Name)
+		// MySQL names a column as the query spells it.
+		for _, own := range source.Columns {
+			if strings.EqualFold(own.Name, column.Name) && own.Kind != model.KindPlain {
+				column.Kind, column.Cipher = own.Kind, own.Cipher
+			}
+		}
+		if strings.EqualFold(column.Name, source.Key.Name) {
+			table.Key = column
+		}
+	}
+	return table, nil
+}
