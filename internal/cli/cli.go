@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(),
-		ruleCommand(), packageCommand(), queueCommand(), auditCommand(),
+		ruleCommand(), packageCommand(), queueCommand(), sourceCommand(), excludeCommand(), auditCommand(),
 	)
 	markFailures(root)
 	return root

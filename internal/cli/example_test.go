@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"reflect"
 	"regexp"
@@ -38,7 +39,7 @@ func TestExampleConfigShowsTheDefaults(t *testing.T) {
 func TestExampleConfigAndManualHaveEveryKey(t *testing.T) {
 	uncommented := regexp.MustCompile(`(?m)^# `).ReplaceAllString(readText(t, exampleConfig), "")
 	for _, secret := range regexp.MustCompile(`"env:([A-Z_]+)"`).FindAllStringSubmatch(uncommented, -1) {
-		t.Setenv(secret[1], "for "+secret[1])
+		t.Setenv(secret[1], fmt.Sprintf("%32s", secret[1])) // As long as an AES key.
 	}
 	if _, err := config.Parse(uncommented, t.TempDir()); err != nil {
 		t.Fatal(err)

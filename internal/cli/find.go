@@ -18,22 +18,18 @@ func (c call) findRule(ctx context.Context, name string) (model.Rule, error) {
 			return rule, err
 		}
 	}
+	found, err := c.allRules(ctx, name)
+	if err != nil {
+		return model.Rule{}, err
+	}
 	var named []model.RuleID
-	filter := model.RuleFilter{Search: name, Page: model.Page{Limit: model.MaxPageSize}}
-	for more := true; more; more = filter.Cursor != "" {
-		page, err := c.api.Rules(ctx, filter)
-		if err != nil {
-			return model.Rule{}, err
+	for _, rule := range found {
+		if string(rule.RuleCode) == name {
+			return c.api.Rule(ctx, rule.RuleID, 0)
 		}
-		for _, rule := range page.Items {
-			if string(rule.RuleCode) == name {
-				return c.api.Rule(ctx, rule.RuleID, 0)
-			}
-			if rule.RuleName == name {
-				named = append(named, rule.RuleID)
-			}
+		if rule.RuleName == name {
+			named = append(named, rule.RuleID)
 		}
-		filter.Cursor = page.Next
 	}
 	switch len(named) {
 	case 0:
@@ -42,6 +38,25 @@ func (c call) findRule(ctx context.Context, name string) (model.Rule, error) {
 		return c.api.Rule(ctx, named[0], 0)
 	}
 	return model.Rule{}, fmt.Errorf("%d rules are named %s; give one's id: %s", len(named), model.Quote(name), strings.Trim(fmt.Sprint(named), "[]"))
+}
+
+// allRules lists every rule that a search finds, newest first.
+func (c call) allRules(ctx context.Context, search string) ([]model.Rule, error) {
+	return allPages(func(page model.Page) (model.List[model.Rule], error) {
+		return c.api.Rules(ctx, model.RuleFilter{Search: search, Page: page})
+	})
+}
+
+func allPages[T any](read func(model.Page) (model.List[T], error)) (items []T, err error) {
+	page := model.Page{Limit: model.MaxPageSize}
+	for more := true; more; more = page.Cursor != "" {
+		list, err := read(page)
+		if err != nil {
+			return nil, err
+		}
+		items, page.Cursor = append(items, list.Items...), list.Next
+	}
+	return items, nil
 }
 
 // findPackage reads the package that has this code, or else exactly this name.

@@ -79,7 +79,7 @@ func packageSample(r *remote) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.print(sample, append(table{columnNames(sample.Columns)}, sample.Rows...))
+		return c.print(sample, sampleTable(sample))
 	})
 	cmd.Flags().BoolVar(&reveal, "reveal", false, "mask nothing; the audit log records it")
 	return cmd

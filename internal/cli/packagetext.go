@@ -62,6 +62,10 @@ func packageHistory(pkg model.Package) table {
 	})
 }
 
+func sampleTable(sample model.Sample) table {
+	return append(table{columnNames(sample.Columns)}, sample.Rows...)
+}
+
 func columnNames(columns []model.Column) []string {
 	names := make([]string, len(columns))
 	for i, column := range columns {

@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 )
 
@@ -19,7 +21,10 @@ func ruleCommand() *cobra.Command {
 		Short:   "Save, read and run rules",
 		Long:    "Save, read and run rules. RULE is a rule's id, code or exact name.",
 		Example: "  crowdpick rule add vip.json\n  crowdpick rule generate vip --name \"vip week 12\" --wait",
-	}, ruleAdd(r), ruleUpdate(r), ruleList(r), ruleDetail(r), ruleVersions(r), ruleDelete(r), generateCommand(r, "rule"))
+	},
+		ruleAdd(r), ruleUpdate(r), ruleList(r), ruleDetail(r), ruleVersions(r), ruleDiff(r), ruleDelete(r),
+		rulePreview(r), ruleExport(r), ruleApply(r), generateCommand(r, "rule"),
+	)
 }
 
 func ruleAdd(r *remote) *cobra.Command {
@@ -176,16 +181,32 @@ func ruleFacts(rule model.Rule) (t table) {
 	t.fact("Name", rule.RuleName)
 	t.fact("Id", fmt.Sprint(rule.RuleID))
 	t.fact("Code", string(rule.RuleCode))
-	t.fact("Version", fmt.Sprintf("%d, saved %s by %s", rule.Version, when(rule.UpdatedAt), rule.UpdatedBy))
+	t.fact("Version", versionTitle(rule))
 	t.fact("Source", string(rule.QuotaCode))
+	t.fact("Type", string(rule.ConditionType))
 	t.paragraph("Selects", rule.Words)
+	t.fact("Excludes", strings.Join(exclusionsOf(rule), ", "))
 	t.fact("Fields", strings.Join(rule.SelectFields, ", "))
 	t.fact("Distinct", strings.Join(rule.DistinctFields, ", "))
 	t.fact("Sorted", strings.Join(rule.SortFields, ", "))
+	if rule.Limit != nil {
+		t.fact("Limit", display.Count(*rule.Limit))
+	}
 	t.fact("Header", yesNo(rule.WritesHeader()))
 	t.fact("Operator", rule.Operator)
 	t.fact("In use", yesNo(rule.IsUse))
 	return t
+}
+
+func exclusionsOf(rule model.Rule) (names []string) {
+	for _, name := range rule.Exclude {
+		names = append(names, string(name))
+	}
+	var elements []model.Element
+	if json.Unmarshal(rule.ExcludeCondition, &elements) == nil && len(elements) > 0 {
+		names = append(names, "its excludeCondition")
+	}
+	return names
 }
 
 func yesNo(yes bool) string {

@@ -38,12 +38,26 @@ retry_base = "30s"
 retry_max = 0
 dedup_memory_mib = 64
 phone_prefix = "+33"
+preview_timeout = "5s"
 [sources.user_info]
 database = "crm"
 table = "users"
 key = "user_id"
 slots = 2
 fields.mobile = { kind = "phone" }
+fields.id_card = { aes_key = "hunter2-16-bytes" }
+fields.email = { kind = "email", aes_key = "base64:aHVudGVyMi1pbi0yNC1ieXRlcy0tLS0t", aes_mode = "cbc", aes_iv = "hex:30313233343536373839616263646566" }
+[excludes.banned]
+source = "user_info"
+always = true
+[excludes.dnc]
+file = "dnc.csv"
+field = "mobile"
+[excludes.bounced]
+file = "ftp:/lists/bounced.csv"
+field = "email"
+[files]
+encoding = "gbk"
 `
 
 func same(t *testing.T, want string, got ...any) {
@@ -70,7 +84,14 @@ func TestLoadReadsEveryKey(t *testing.T) {
 	same(t, "127.0.0.1:21 crowdpick hunter2-ftp /out explicit", c.FTP.Addr, c.FTP.User, string(c.FTP.Password), c.FTP.Dir, c.FTP.TLS)
 	same(t, "UTC Asia/Shanghai", c.Databases["crm"].Timezone.Location, c.Databases["local"].Timezone.Location)
 	same(t, "[user_info] 1h0m0s 30s 0 64 +33", c.Pick.QuotaCodes, c.Pick.Timeout, c.Pick.RetryBase, c.Pick.RetryMax, c.Pick.DedupMemoryMiB, c.Pick.PhonePrefix)
-	same(t, "{crm users user_id 2 map[mobile:{phone}]}", c.Sources["user_info"])
+	source := c.Sources["user_info"]
+	same(t, "crm users user_id 2 phone", source.Database, source.Table, source.Key, source.Slots, source.Fields["mobile"].Kind)
+	card, email := source.Fields["id_card"], source.Fields["email"]
+	same(t, "secret ecb hunter2-16-bytes", card.Kind, card.AESMode, string(card.AESKey))
+	same(t, "email cbc hunter2-in-24-bytes----- 0123456789abcdef", email.Kind, email.AESMode, string(email.AESKey), string(email.AESIV))
+	same(t, "[banned bounced dnc] gbk 5s", c.ExcludeNames(), c.Files.Encoding, c.Pick.PreviewTimeout)
+	same(t, "{user_info  user_id true} { ftp:/lists/bounced.csv email false}", c.Excludes["banned"], c.Excludes["bounced"])
+	same(t, filepath.Join(dir, "dnc.csv"), c.Excludes["dnc"].File)
 	same(t, filepath.Join(dir, "state"), c.Server.DataDir)
 	same(t, filepath.Join(dir, "people.db"), string(c.Databases["local"].DSN))
 	if printed := fmt.Sprintf("%+v %+v", c, c.FTP); strings.Contains(printed, "hunter2") {
@@ -84,6 +105,7 @@ func TestEverySectionIsOptional(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, "127.0.0.1:8640 /etc/crowdpick/data <nil>", c.Server.Listen, c.Server.DataDir, c.FTP)
+	same(t, "30s []", c.Pick.PreviewTimeout, c.ExcludeNames())
 	same(t, "2h0m0s 1m0s 3 256 +86", c.Pick.Timeout, c.Pick.RetryBase, c.Pick.RetryMax, c.Pick.DedupMemoryMiB, c.Pick.PhonePrefix)
 }
 
@@ -94,7 +116,7 @@ func TestRefusalsNameThePlaceAndNoSecret(t *testing.T) {
 		{`[pick]`, `[picks]`, `line 24: picks: unknown key "picks"; did you mean "pick"?`},
 		{`password = "`, `pasword = "`, `line 14: ftp.pasword: unknown key "pasword"; did you mean "password"?`},
 		{`role`, `rol`, `line 9: tokens.rol: unknown key "rol"; did you mean "role"?`},
-		{` = { kind = "phone" }`, `.knd = "phone"`, `line 36: sources.user_info.fields.mobile.knd: unknown key "knd"; did you mean "kind"?`},
+		{` = { kind = "phone" }`, `.knd = "phone"`, `line 37: sources.user_info.fields.mobile.knd: unknown key "knd"; did you mean "kind"?`},
 		{`"1h"`, `"1 hour"`, `line 26: "1 hour" is not a length of time`},
 		{`"1h"`, `3600`, `"3600" is not a length of time`},
 		{`"30s"`, `"-30s"`, `line 27: "-30s" is not a length of time`},
@@ -112,6 +134,21 @@ func TestRefusalsNameThePlaceAndNoSecret(t *testing.T) {
 		{`key = "user_id"`, ``, `sources.user_info.key: is missing`},
 		{`slots = 2`, `slots = -1`, `sources.user_info.slots: -1 is out of range`},
 		{`mib = 64`, `mib = 0`, `pick.dedup_memory_mib: 0 is out of range`},
+		{`"5s"`, `"soon"`, `line 31: "soon" is not a length of time`},
+		{`hunter2-16-bytes`, `hunter2`, `fields.id_card.aes_key: must be 16, 24 or 32 bytes`},
+		{`hunter2-16-bytes`, `hex:hunter2-16-b`, `fields.id_card.aes_key: must be 16, 24 or 32 bytes`},
+		{`hunter2-16-bytes`, `env:CROWDPICK_NOT_SET`, `aes_key: the environment variable CROWDPICK_NOT_SET is not set`},
+		{`aes_key = "hunter2-16-bytes"`, `aes_mode = "gcm"`, `fields.id_card.aes_key: must be`},
+		{`"cbc"`, `"cbx"`, `unknown mode "cbx"; did you mean "cbc"?`},
+		{`"cbc"`, `"gcm"`, `fields.email.aes_iv: belongs to aes_mode = "cbc"`},
+		{`hex:3031`, `hex:`, `fields.email.aes_iv: must be 16 bytes`},
+		{`source = "user_info"`, `source = "user_inf"`, `excludes.banned.source: unknown source "user_inf"; did you mean "user_info"?`},
+		{`source = "user_info"`, ``, `excludes.banned: needs either a source or a file`},
+		{`always = true`, `file = "a.csv"`, `excludes.banned: needs either a source or a file`},
+		{`always`, `allways`, `unknown key "allways"; did you mean "always"?`},
+		{`field = "mobile"`, ``, `excludes.dnc.field: is missing`},
+		{`ftp:/lists`, `ftp://127.0.0.1`, `excludes.bounced.file: `},
+		{`"gbk"`, `"chinese-ish"`, `files.encoding: "chinese-ish" is not a known encoding`},
 	} {
 		text := strings.Replace(strings.Replace(example, "file:ftp.password", "hunter2-ftp", 1), c.old, c.edited, 1)
 		if _, err := Parse(text, t.TempDir()); err == nil || !strings.Contains(err.Error(), c.says) || strings.Contains(err.Error(), "hunter2") {
