@@ -1,174 +1,165 @@
 package ruletest
 
 import (
-	"cmp"
 	"encoding/json"
-	"maps"
+	"reflect"
 	"slices"
-	"strings"
 
 	"crowdpick/internal/model"
 )
 
+// Form is a part of the rule language.
+type Form string
+
+// The forms that cases use.
+const (
+	FormElements          Form = "normal"
+	FormTree              Form = "user_domain"
+	FormSQL               Form = "sql"
+	FormContainsArray     Form = "containsArray"
+	FormContainsAll       Form = "containsAll"
+	FormFileURL           Form = "fileurl"
+	FormMonthDay          Form = "monthDay"
+	FormHaving            Form = "having"
+	FormPackageByKey      Form = "package by key"
+	FormPackageByField    Form = "package by field"
+	FormPreCondition      Form = "preCondition"
+	FormSourceList        Form = "list of a source"
+	FormFileList          Form = "list in a file"
+	FormAlways            Form = "list that always applies"
+	FormOtherDatabaseList Form = "list in another database"
+	FormBridge            Form = "list matched through another source"
+	FormExcludeCondition  Form = "excludeCondition"
+	FormSharedContact     Form = "shared contact"
+	FormEncrypted         Form = "encrypted field"
+	FormHash              Form = "hashed output"
+	FormLimit             Form = "limit"
+)
+
+// Forms lists every Form.
+var Forms = []Form{
+	FormElements, FormTree, FormSQL, FormContainsArray, FormContainsAll, FormFileURL, FormMonthDay, FormHaving, FormPackageByKey,
+	FormPackageByField, FormPreCondition, FormSourceList, FormFileList, FormAlways, FormOtherDatabaseList, FormBridge,
+	FormExcludeCondition, FormSharedContact, FormEncrypted, FormHash, FormLimit,
+}
+
 // Case is a random rule with its answer.
 type Case struct {
 	Rule model.RuleSpec
+	Answer
+	// Forms and Tables hold all that the rule may need, so that a test can pass over what its engine lacks.
+	Forms  []Form
+	Tables []model.QuotaCode
+	// Decisive holds the forms that an engine cannot ignore and still write these rows.
+	Decisive []Form
+}
+
+// Answer is what a pick and a preview must give.
+type Answer struct {
 	// Rows is the file's records, with NULL as "".
 	Rows   [][]string
 	Counts model.Counts
+	// Dropped holds the sorted keys of those dropped for each reason. It is nil if the rows have no key.
+	Dropped map[model.DropReason][]string
+	// Steps have no labels.
+	Steps []model.Step
 }
 
-// people is a set of persons.
-type people map[string]bool
+func (a *Answer) step(kind model.StepKind, left []row) {
+	a.Steps = append(a.Steps, model.Step{Kind: kind, Count: int64(len(left))})
+}
 
-// keyless begins the name of a person whose one row has no key.
-const keyless = "\x00"
+func (a *Answer) drop(key string, reason model.DropReason) {
+	a.Counts.Dropped[reason]++
+	a.Dropped[reason] = append(a.Dropped[reason], normal(text, key))
+	slices.Sort(a.Dropped[reason])
+}
 
-func (t *table) person(r row) string {
-	if key := r[t.key]; key != null && key != "" {
-		return key
+// selector gives the rows that a ruleCondition reads, and notes its steps.
+type selector func(*Answer) []row
+
+func (w *World) use(forms ...Form) {
+	w.made.Forms = slices.Compact(slices.Sorted(slices.Values(append(w.made.Forms, forms...))))
+}
+
+func (w *World) read(t *table) {
+	if name := model.QuotaCode(t.name); !slices.Contains(w.made.Tables, name) {
+		w.made.Tables = append(w.made.Tables, name)
 	}
-	return keyless + t.name + r["id"]
 }
 
-func encode(document any) json.RawMessage {
-	data, err := json.Marshal(document)
+func (w *World) table(name string) *table {
+	return w.all[slices.IndexFunc(w.all, func(t *table) bool { return t.name == name })]
+}
+
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
-	return data
+	return value
 }
+
+func encode(document any) json.RawMessage { return must(json.Marshal(document)) }
 
 // NewCase makes the next rule.
 func (w *World) NewCase() Case {
-	own := pick(w, w.tables[:3])
-	made := Case{Rule: model.RuleSpec{QuotaCode: model.QuotaCode(own.name)}, Rows: [][]string{}}
-	made.Counts.Dropped = map[model.DropReason]int64{}
-	rows := w.normal(&made, own)
-	w.sort(&made, own, rows)
-	w.write(&made, own, rows)
-	made.Counts.Written = int64(len(made.Rows))
-	made.Counts.Read = made.Counts.Written + made.Counts.TotalDropped()
-	return made
-}
-
-// elements makes a list of elements, and gives the people it selects and the ids of own's rows that matched.
-func (w *World) elements(own *table) (written []map[string]any, selected people, matched map[string]bool) {
-	selected, matched = people{}, map[string]bool{}
-	for i := range pick(w, []int{1, 2, 2, 3, 4}) {
-		t, operation := pick(w, append([]*table{own, own}, w.tables...)), "UNION"
-		if i > 0 {
-			operation = pick(w, []string{"UNION", "INTER", "DIFF"})
-		}
-		element, rows := w.element(t)
-		element["type"] = operation
-		written = append(written, element)
-		members := people{}
-		for _, r := range rows {
-			members[t.person(r)] = true
-			if t == own && operation != "DIFF" {
-				matched[r["id"]] = true
-			}
-		}
-		if operation == "UNION" {
-			maps.Copy(selected, members)
-		} else {
-			maps.DeleteFunc(selected, func(person string, _ bool) bool { return members[person] == (operation == "DIFF") })
+	own := pick(w, append([]*table{w.table("people")}, w.tables...))
+	w.made = &Case{Rule: model.RuleSpec{QuotaCode: model.QuotaCode(own.name)}}
+	w.read(own)
+	solve := w.rule(own)
+	w.made.Answer = solve()
+	for _, w.without = range w.made.Forms {
+		if !reflect.DeepEqual(solve().Rows, w.made.Rows) {
+			w.made.Decisive = append(w.made.Decisive, w.without)
 		}
 	}
-	return written, selected, matched
+	w.without = ""
+	return *w.made
 }
 
-func (w *World) element(t *table) (written map[string]any, matching []row) {
-	written = map[string]any{"quotaCode": t.name}
-	if w.chance(8) {
-		written["all"] = true
-		return written, t.rows
+// rule writes the rule, and gives the way to its answer.
+func (w *World) rule(own *table) (solve func() Answer) {
+	exclusions := w.exclusions(own)
+	var selected selector
+	var sql *query
+	shown := own
+	switch w.random.IntN(8) {
+	case 0:
+		sql = &query{}
+		selected, *sql = w.sqlRule(own, len(exclusions) > 0)
+		shown = sql.result
+	case 1, 2:
+		selected = w.treeRule(own)
+	default:
+		selected = w.normalRule(own)
 	}
-	var holds func(row) bool
-	written["conditionMap"], holds = w.conditionMap(t)
-	return written, filter(t.rows, holds)
-}
-
-func filter(rows []row, keep func(row) bool) []row {
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
-}
-
-// normal writes a normal rule's condition, and gives the rows it reads.
-func (w *World) normal(made *Case, own *table) (rows []row) {
-	written, selected, matched := w.elements(own)
-	made.Rule.RuleCondition = encode(written)
-	for person := range selected {
-		theirs := filter(own.rows, func(r row) bool { return own.person(r) == person })
-		if matching := filter(theirs, func(r row) bool { return matched[r["id"]] }); len(matching) > 0 {
-			theirs = matching
-		}
-		if len(theirs) == 0 && !strings.HasPrefix(person, keyless) {
-			made.Counts.Dropped[model.DropNoRow]++
-		}
-		rows = append(rows, theirs...)
+	var required func(row) bool
+	if w.chance(6) {
+		w.use(FormPreCondition)
+		w.made.Rule.PreCondition, required = w.conditionMap(func() comparison { return w.comparison(shown) })
 	}
-	return rows
-}
+	order, file := w.order(shown, sql), w.layout(shown, sql != nil)
 
-func (w *World) someColumns(t *table, most int) (names []string) {
-	for _, i := range w.random.Perm(len(t.columns))[:w.random.IntN(min(most, len(t.columns))+1)] {
-		names = append(names, t.columns[i].name)
-	}
-	return names
-}
-
-func (w *World) sort(made *Case, own *table, rows []row) {
-	fields := w.someColumns(own, 2)
-	signs := []int{1, 1, 1, 1}
-	for i, field := range fields {
-		direction := pick(w, []string{"", " asc", " desc", " DESC"})
-		if made.Rule.SortFields = append(made.Rule.SortFields, field+direction); len(direction) == len(" desc") {
-			signs[i] = -1
+	return func() Answer {
+		answer := Answer{Rows: [][]string{}, Counts: model.Counts{Dropped: map[model.DropReason]int64{}}, Dropped: map[model.DropReason][]string{}}
+		rows := selected(&answer)
+		if w.without == FormElements || w.without == FormTree || w.without == FormSQL {
+			rows = slices.Clone(own.rows)
 		}
-	}
-	fields = append(fields, own.key, "id")
-	slices.SortFunc(rows, func(a, b row) (order int) {
-		for i, field := range fields {
-			switch x, y := a[field], b[field]; {
-			case x == y:
-			case x == null:
-				order = cmp.Or(order, 1)
-			case y == null:
-				order = cmp.Or(order, -1)
-			default:
-				order = cmp.Or(order, signs[i]*compareValues(own.column(field).kind, x, y))
-			}
+		if required != nil && w.without != FormPreCondition {
+			rows = filter(rows, required)
+			answer.step(model.StepPreCondition, rows)
 		}
-		return order
-	})
-}
-
-// write drops the duplicates among sorted rows, and notes the rest.
-func (w *World) write(made *Case, own *table, rows []row) {
-	made.Rule.SelectFields, made.Rule.DistinctFields = w.someColumns(own, 4), w.someColumns(own, 2)
-	orKey := func(fields []string) []string {
-		if len(fields) == 0 {
-			return []string{own.key}
+		for _, e := range exclusions {
+			rows = w.exclude(&answer, e, own, rows)
 		}
-		return fields
-	}
-	seen := map[string]bool{}
-	for _, r := range rows {
-		var identity, record []string
-		for _, field := range orKey(made.Rule.DistinctFields) {
-			identity = append(identity, normal(own.column(field).kind, r[field]))
+		sortRows(rows, order)
+		w.write(&answer, file, rows)
+		answer.Counts.Written = int64(len(answer.Rows))
+		answer.Counts.Read = answer.Counts.Written + answer.Counts.TotalDropped()
+		if !slices.Contains(names(shown.columns), own.key) {
+			answer.Dropped = nil
 		}
-		if strings.Join(identity, "") == "" {
-			made.Counts.KeptEmpty++
-		} else if seen[string(encode(identity))] {
-			made.Counts.Dropped[model.DropDuplicate]++
-			continue
-		}
-		seen[string(encode(identity))] = true
-		for _, field := range orKey(made.Rule.SelectFields) {
-			record = append(record, normal(text, r[field]))
-		}
-		made.Rows = append(made.Rows, record)
+		return answer
 	}
 }

@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"crowdpick/internal/model"
 )
 
 // comparison is one random condition: as a rule writes it, and as a test of a row.
@@ -32,12 +35,14 @@ var moments = [][2]string{
 
 var patterns = []string{"a%", "A%", "%N_", "a_", "_nn", "ÁN%", `a\_n`, `50\%`, `a\\b`, "a!b", "%'%", "%京", "%", "", "138%", "%@EXAMPLE.com", "%7"}
 
+var phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "")
+
 func normal(of kind, value string) string {
 	switch {
 	case value == null:
 		return ""
 	case of == phone:
-		return strings.TrimPrefix(strings.NewReplacer(" ", "", "-", "", "(", "", ")", "").Replace(value), "+86")
+		return strings.TrimPrefix(strings.TrimPrefix(phoneMarks.Replace(value), "+86"), "0086")
 	case of == email:
 		return strings.ToLower(strings.TrimSpace(value))
 	}
@@ -50,9 +55,19 @@ func compareValues(of kind, a, b string) int {
 	if !of.isNumber() {
 		return cmp.Compare(a, b)
 	}
-	x, _ := new(big.Rat).SetString(a)
-	y, _ := new(big.Rat).SetString(b)
-	return x.Cmp(y)
+	return number(a).Cmp(number(b))
+}
+
+// numbers keeps each number once read, since reading them is most of the work of a sort.
+var numbers sync.Map
+
+func number(written string) *big.Rat {
+	read, ok := numbers.Load(written)
+	if !ok {
+		read, _ = new(big.Rat).SetString(written)
+		numbers.Store(written, read)
+	}
+	return read.(*big.Rat)
 }
 
 func inServerZone(stored string) string {
@@ -61,12 +76,16 @@ func inServerZone(stored string) string {
 }
 
 func (w *World) literal(c column) literal {
-	pool := pools[c.kind]
+	pool := c.pool()
 	given := pick(w, pool[:len(pool)-1])
 	l := literal{written: given, order: func(stored string) int { return compareValues(c.kind, stored, normal(c.kind, given)) }}
 	switch moment := pick(w, moments); {
 	case c.kind.isNumber() && !w.chance(4):
 		l.written = json.Number(given)
+	case c.cipher != "":
+		l.equal = func(stored string) bool {
+			return normal(c.kind, stored) == normal(c.kind, given) && w.without != FormEncrypted
+		}
 	case c.kind == email:
 		l.order = func(stored string) int { return cmp.Compare(strings.ToLower(stored), normal(email, given)) }
 	case c.kind == phone:
@@ -105,15 +124,39 @@ var (
 	orders    = map[string][]int{"GreaterThan": {1}, "GreaterThanEqual": {0, 1}, "LessThan": {-1}, "LessThanEqual": {-1, 0}}
 )
 
+// comparison makes a condition on any column of t, in any form that a conditionMap takes.
 func (w *World) comparison(t *table) comparison {
-	c := pick(w, t.columns)
-	operators := []string{"Equal", "In", "In", "Between", "NotNull", "GreaterThan", "GreaterThanEqual", "LessThan", "LessThanEqual"}
-	if c.kind <= integer {
-		operators = append(operators, "Like", "Like", "Like")
+	listable := t.columnsWhere(func(c column) bool { return c.kind <= integer && c.values == nil })
+	if w.chance(8) {
+		return w.inFile(pick(w, listable))
 	}
-	made := comparison{operator: pick(w, operators), field: c.name}
-	var matches func(stored string) bool
-	made.value, matches = w.operand(made.operator, c)
+	return w.databaseComparison(t, t.columns)
+}
+
+// databaseComparison needs nothing but the table.
+func (w *World) databaseComparison(t *table, columns []column) comparison {
+	if dates := t.columnsWhere(func(c column) bool { return c.kind >= date }); len(dates) > 0 && w.chance(8) {
+		return w.monthDay(pick(w, dates))
+	}
+	c := pick(w, columns)
+	switch {
+	case c.cipher != "":
+		w.use(FormEncrypted)
+		return w.compare(c, pick(w, []string{"Equal", "In", "In", "NotNull"}))
+	case c.kind <= integer && w.chance(4):
+		return w.compare(c, "Like")
+	}
+	return w.compare(c, pick(w, ordered))
+}
+
+var ordered = []string{"Equal", "In", "In", "Between", "NotNull", "GreaterThan", "GreaterThanEqual", "LessThan", "LessThanEqual"}
+
+func (w *World) compare(c column, operator string) comparison {
+	value, matches := w.operand(operator, c)
+	return w.maybeNegated(comparison{operator: operator, field: c.name, value: value}, c, matches)
+}
+
+func (w *World) maybeNegated(made comparison, c column, matches func(stored string) bool) comparison {
 	opposite, negated := opposites[made.operator]
 	if negated = negated && w.chance(2); negated {
 		made.operator = opposite
@@ -148,13 +191,13 @@ func (w *World) operand(operator string, c column) (written any, matches func(st
 }
 
 // conditionMap makes one or two conditions that must all hold.
-func (w *World) conditionMap(t *table) (written map[string]map[string]any, holds func(row) bool) {
-	written = map[string]map[string]any{}
+func (w *World) conditionMap(next func() comparison) (written model.ConditionMap, holds func(row) bool) {
+	written = model.ConditionMap{}
 	var all []comparison
 	for range pick(w, []int{1, 1, 2}) {
-		c := w.comparison(t)
-		if written[c.operator] == nil {
-			written[c.operator] = map[string]any{c.field: c.value}
+		c := next()
+		if operator := model.Operator(c.operator); written[operator] == nil {
+			written[operator] = map[string]json.RawMessage{c.field: encode(c.value)}
 			all = append(all, c)
 		}
 	}

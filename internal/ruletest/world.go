@@ -3,11 +3,10 @@
 package ruletest
 
 import (
-	"database/sql"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -33,11 +32,6 @@ const (
 	datetime
 )
 
-var sqlTypes = map[kind]string{
-	text: "VARCHAR(40)", phone: "VARCHAR(40)", email: "VARCHAR(40)", integer: "BIGINT",
-	decimal: "DECIMAL(8,2)", double: "DOUBLE", date: "DATE", datetime: "DATETIME",
-}
-
 // null stands for NULL in a row.
 const null = "\x00"
 
@@ -57,7 +51,20 @@ type column struct {
 	name    string
 	kind    kind
 	indexed bool
+	// cipher is the AES mode of an encrypted column, whose rows here hold the plain text.
+	cipher string
+	// values replaces the pool of the column's kind.
+	values []string
 }
+
+func (c column) pool() []string {
+	if c.values != nil {
+		return c.values
+	}
+	return pools[c.kind]
+}
+
+func (c column) isContact() bool { return c.kind == phone || c.kind == email }
 
 // row maps column names to values as the database shows them.
 type row map[string]string
@@ -81,27 +88,65 @@ func (t *table) column(name string) column {
 	panic("no column " + name)
 }
 
-// World is a few small tables about the same people.
-type World struct {
-	random *rand.Rand
-	tables []*table
+func (t *table) columnsWhere(keep func(column) bool) []column { return filter(t.columns, keep) }
+
+// people is a set of persons.
+type people map[string]bool
+
+// keyless begins the name of a person whose one row has no key.
+const keyless = "\x00"
+
+func (t *table) person(r row) string {
+	if key := r[t.key]; key != null && key != "" {
+		return key
+	}
+	return keyless + t.name + r["id"]
 }
 
-// NewWorld makes the tables for a seed.
+func (t *table) peopleOf(rows []row) people {
+	found := people{}
+	for _, r := range rows {
+		found[t.person(r)] = true
+	}
+	return found
+}
+
+// World is a few small tables, lists and packages about the same people. It is not safe for concurrent use.
+type World struct {
+	random *rand.Rand
+	// tables are those that rules select from, and all adds those that only hold standing lists.
+	tables, all []*table
+	lists       []list
+	packages    []earlierPackage
+	// files holds the lines of each list file, by its path on the FTP server.
+	files map[string][]string
+
+	// made is the case in the making, and without is a form that its answer is being worked out without.
+	made    *Case
+	without Form
+}
+
+// NewWorld makes the world of a seed. Those of odd seeds have a list that applies to every pick.
 func NewWorld(seed uint64) *World {
-	w := &World{random: rand.New(rand.NewPCG(seed, 1))}
-	contacts := []column{{"mobile", phone, true}, {"email", email, true}}
-	w.addTable(&table{name: "people", key: "id", columns: append([]column{
-		{"id", integer, false}, {"name", text, true}, {"default", text, false}, {"age", integer, false}, {"score", decimal, false},
-		{"emp.var.rate", double, false}, {"born", date, false}, {"seen", datetime, true},
-	}, contacts...)}, 30)
-	w.addTable(&table{name: "orders", key: "person", columns: append([]column{
-		{"id", integer, false}, {"person", integer, true}, {"product", text, false}, {"amount", decimal, false}, {"paid", datetime, false},
-	}, contacts...)}, 70)
-	w.addTable(&table{name: "cards", key: "holder", columns: []column{{"id", integer, false}, {"holder", text, false}, {"level", integer, false}}}, 40)
-	w.addTable(&table{name: "visits", remote: true, key: "person", columns: []column{
-		{"id", integer, false}, {"person", integer, false}, {"page", text, false}, {"email", email, false},
-	}}, 40)
+	w := &World{random: rand.New(rand.NewPCG(seed, 1)), files: map[string][]string{}}
+	id, person, holder := column{name: "id", kind: integer}, column{name: "person", kind: integer, indexed: true}, column{name: "holder"}
+	mobile, mail := column{name: "mobile", kind: phone, indexed: true}, column{name: "email", kind: email, indexed: true}
+	w.addTable(&table{name: "people", key: "id", columns: []column{
+		id, {name: "name", indexed: true}, {name: "default"}, {name: "age", kind: integer}, {name: "score", kind: decimal},
+		{name: "emp.var.rate", kind: double}, {name: "born", kind: date}, {name: "seen", kind: datetime, indexed: true}, mobile, mail,
+		{name: tagsField, values: append(slices.Sorted(maps.Keys(arrays)), null)}, {name: "passport", cipher: "ecb"},
+	}}, 30)
+	w.addTable(&table{name: "orders", key: "person", columns: []column{
+		id, person, {name: "product"}, {name: "amount", kind: decimal}, {name: "paid", kind: datetime}, mobile, mail,
+		{name: "courier", kind: phone, cipher: "gcm"},
+	}}, 70)
+	w.addTable(&table{name: "cards", key: "holder", columns: []column{id, holder, {name: "level", kind: integer}, {name: "pin", cipher: "cbc"}}}, 40)
+	w.addTable(&table{name: "visits", remote: true, key: "person", columns: []column{id, {name: "person", kind: integer}, {name: "page"}, {name: "email", kind: email}}}, 40)
+	w.tables = slices.Clone(w.all)
+	w.addTable(&table{name: "blocked", key: "person", columns: []column{id, person, mobile, mail}}, 4)
+	w.addTable(&table{name: "optouts", remote: true, key: "holder", columns: []column{id, holder, mobile, mail}}, 8)
+	w.addLists(seed%2 == 1)
+	w.addPackages()
 	return w
 }
 
@@ -109,7 +154,7 @@ func (w *World) addTable(t *table, size int) {
 	for id := 1; id <= size; id++ {
 		r := row{}
 		for _, c := range t.columns {
-			r[c.name] = pick(w, pools[c.kind])
+			r[c.name] = w.anyValue(c)
 		}
 		// Some keys are missing from people, and a text key has look-alikes.
 		r[t.key] = pick(w, []string{null, w.anyKey(), w.anyKey(), w.anyKey(), w.anyKey(), w.anyKey()})
@@ -119,7 +164,18 @@ func (w *World) addTable(t *table, size int) {
 		r["id"] = fmt.Sprint(id)
 		t.rows = append(t.rows, r)
 	}
-	w.tables = append(w.tables, t)
+	w.all = append(w.all, t)
+}
+
+// anyValue makes half of all phones and emails rare ones, or else one excluded person would take everyone along.
+func (w *World) anyValue(c column) string {
+	switch {
+	case !c.isContact() || w.chance(2):
+		return pick(w, c.pool())
+	case c.kind == phone:
+		return pick(w, []string{"139", "+86 139-"}) + fmt.Sprintf("%08d", w.random.IntN(40))
+	}
+	return pick(w, []string{"p", "P"}) + fmt.Sprint(w.random.IntN(40), "@example.com")
 }
 
 func (w *World) anyKey() string { return fmt.Sprint(1 + w.random.IntN(36)) }
@@ -128,61 +184,6 @@ func (w *World) chance(oneIn int) bool { return w.random.IntN(oneIn) == 0 }
 
 func pick[T any](w *World, from []T) T { return from[w.random.IntN(len(from))] }
 
-// Load writes the tables to two databases, which may be MySQL or SQLite.
-func (w *World) Load(main, remote *sql.DB) error {
-	for _, t := range w.tables {
-		db := main
-		if t.remote {
-			db = remote
-		}
-		if err := t.load(db); err != nil {
-			return fmt.Errorf("%s: %w", t.name, err)
-		}
-	}
-	return nil
-}
-
-func (t *table) load(db *sql.DB) error {
-	var definitions, indexes, tuples []string
-	for _, c := range t.columns {
-		definitions = append(definitions, fmt.Sprintf("`%s` %s", c.name, sqlTypes[c.kind]))
-		if c.indexed {
-			indexes = append(indexes, fmt.Sprintf("CREATE INDEX %[1]s_%[2]s ON %[1]s (%[2]s)", t.name, c.name))
-		}
-	}
-	definitions[0] += " NOT NULL PRIMARY KEY"
-	for _, statement := range append([]string{fmt.Sprintf("CREATE TABLE %s (%s)", t.name, strings.Join(definitions, ", "))}, indexes...) {
-		if _, err := db.Exec(statement); err != nil {
-			return err
-		}
-	}
-	var args []any
-	// Stored backwards, so that an engine's own order is not the right one by luck.
-	for _, r := range slices.Backward(t.rows) {
-		tuples = append(tuples, "(?"+strings.Repeat(", ?", len(t.columns)-1)+")")
-		for _, c := range t.columns {
-			args = append(args, sql.NullString{String: r[c.name], Valid: r[c.name] != null})
-		}
-	}
-	_, err := db.Exec(fmt.Sprintf("INSERT INTO %s VALUES %s", t.name, strings.Join(tuples, ", ")), args...)
-	return err
-}
-
-// Config is the config of the loaded tables.
-func (w *World) Config(driver, mainDSN, remoteDSN string) string {
-	config := &strings.Builder{}
-	fmt.Fprintf(config, "[server]\ntimezone = %q\n", serverZone)
-	for name, dsn := range map[string]string{"main": mainDSN, "remote": remoteDSN} {
-		fmt.Fprintf(config, "[databases.%s]\ndriver = %q\ndsn = %q\ntimezone = %q\n", name, driver, dsn, databaseZone)
-	}
-	for _, t := range w.tables {
-		database := map[bool]string{false: "main", true: "remote"}[t.remote]
-		fmt.Fprintf(config, "[sources.%s]\ndatabase = %q\nkey = %q\n", t.name, database, t.key)
-		for _, c := range t.columns {
-			if c.kind == phone || c.kind == email {
-				fmt.Fprintf(config, "fields.%s.kind = %q\n", c.name, map[kind]string{phone: "phone", email: "email"}[c.kind])
-			}
-		}
-	}
-	return config.String()
+func filter[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
 }
