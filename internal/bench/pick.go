@@ -75,7 +75,7 @@ func pickScenario(ctx context.Context, b *bench) error {
 			if err != nil {
 				return err
 			}
-			pick, err := b.timedPick(ctx, api, model.Generate{RuleID: rule.RuleID, PackageName: fmt.Sprint("round ", round)})
+			pick, err := b.timedPick(ctx, api, model.Generate{RuleID: rule.RuleID, PackageName: fmt.Sprint("round ", round)}, b.firstOwners())
 			if err != nil {
 				return err
 			}
@@ -133,7 +133,18 @@ func (b *bench) rawDump(ctx context.Context, schema string) (time.Duration, erro
 	return took, nil
 }
 
-func (b *bench) timedPick(ctx context.Context, api *client.Client, request model.Generate) (time.Duration, error) {
+// outcome is who must be in a package, and how many must have been excluded.
+type outcome struct {
+	holds            func(id int64) bool
+	people, excluded int64
+}
+
+// firstOwners is the first owner of each mobile.
+func (b *bench) firstOwners() outcome {
+	return outcome{holds: func(id int64) bool { return id%10 != 0 }, people: b.distinctMobiles()}
+}
+
+func (b *bench) timedPick(ctx context.Context, api *client.Client, request model.Generate, want outcome) (time.Duration, error) {
 	start := time.Now()
 	pkg, err := api.Generate(ctx, request)
 	if err != nil {
@@ -147,18 +158,19 @@ func (b *bench) timedPick(ctx context.Context, api *client.Client, request model
 	if pkg.PullStatus != model.PullSuccess {
 		return 0, fmt.Errorf("the pick ended at status %d: %s", pkg.PullStatus, pkg.Remark)
 	}
-	if pkg.PeopleNumber != b.distinctMobiles() || pkg.Counts.Read != b.rows || !pkg.Counts.Balanced() {
-		return 0, fmt.Errorf("the package has %d people (%s), not %d of %d", pkg.PeopleNumber, display.Funnel(pkg.Counts), b.distinctMobiles(), b.rows)
+	if pkg.PeopleNumber != want.people || pkg.Counts.Dropped[model.DropExcluded] != want.excluded || pkg.Counts.Read != b.rows || !pkg.Counts.Balanced() {
+		return 0, fmt.Errorf("the package has %d people (%s), not %d of %d with %d excluded",
+			pkg.PeopleNumber, display.Funnel(pkg.Counts), want.people, b.rows, want.excluded)
 	}
-	if err := b.checkFile(pkg); err != nil {
+	if err := b.checkFile(pkg, want); err != nil {
 		return 0, fmt.Errorf("%s on the FTP server: %w", pkg.FTPPath, err)
 	}
 	_, err = api.DeletePackage(ctx, pkg.PackageCode)
 	return took, err
 }
 
-// checkFile reads the package straight from vsftpd's folder. It must hold the first owner of each mobile, once.
-func (b *bench) checkFile(pkg model.Package) error {
+// checkFile reads the package straight from vsftpd's folder. It must hold each wanted person, once.
+func (b *bench) checkFile(pkg model.Package, want outcome) error {
 	file, err := os.Open(filepath.Join(b.ftp.Root, pkg.FTPPath))
 	if err != nil {
 		return err
@@ -180,13 +192,13 @@ func (b *bench) checkFile(pkg model.Package) error {
 			return err
 		}
 		id, _ := strconv.ParseInt(record[0], 10, 64)
-		if id < 1 || id > b.rows || id%10 == 0 || seen[id] {
+		if id < 1 || id > b.rows || !want.holds(id) || seen[id] {
 			return fmt.Errorf("user_id %q should not be there, or is there twice", record[0])
 		}
 		seen[id] = true
 	}
-	if people != b.distinctMobiles() {
-		return fmt.Errorf("it has %d people, not %d", people, b.distinctMobiles())
+	if people != want.people {
+		return fmt.Errorf("it has %d people, not %d", people, want.people)
 	}
 	if got := hex.EncodeToString(sum.Sum(nil)); got != pkg.SHA256 {
 		return fmt.Errorf("its checksum is %s, and the package's is %s", got, pkg.SHA256)
