@@ -97,15 +97,15 @@ func (s *Server) wire() error {
 	if s.tokens, err = loadTokens(s.config); err != nil {
 		return err
 	}
+	s.monitor = health.NewMonitor(s.config, s.store, catalog, stored, s.clock)
 	selector := selection.NewSelector(s.config, catalog, lists.New(s.config, stored, s.store.Package))
-	if s.picker, err = pick.New(pick.Parts{Config: s.config, Store: s.store, Selector: selector, Files: stored, Clock: s.clock, Log: s.log}); err != nil {
+	if s.picker, err = pick.New(pick.Parts{Config: s.config, Store: s.store, Selector: selector, Files: stored, Clock: s.clock, Log: s.log, Failed: s.monitor.Doubt}); err != nil {
 		return err
 	}
 	s.catalog = catalog
 	s.rules = rules.New(s.config, s.store, selector)
 	s.packs = packs.New(s.store, stored, s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
-	s.monitor = health.NewMonitor(s.config, s.store, catalog, stored, s.clock)
 	return nil
 }
 

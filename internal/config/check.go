@@ -42,6 +42,12 @@ func (c *checker) within(key string, value, least, most int) {
 	}
 }
 
+func (c *checker) duration(key string, value Duration) {
+	if value.Duration == bareNumber {
+		c.fail(key, `is a bare number; write a length of time above zero, like "90s" or "2h"`)
+	}
+}
+
 func (c *checker) required(key, value, what string) {
 	if value == "" {
 		c.fail(key, "is missing; give %s", what)
@@ -116,6 +122,7 @@ func (f *FTP) settle(check *checker) {
 		check.fail("ftp.dir", "%s must be absolute on the FTP server; begin it with /", model.Quote(f.Dir))
 	}
 	f.CAFile = absolute(check.dir, f.CAFile)
+	check.duration("ftp.timeout", f.Timeout)
 	f.Timeout.Duration = cmp.Or(f.Timeout.Duration, defaultFTPTimeout)
 }
 
@@ -137,6 +144,10 @@ func (c *Config) settleDatabases(check *checker) {
 }
 
 func (c *Config) settlePick(check *checker) {
+	check.duration("pick.timeout", c.Pick.Timeout)
+	check.duration("pick.retry_base", c.Pick.RetryBase)
+	check.duration("pick.priority_aging", c.Pick.PriorityAging)
+	check.duration("pick.preview_timeout", c.Pick.PreviewTimeout)
 	check.within("pick.retry_max", c.Pick.RetryMax, 0, maxRetries)
 	check.within("pick.dedup_memory_mib", c.Pick.DedupMemoryMiB, 1, maxDedupMemoryMiB)
 	if c.Pick.PriorityAging.Duration > maxPriorityAging {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zones must resolve on a machine that has no zone files.
@@ -12,8 +13,15 @@ import (
 // Duration is a length of time written like "90s" or "2h".
 type Duration struct{ time.Duration }
 
+// bareNumber marks a Duration without a unit for the checker, since the decoder would not say where it stands.
+const bareNumber time.Duration = -1
+
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if _, err := strconv.ParseFloat(string(text), 64); err == nil {
+		d.Duration = bareNumber
+		return nil
+	}
 	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration <= 0 {
 		return fmt.Errorf("%q is not a length of time above zero; write it like \"90s\" or \"2h\"", text)
 	}

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxQuotedLetters = 80
-	maxListedChoices = 16
+	maxListedChoices = 32
 )
 
 // Quote shows a user's text in a message: quoted, escaped and cut short.
@@ -43,7 +43,10 @@ func Unknown[S ~string](what string, name S, known []S) string {
 		distances[candidate] = levenshtein.ComputeDistance(typed, strings.ToLower(string(candidate)))
 	}
 	nearest := slices.SortedStableFunc(slices.Values(known), func(a, b S) int { return distances[a] - distances[b] })
-	if distances[nearest[0]] <= max(2, len([]rune(typed))/2) {
+	best, letters := distances[nearest[0]], len([]rune(typed))
+	if len(nearest) > 1 && distances[nearest[1]] == best && best == 1 && letters > 1 {
+		return fmt.Sprintf("%s; did you mean %s or %s?", message, Quote(nearest[0]), Quote(nearest[1]))
+	} else if best <= max(2, letters/2) && best < letters {
 		return fmt.Sprintf("%s; did you mean %s?", message, Quote(nearest[0]))
 	}
 	choices := make([]string, min(len(nearest), maxListedChoices))

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/textproto"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/jlaffaye/ftp"
@@ -95,7 +96,7 @@ func (c *session) greetingFailure(err error) error {
 func (c *session) loginFailure(err error) error {
 	// A server may repeat the command that it refuses.
 	if reply, ok := errors.AsType[*textproto.Error](err); ok && c.config.Password != "" {
-		reply.Msg = strings.ReplaceAll(reply.Msg, string(c.config.Password), c.config.Password.String())
+		reply.Msg = regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(string(c.config.Password))+`($|\W)`).ReplaceAllString(reply.Msg, "${1}"+c.config.Password.String()+"${2}")
 	}
 	d := c.diagnose(err)
 	// The library gives a refused user name without its reply code.

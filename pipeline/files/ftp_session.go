@@ -109,12 +109,16 @@ func (w *watchedConn) Read(p []byte) (int, error) {
 	return n, w.watch(err)
 }
 
+// Write waits in short turns, since a deadline that passes does not tell when the last byte went.
 func (w *watchedConn) Write(p []byte) (written int, err error) {
-	for {
-		_ = w.SetWriteDeadline(time.Now().Add(w.session.config.Timeout.Duration))
+	const turns = 8
+	for silent := 0; ; {
+		_ = w.SetWriteDeadline(time.Now().Add(w.session.config.Timeout.Duration / turns))
 		n, err := w.Conn.Write(p[written:])
-		written += n
-		if n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+		if written, silent = written+n, silent+1; n > 0 {
+			silent = 0
+		}
+		if silent == turns || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, w.watch(err)
 		}
 	}

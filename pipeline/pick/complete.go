@@ -43,6 +43,7 @@ func (p *Picker) Complete(by string, report Report) (model.Package, error) {
 	if err == nil && report.File != nil {
 		p.Log.Info("picked", "package", pkg.PackageCode, "attempt", pkg.Attempt, "people", pkg.PeopleNumber)
 	} else if err == nil {
+		p.Failed()
 		p.Log.Warn("pick failed", "package", pkg.PackageCode, "attempt", pkg.Attempt, "remark", pkg.Remark, "willRetry", !pkg.NextRetryAt.IsZero())
 	}
 	return pkg, err

@@ -25,6 +25,8 @@ type Parts struct {
 	Files    files.Store
 	Clock    clock.Clock
 	Log      *slog.Logger
+	// Failed is told of each attempt that fails.
+	Failed func()
 }
 
 // Picker runs picks on this machine. It is safe for concurrent use.

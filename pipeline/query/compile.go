@@ -49,6 +49,10 @@ func (c *compiler) condition(node Node) SQL {
 	case IsNull:
 		return raw(c.dialect.isNull(node.Column))
 	case In:
+		if node.Normal {
+			normal := c.dialect.normal(node.Column, node.Column.Kind, c.table.Normalizer)
+			return inList(normal, node.Values, func(value Value) SQL { return bind(node.Column, value.Text) })
+		}
 		return c.dialect.in(node.Column, node.Values)
 	case Compare:
 		return concat(raw(c.dialect.comparable(node.Column)+" "+string(node.Relation)+" "), c.dialect.value(node.Column, node.Value))

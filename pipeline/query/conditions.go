@@ -110,6 +110,7 @@ func (p *planner) comparison(name model.Operator, c clause) (condition, error) {
 	if c.monthDay {
 		operator.plan = monthDayPlan(name)
 	}
+	defer p.reversed(operator.negated)()
 	node, err := operator.plan(p, c)
 	if err != nil {
 		return condition{}, err
@@ -176,9 +177,22 @@ func (p *planner) oneOf(c clause, items []clause) (Node, error) {
 		nodes = append(nodes, allOf(value.bound(c.column, AtLeast), value.bound(c.column, AtMost)))
 	}
 	if len(points) > 0 {
-		nodes = append(nodes, In{c.column, points})
+		nodes = append(nodes, In{c.column, points, p.normalises(c.column)})
 	}
 	return AnyOf(nodes...), nil
+}
+
+// normalises reports whether every spelling of a value must be found. To keep somebody out, it
+// must. To let them in, an index matters more.
+func (p *planner) normalises(column *Column) bool {
+	return column.Cipher != nil || p.removing && column.isContact() && column.Type == model.TypeText
+}
+
+// reversed plans something whose matches count against a person where they otherwise count for them.
+func (p *planner) reversed(reverse bool) (restore func()) {
+	before := p.removing
+	p.removing = before != reverse
+	return func() { p.removing = before }
 }
 
 func comparing(relation Relation) func(*planner, clause) (Node, error) {
@@ -198,6 +212,9 @@ func (p *planner) between(c clause) (Node, error) {
 		return nil, err
 	}
 	high, err := p.span(ends[1])
+	if err == nil && c.column.Type.IsNumber() && exactly(low.from.Text).Cmp(exactly(high.from.Text)) > 0 {
+		return nil, c.refuse("has the higher number first, so nothing lies between; swap them")
+	}
 	return allOf(low.bound(c.column, AtLeast), high.bound(c.column, AtMost)), err
 }
 

@@ -93,6 +93,7 @@ func (p *planner) element(place string, written model.Element) (element, error) 
 	if err != nil {
 		return element{}, err
 	}
+	defer p.reversed(written.Type == model.Diff)()
 	bound := element{operation: written.Type, table: table, where: Const(true), words: "everyone in " + string(table.Source)}
 	switch {
 	case written.PackageCode != "":

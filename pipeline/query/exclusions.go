@@ -67,6 +67,7 @@ func (p *planner) planExclusions(plan *Plan, rule model.RuleSpec) error {
 	// Its elements are on the source itself, also where a query stands in for that.
 	own := p.own
 	p.own = p.base()
+	defer p.reversed(true)()
 	people, err := p.elements(place, rule.ExcludeCondition)
 	if p.own = own; err != nil {
 		return UnreadExclusion(place, err)

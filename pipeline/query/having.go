@@ -22,7 +22,7 @@ func (p *planner) having(place string, written model.ConditionMap, bound element
 	if len(written) == 0 {
 		return bound, model.Invalid(place, `is empty; give a condition, such as {"GreaterThanEqual":{"count(*)":3}}, or remove it`)
 	}
-	if newCompiler(rows).local(bound.where) || rows.Key.Cipher != nil {
+	if totalling(rows).local(bound.where) || rows.Key.Cipher != nil {
 		return bound, model.Invalid(place, "the database adds up totals, and cannot see into a file or an encrypted field; move that condition to an INTER element of its own")
 	}
 	kind := cmp.Or(rows.Key.Kind, p.own.Key.Kind)
@@ -103,5 +103,11 @@ func (g *Groups) sql(columns []*Column) SQL {
 	for i, column := range columns {
 		named[i] = g.expressions[i] + " AS " + quote(column.Name)
 	}
-	return concat(raw("SELECT "+strings.Join(named, ", ")), newCompiler(g.rows).from(g.where), raw(" GROUP BY 1"))
+	return concat(raw("SELECT "+strings.Join(named, ", ")), totalling(g.rows).from(g.where), raw(" GROUP BY 1"))
+}
+
+func totalling(rows *Table) *compiler {
+	c := newCompiler(rows)
+	c.totalling = true
+	return c
 }

@@ -65,6 +65,8 @@ type planner struct {
 	Env
 	own        *Table
 	conditions int
+	// removing is true while what is planned keeps people out.
+	removing bool
 }
 
 // NewPlan checks a rule and plans it. A fault in the rule is a *model.Error that names its place.

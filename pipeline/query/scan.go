@@ -121,7 +121,9 @@ type compiler struct {
 	table   *Table
 	dialect Dialect
 	// joins is true if the database may be asked to look in other tables.
-	joins     bool
+	joins bool
+	// totalling is true if the rows stay in the database, which must then judge them.
+	totalling bool
 	outputs   []SQL
 	encrypted []Place
 }
@@ -154,7 +156,8 @@ func (c *compiler) local(node Node) bool {
 		case Contains:
 			return true
 		case In:
-			return leaf.Column.Cipher != nil
+			// The database can normalise too, but much more slowly.
+			return leaf.Column.Cipher != nil || leaf.Normal && !c.totalling
 		case Member:
 			set := leaf.Set
 			integers := leaf.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
@@ -211,13 +214,13 @@ func (c *compiler) residual(node Node) Node {
 	case Contains:
 		return Check{c.read(node.Column, Dialect.field), node.test()}
 	case In:
-		return Check{c.read(node.Column, Dialect.field), c.amongDecrypted(node)}
+		return Check{c.read(node.Column, Dialect.field), c.amongNormalised(node)}
 	}
 	member := node.(Member)
 	return Lookup{c.read(member.Column, Dialect.key), member.Set}
 }
 
-func (c *compiler) amongDecrypted(node In) func(value []byte) bool {
+func (c *compiler) amongNormalised(node In) func(value []byte) bool {
 	wanted := map[string]bool{}
 	for _, value := range node.Values {
 		wanted[value.Text] = true

@@ -26,6 +26,8 @@ type (
 	In struct {
 		Column *Column
 		Values []Value
+		// Normal is true if the column is normalised first, as for dedup, which no index can serve.
+		Normal bool
 	}
 	// Compare holds if the column stands in the relation to the value.
 	Compare struct {

@@ -111,13 +111,16 @@ var flagValues = map[string]string{"false": "0", "true": "1"}
 
 // spellings lets a phone be found as typed and with the home prefix too, which an index still serves.
 func (p *planner) spellings(column *Column, typed, normal string) []Value {
-	if column.Kind != model.KindPhone || column.Cipher != nil {
+	if column.Kind != model.KindPhone || p.normalises(column) {
 		return nil
 	}
 	var others []Value
 	prefixed := p.Normalizer.PhonePrefix + normal
 	if normal != "" && normal[0] != '+' && prefixed != normal {
 		others = append(others, Value{Text: prefixed})
+	}
+	if dialled := "00" + strings.TrimPrefix(prefixed, "+"); len(others) > 0 && typed != dialled {
+		others = append(others, Value{Text: dialled})
 	}
 	if typed != normal && typed != prefixed {
 		others = append(others, Value{Text: typed})
@@ -134,11 +137,17 @@ const (
 	maxDecimalPlaces = 30
 )
 
+// exactly reads text that fits numberPattern.
+func exactly(text string) *big.Rat {
+	exact, _ := new(big.Rat).SetString(text)
+	return exact
+}
+
 func number(c clause, text string) (string, error) {
 	if !numberPattern.MatchString(text) {
-		return "", c.refuse("is not a number, which this %s column needs; write it like 25 or 2.5", c.column.Type)
+		return "", c.refuse("is not a number, which this %s column needs; write it in digits, like 25", c.column.Type)
 	}
-	exact, _ := new(big.Rat).SetString(text)
+	exact := exactly(text)
 	switch c.column.Type {
 	case model.TypeInteger:
 		if !exact.IsInt() || !exact.Num().IsInt64() && !exact.Num().IsUint64() {
