@@ -66,6 +66,13 @@ func isRounded(value []byte) bool {
 	return len(value) > 3 && (value[1] == '.' || value[1] == ',' || value[2] == '+') && scientific.Match(value)
 }
 
+var decorated = regexp.MustCompile(`^(?:\d{1,3}(?:[,\x{a0}\x{202f}]\d{3})+|[０-９]+)$`)
+
+// isDecorated reports whether the value is a whole number in a spelling that no database would match.
+func isDecorated(value []byte) bool {
+	return bytes.ContainsFunc(value, func(letter rune) bool { return letter == ',' || letter >= utf8.RuneSelf }) && decorated.Match(value)
+}
+
 // cutZeroFraction gives 138 for 138.0 or 138,00. Three zeros may be a group of thousands.
 func cutZeroFraction(value []byte) (whole []byte, found bool) {
 	point := len(bytes.TrimRight(value, "0")) - 1
@@ -123,7 +130,6 @@ func asContact(cell []byte, kind model.FieldKind) (value []byte, ok bool) {
 		return nil, true
 	}
 	if kind == model.KindEmail {
-		value = bytes.TrimPrefix(value, []byte("mailto:"))
 		return value, isEmail(value)
 	}
 	value, _ = cutZeroFraction(value)
@@ -152,6 +158,8 @@ func identify(cell []byte, kind model.FieldKind) (value []byte, fault string) {
 		return nil, "the value is not an email; write one address a cell, and nothing else"
 	case hasFraction:
 		return nil, quoted(kind.Mask(string(value))) + " has decimals that a spreadsheet may have added; save the column as text or as whole numbers"
+	case isDecorated(value):
+		return nil, quoted(model.KindPhone.Mask(string(value))) + " has thousands separators or full-width digits; write the number in plain digits"
 	case bytes.ContainsAny(value, "\t\r\n"):
 		return nil, "a value has a tab or a line end inside; write one value a cell, and look for a stray quote"
 	}

@@ -11,7 +11,7 @@ const (
 	dateFormat = "yyyy-mm-dd hh:mm:ss"
 	timeFormat = "hh:mm:ss"
 	// noFormat is an id that no number format has, so that excelize applies none.
-	noFormat = -1
+	noFormat = 1 << 20
 )
 
 var (

@@ -19,8 +19,8 @@ var (
 	number     = regexp.MustCompile(`^[-+]?\d[\d.,]*$`)
 	// surePhone is a Chinese mobile, or has a prefix or punctuation that an id would not have.
 	surePhone = regexp.MustCompile(`^(?:(?:86)?1[3-9]\d{9}|(?:\(?\+|00[1-9]).{8,}|0[1-9]\d{8,10}|\(?\d{2,4}\D+\d{3,4}\D*\d{4})$`)
-	// nearContact is a phone or an email, even a mistyped one.
-	nearContact = regexp.MustCompile(`@|\d{7}|(?:\d\D{0,2}){9}|^\S+\.(?:com|cn|net|org)$`)
+	// nearContact is a phone or an email, even a mistyped one or one that a formula failed to give.
+	nearContact = regexp.MustCompile(`[@＠]|\p{Nd}{7}|(?:\p{Nd}\D{0,2}){9}|^\S+\.(?:com|cn|net|org)$|^#[A-Z/0]+[!?]$`)
 )
 
 // sameName compares column names in any case, ignoring spaces, underscores and dashes.
@@ -63,6 +63,16 @@ func (r *record) filled() (count int) {
 	return count
 }
 
+var totalLabels = bytes.Fields([]byte("total totals total: sum 合计 总计"))
+
+// isTotal reports whether a row is the sums under a table. The sum of phones can look like a phone.
+func isTotal(cells [][]byte) bool {
+	if len(cells) < 2 || !slices.ContainsFunc(totalLabels, func(label []byte) bool { return bytes.EqualFold(cells[0], label) }) {
+		return false
+	}
+	return !slices.ContainsFunc(cells[1:], func(cell []byte) bool { return len(cell) > 0 && !number.Match(cell) })
+}
+
 func hasDigit(cell []byte) bool { return bytes.ContainsFunc(cell, unicode.IsDigit) }
 
 // shape is enough of a cell's look to tell a title from the values under it.
@@ -91,9 +101,8 @@ func proposeKind(name string, column int, body []record) model.FieldKind {
 		values++
 		if _, ok := asContact(r.cell(column), model.KindEmail); ok {
 			emails++
-		} else if maybe && !dateOrTime.Match(phone) && (named || surePhone.Match(phone)) || named && isRounded(phone) {
-			phones++
-		} else if isRounded(phone) && bytes.HasSuffix(phone, []byte("+10")) {
+		} else if maybe && !dateOrTime.Match(phone) && (named || surePhone.Match(phone)) ||
+			isRounded(phone) && (named || bytes.HasSuffix(phone, []byte("+10"))) {
 			phones++
 		}
 	}
@@ -112,6 +121,7 @@ func proposeKey(columns []model.Column, first int, body []record) int {
 	if len(columns) == 1 {
 		return 0
 	}
+	body = slices.DeleteFunc(slices.Clone(body), func(r record) bool { return r.written < first+len(columns) })
 	for _, fits := range []func(at int, column model.Column) bool{
 		func(_ int, column model.Column) bool { return idName.MatchString(column.Name) },
 		func(_ int, column model.Column) bool { return column.Kind == model.KindPhone },

@@ -163,6 +163,8 @@ func (r *Reader) eachRecord(ctx context.Context, use func(*record) error, skip f
 			err = skip(next.fault)
 		case len(next.cells) > r.end || next.written < r.end || slices.ContainsFunc(next.cells[:min(r.first, len(next.cells))], isFilled):
 			err = skip(r.ragged(next))
+		case len(next.cells) > r.first+1 && isTotal(next.cells[r.first:]):
+			err = skip(problemAt(next.line, "it looks like a row of totals; delete it, or if it is a person, put another column first"))
 		case !slices.EqualFunc(next.cells, r.header, bytes.Equal): // Files that were joined repeat their header.
 			err = use(next)
 		}

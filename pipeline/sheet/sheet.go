@@ -104,7 +104,9 @@ func openSource(ctx context.Context, content io.Reader, options Options) (source
 }
 
 // isEnd is false for an error that only wraps io.EOF: that is a transfer cut short.
-func isEnd(err error) bool { return err == io.EOF }
+func isEnd(err error) bool {
+	return err == io.EOF //nolint:errorlint // A wrapped one must not match.
+}
 
 type cancellable struct {
 	ctx context.Context
