@@ -27,10 +27,12 @@ const (
 var tables = []string{
 	`CREATE TABLE IF NOT EXISTS user_info (
 		user_id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL, mobile VARCHAR(24), email VARCHAR(64), city VARCHAR(20),
-		age INTEGER, score DECIMAL(8,2) NOT NULL, opted_out INTEGER NOT NULL, last_login DATETIME)`,
+		age INTEGER, score DECIMAL(8,2) NOT NULL, opted_out INTEGER NOT NULL, last_login DATETIME,
+		born DATE, interests VARCHAR(80), card VARCHAR(80))`,
 	`CREATE TABLE IF NOT EXISTS orders (
 		order_id INTEGER PRIMARY KEY, user_id INTEGER NOT NULL, product VARCHAR(40) NOT NULL,
 		amount DECIMAL(8,2) NOT NULL, status VARCHAR(12) NOT NULL, paid_at DATETIME, UNIQUE (user_id, order_id))`,
+	`CREATE TABLE IF NOT EXISTS blacklist (user_id INTEGER PRIMARY KEY, reason VARCHAR(40) NOT NULL)`,
 }
 
 // prepareSQLite fills the database file in the demo's folder.
@@ -52,7 +54,7 @@ func (d *Demo) prepareSQLite(ctx context.Context) (config.Database, error) {
 	if err := db.QueryRowContext(ctx, "PRAGMA application_id").Scan(&mark); err != nil || mark != sqliteMark {
 		return config.Database{}, errors.Join(notOurs(path), err)
 	}
-	return config.Database{Driver: config.DriverSQLite, DSN: databaseFile}, seed(ctx, db)
+	return config.Database{Driver: config.DriverSQLite, DSN: databaseFile}, seed(ctx, db, d.folder.aesKey())
 }
 
 // prepareMySQL fills a schema of the demo's own, whichever one the DSN names.
@@ -70,7 +72,7 @@ func (d *Demo) prepareMySQL(ctx context.Context, dsn *mysql.Config) (config.Data
 		return config.Database{}, err
 	}
 	defer db.Close()
-	if err := seed(ctx, db); err != nil {
+	if err := seed(ctx, db, d.folder.aesKey()); err != nil {
 		return config.Database{}, err
 	}
 	secret, err := d.folder.saveSecret(dsnFile, config.Secret(inside.FormatDSN()))
@@ -89,12 +91,15 @@ func execute(ctx context.Context, dsn *mysql.Config, statement string) error {
 	return err
 }
 
-// seed fills both tables in one transaction, unless an earlier run has.
-func seed(ctx context.Context, db *sql.DB) error {
+// seed fills the tables in one transaction, unless an earlier run has.
+func seed(ctx context.Context, db *sql.DB, aesKey []byte) error {
 	for _, table := range tables {
 		if _, err := db.ExecContext(ctx, table); err != nil {
 			return fmt.Errorf("cannot make the demo's tables: %w", err)
 		}
+	}
+	if _, err := db.ExecContext(ctx, "SELECT born, interests, card FROM user_info LIMIT 0"); err != nil {
+		return fmt.Errorf("the tables are not those of this version's demo: %w; give --dir an empty folder", err)
 	}
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
@@ -106,8 +111,15 @@ func seed(ctx context.Context, db *sql.DB) error {
 	if err != nil || filled {
 		return err
 	}
+	encrypt, err := encrypter(aesKey)
+	if err != nil {
+		return err
+	}
+	if err := insert(ctx, tx, "blacklist", blacklist()); err != nil {
+		return err
+	}
 	now := time.Now()
-	if err := insert(ctx, tx, "user_info", people(now)); err != nil {
+	if err := insert(ctx, tx, "user_info", people(now, encrypt)); err != nil {
 		return err
 	}
 	if err := insert(ctx, tx, "orders", orders(now)); err != nil {

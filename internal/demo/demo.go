@@ -4,6 +4,7 @@ package demo
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -88,6 +89,9 @@ func (d *Demo) start(ctx context.Context) (err error) {
 		return err
 	}
 	var s settings
+	if s.aesKey, err = d.folder.saveSecret(keyFile, config.Secret("hex:"+hex.EncodeToString(d.folder.aesKey()))); err != nil {
+		return err
+	}
 	if d.options.MySQL != nil {
 		s.database, err = d.prepareMySQL(ctx, d.options.MySQL)
 	} else {
@@ -107,7 +111,7 @@ func (d *Demo) start(ctx context.Context) (err error) {
 	if err := d.serve(s); err != nil {
 		return err
 	}
-	return d.addRules(ctx)
+	return d.addRules(ctx, s.ftp.Dir)
 }
 
 func (d *Demo) openFolder() (err error) {

@@ -17,11 +17,17 @@ import (
 )
 
 // reachableSQL answers the first sample rule without crowdpick, on either engine.
-const reachableSQL = `SELECT user_id FROM (
+const reachableSQL = `WITH
+plain AS (SELECT user_id, last_login, opted_out, LOWER(email) AS address,
+	REPLACE(REPLACE(REPLACE(mobile, '+86', ''), ' ', ''), '-', '') AS phone FROM user_info),
+banned AS (SELECT phone, address FROM plain JOIN blacklist USING (user_id))
+SELECT user_id FROM (
 	SELECT user_id, ROW_NUMBER() OVER (
-		PARTITION BY REPLACE(REPLACE(REPLACE(mobile, '+86', ''), ' ', ''), '-', '')
+		PARTITION BY phone
 		ORDER BY last_login IS NULL, last_login DESC, user_id) AS place
-	FROM user_info WHERE mobile IS NOT NULL AND opted_out = 0) AS ranked WHERE place = 1`
+	FROM plain WHERE phone IS NOT NULL AND opted_out = 0
+		AND phone NOT IN (SELECT phone FROM banned WHERE phone IS NOT NULL)
+		AND COALESCE(address, '') NOT IN (SELECT address FROM banned WHERE address IS NOT NULL)) AS ranked WHERE place = 1`
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -94,6 +100,9 @@ func TestEmbeddedDemoPicksEverySampleAndLeavesNothing(t *testing.T) {
 
 	first := pick(t, d, 0)
 	requireReachable(t, must(os.ReadFile(filepath.Join(d.folder.path(ftpFolder), first.FTPPath)))(t), db)
+	if dropped := first.Counts.Dropped; dropped[model.DropExcluded] == 0 || dropped[model.DropSharedContact] == 0 {
+		t.Errorf("the blacklist shows nothing: %v", dropped)
+	}
 	for turn := 1; turn < len(d.rules); turn++ {
 		if pkg := pick(t, d, turn); pkg.PeopleNumber == 0 || pkg.Counts.TotalDropped() == 0 {
 			t.Errorf("%s shows nothing: %+v", pkg.RuleName, pkg.Counts)

@@ -24,9 +24,10 @@ const (
 	logFile       = "server.log"
 	dsnFile       = "mysql.dsn"
 	passwordFile  = "ftp.password"
+	keyFile       = "aes.key"
 )
 
-var ownNames = []string{configFile, newConfigFile, databaseFile, dataFolder, ftpFolder, logFile, dsnFile, passwordFile}
+var ownNames = []string{configFile, newConfigFile, databaseFile, dataFolder, ftpFolder, logFile, dsnFile, passwordFile, keyFile}
 
 // The first line of the demo's config.toml gives the folder's id and a checksum of the rest,
 // so that neither somebody's own config nor an edited copy is taken for the demo's.
@@ -90,4 +91,10 @@ func (f folder) saveConfig(body string) error {
 // saveSecret keeps a secret out of config.toml, and gives what to write there instead.
 func (f folder) saveSecret(name string, secret config.Secret) (config.Secret, error) {
 	return config.Secret("file:" + name), os.WriteFile(f.path(name), []byte(secret), 0o600)
+}
+
+// aesKey guards made-up values only, so it need only be the same on every run in this folder.
+func (f folder) aesKey() []byte {
+	sum := sha256.Sum256([]byte(f.id))
+	return sum[:]
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/textproto"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,6 +26,8 @@ const (
 	watchablePace = 120 << 10
 	// refusedUpload is the number of the one upload that fails, to show a retry.
 	refusedUpload = 2
+	// carrierFile is in the package folder.
+	carrierFile = "in/carrier.csv"
 )
 
 func (d *Demo) embedFTP() (config.FTP, error) {
@@ -44,10 +48,15 @@ func (d *Demo) embedFTP() (config.FTP, error) {
 		return config.FTP{}, err
 	}
 	d.onClose(embedded.Close)
-	return embedded.Config(), nil
+	// Not uploaded, which would be slowed, and counted towards the refusal.
+	list := filepath.Join(options.Root, embedded.Config().Dir, carrierFile)
+	if err := os.MkdirAll(filepath.Dir(list), 0o700); err != nil {
+		return config.FTP{}, err
+	}
+	return embedded.Config(), os.WriteFile(list, []byte(carrierList()), 0o600)
 }
 
-// prepareFTP moves into a folder of the demo's own, which the first upload makes.
+// prepareFTP moves into a folder of the demo's own, and puts the carrier's list there.
 func (d *Demo) prepareFTP(ctx context.Context, server config.FTP) (config.FTP, error) {
 	server.Dir, server.Timeout.Duration = path.Join(server.Dir, "crowdpick-demo-"+d.folder.id), patience
 	store, err := files.New(&config.Config{FTP: &server})
@@ -68,6 +77,9 @@ func (d *Demo) prepareFTP(ctx context.Context, server config.FTP) (config.FTP, e
 			return errors.New("the server does not answer")
 		}
 	})
+	if err := store.Upload(ctx, path.Join(server.Dir, carrierFile), strings.NewReader(carrierList())); err != nil {
+		return config.FTP{}, fmt.Errorf("cannot use the server of --ftp: %w", err)
+	}
 	saved := server
 	saved.Password, err = d.folder.saveSecret(passwordFile, server.Password)
 	return saved, err

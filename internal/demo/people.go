@@ -1,8 +1,12 @@
 package demo
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -10,6 +14,9 @@ import (
 const (
 	peopleCount = 30_000
 	orderCount  = 40_000
+	// One account in so many is on the blacklist, and one person in so many is the carrier's customer.
+	blacklistedEvery = 83
+	carriedEvery     = 7
 )
 
 var (
@@ -19,6 +26,8 @@ var (
 	latinFamilies   = []string{"Smith", "O'Brien", "Müller", "García", "Nguyen", "Rossi", "Lee, Jr."}
 	cities          = []string{"北京", "北京", "上海", "上海", "深圳", "杭州", "成都", "Singapore", "Paris"}
 	products        = []string{"green tea", "green tea", "black tea", "oolong tea", "teapot", "teapot", "kettle", "月饼礼盒"}
+	interests       = []string{"tea", "pottery", "travel", "cooking", "书法"}
+	banReasons      = []string{"asked not to be contacted", "complaint", "fraud"}
 	orderStatuses   = []string{"paid", "paid", "paid", "shipped", "shipped", "shipped", "refunded", "cancelled"}
 )
 
@@ -54,10 +63,12 @@ func (d dice) name() string {
 	return d.oneOf(latinGivens) + " " + d.oneOf(latinFamilies)
 }
 
-// mobile spells a number in one of the ways that people type them. China gives out no
-// mobile numbers that begin with 100, so these reach nobody.
+// mobileOf reaches nobody: China gives out no mobile numbers that begin with 100.
+func mobileOf(owner int) string { return fmt.Sprintf("100%08d", owner*7919%100_000_000) }
+
+// mobile spells a number in one of the ways that people type them.
 func (d dice) mobile(owner int) string {
-	digits := fmt.Sprintf("100%08d", owner*7919%100_000_000)
+	digits := mobileOf(owner)
 	switch d.IntN(25) {
 	case 0:
 		return "+86" + digits
@@ -77,8 +88,31 @@ func (d dice) email(owner int) string {
 	return address
 }
 
+// interests gives a JSON array.
+func (d dice) interests() string {
+	var some []string
+	for _, interest := range interests {
+		if d.chance(30) {
+			some = append(some, strconv.Quote(interest))
+		}
+	}
+	return "[" + strings.Join(some, ",") + "]"
+}
+
+// encrypter gives what stores a value as a field with aes_mode = "gcm" holds it.
+func encrypter(key []byte) (func(string) string, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	gcm, err := cipher.NewGCMWithRandomNonce(block)
+	return func(text string) string {
+		return base64.StdEncoding.EncodeToString(gcm.Seal(nil, nil, []byte(text), nil))
+	}, err
+}
+
 // people makes up the rows of user_info. Every tenth is the second account of an earlier person.
-func people(now time.Time) []row {
+func people(now time.Time, encrypt func(string) string) []row {
 	d := newDice(1)
 	rows := make([]row, 0, peopleCount)
 	optedOut := make([]int, peopleCount+1)
@@ -89,9 +123,15 @@ func people(now time.Time) []row {
 		} else if d.chance(4) {
 			optedOut[id] = 1
 		}
+		years := 18 + d.IntN(55)
+		var age, born any
+		if !d.chance(5) {
+			age, born = years, now.AddDate(-years, 0, -d.IntN(365)).Format(time.DateOnly)
+		}
 		rows = append(rows, row{
 			id, d.name(), d.orNull(3, d.mobile(owner)), d.orNull(12, d.email(owner)), d.orNull(2, d.oneOf(cities)),
-			d.orNull(5, 18+d.IntN(55)), d.decimal(1000), optedOut[owner], d.orNull(4, d.within(180, now)),
+			age, d.decimal(1000), optedOut[owner], d.orNull(4, d.within(180, now)),
+			born, d.orNull(10, d.interests()), d.orNull(60, encrypt(fmt.Sprintf("CARD-%06d", owner))),
 		})
 	}
 	return rows
@@ -106,4 +146,23 @@ func orders(now time.Time) []row {
 		rows = append(rows, row{id, buyer, d.oneOf(products), d.decimal(500), d.oneOf(orderStatuses), d.orNull(3, d.within(120, now))})
 	}
 	return rows
+}
+
+// blacklist makes up its rows. Some of these people have a second account, which is not on it.
+func blacklist() (rows []row) {
+	d := newDice(3)
+	for id := blacklistedEvery; id <= peopleCount; id += blacklistedEvery {
+		rows = append(rows, row{id, d.oneOf(banReasons)})
+	}
+	return rows
+}
+
+// carrierList is a CSV file of the numbers that a carrier knows as its own.
+func carrierList() string {
+	var list strings.Builder
+	list.WriteString("mobile\n")
+	for owner := carriedEvery; owner <= peopleCount; owner += carriedEvery {
+		list.WriteString(mobileOf(owner) + "\n")
+	}
+	return list.String()
 }

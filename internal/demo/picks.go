@@ -1,10 +1,13 @@
 package demo
 
 import (
+	"bytes"
 	"context"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"time"
 
@@ -29,26 +32,32 @@ var (
 )
 
 // addRules saves each sample rule that an earlier run has not.
-func (d *Demo) addRules(ctx context.Context) error {
+func (d *Demo) addRules(ctx context.Context, packageDir string) error {
 	paths, err := fs.Glob(ruleFiles, "rules/*.json")
 	if err != nil {
 		return err
 	}
-	for _, path := range paths {
-		rule, err := d.addRule(ctx, path)
+	carrierPath, err := json.Marshal(path.Join(packageDir, carrierFile))
+	if err != nil {
+		return err
+	}
+	for _, file := range paths {
+		rule, err := d.addRule(ctx, file, carrierPath)
 		if err != nil {
-			return fmt.Errorf("cannot add the sample %s: %w", path, err)
+			return fmt.Errorf("cannot add the sample %s: %w", file, err)
 		}
 		d.rules = append(d.rules, rule)
 	}
 	return nil
 }
 
-func (d *Demo) addRule(ctx context.Context, path string) (model.Rule, error) {
-	text, err := ruleFiles.ReadFile(path)
+func (d *Demo) addRule(ctx context.Context, file string, carrierPath json.RawMessage) (model.Rule, error) {
+	text, err := ruleFiles.ReadFile(file)
 	if err != nil {
 		return model.Rule{}, err
 	}
+	// On a real FTP server the package folder is another.
+	text = bytes.ReplaceAll(text, []byte(`"/packages/`+carrierFile+`"`), carrierPath)
 	var sample model.AddRule
 	if err := strictjson.Decode("", text, &sample); err != nil {
 		return model.Rule{}, err

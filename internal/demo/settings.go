@@ -28,10 +28,19 @@ key = "user_id"
 slots = 2
 fields.mobile = { kind = "phone" }
 fields.email = { kind = "email" }
+fields.card = { aes_key = %q, aes_mode = "gcm" }
 
 [sources.orders]
 database = "shop"
 key = "user_id"
+
+[sources.blacklist]
+database = "shop"
+key = "user_id"
+
+[excludes.blacklist]
+source = "blacklist"
+always = true
 `
 
 // settings is what differs from one demo's config.toml to the next.
@@ -39,6 +48,7 @@ type settings struct {
 	listen   string
 	ftp      config.FTP
 	database config.Database
+	aesKey   config.Secret
 }
 
 func (s settings) text() (string, error) {
@@ -46,5 +56,5 @@ func (s settings) text() (string, error) {
 	ftp, err := toml.Marshal(map[string]string{
 		"addr": s.ftp.Addr, "user": s.ftp.User, "password": string(s.ftp.Password), "dir": s.ftp.Dir, "tls": string(s.ftp.TLS),
 	})
-	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN)), err
+	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), string(s.aesKey)), err
 }
