@@ -80,7 +80,7 @@ func (r *root) frameActions() []ui.Action {
 		ui.Do(keys.Jump, r.jump),
 		{Key: keys.Refresh, Run: r.top().Refresh},
 		{Key: keys.Help, Run: r.toggleHelp},
-		{Key: keys.Quit, Run: func() tea.Cmd { return tea.Quit }},
+		{Key: keys.Quit, Run: func() tea.Cmd { return leaving(r.stack, func() tea.Cmd { return tea.Quit }) }},
 	}
 }
 

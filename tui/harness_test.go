@@ -218,7 +218,7 @@ func (c *console) send(msg tea.Msg) {
 func (c *console) resize(width, height int) { c.send(tea.WindowSizeMsg{Width: width, Height: height}) }
 
 var namedKeys = map[string]tea.KeyType{
-	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "right": tea.KeyRight, "backspace": tea.KeyBackspace,
+	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "right": tea.KeyRight, "down": tea.KeyDown, "backspace": tea.KeyBackspace,
 }
 
 // press sends named keys, and any other word as letters that arrive together.

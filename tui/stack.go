@@ -27,8 +27,21 @@ func (r *root) top() ui.Screen { return r.stack[len(r.stack)-1] }
 func (r *root) tab() int { return slices.Index(r.tabs, r.stack[0]) }
 
 func (r *root) switchTo(tab int) tea.Cmd {
-	r.stack = nil
-	return r.Open(r.tabs[(tab+len(r.tabs))%len(r.tabs)])
+	return leaving(r.stack, func() tea.Cmd {
+		r.stack = nil
+		return r.Open(r.tabs[(tab+len(r.tabs))%len(r.tabs)])
+	})
+}
+
+// leaving runs leave once each of the screens, from the top down, has let the operator go.
+func leaving(screens []ui.Screen, leave func() tea.Cmd) tea.Cmd {
+	for _, screen := range screens {
+		if guard, ok := screen.(ui.Guard); ok {
+			then := leave
+			leave = func() tea.Cmd { return guard.Leaving(then) }
+		}
+	}
+	return leave()
 }
 
 // dialog gives the dialog that has the keys, or nil. One that a late reply opens waits its turn.
@@ -45,16 +58,19 @@ func (r *root) Open(screen ui.Screen) tea.Cmd {
 	return screen.Refresh()
 }
 
-// Leave implements ui.Frame.
+// Leave implements ui.Frame. What was opened from the screen goes with it.
 func (r *root) Leave(screen ui.Screen) {
 	if at := slices.Index(r.stack, screen); at > 0 {
-		r.stack = slices.Delete(r.stack, at, at+1)
+		r.stack = r.stack[:at]
 	}
 }
 
 func (r *root) back() tea.Cmd {
-	r.Leave(r.top())
-	return r.top().Refresh()
+	top := r.top()
+	return leaving([]ui.Screen{top}, func() tea.Cmd {
+		r.Leave(top)
+		return r.top().Refresh()
+	})
 }
 
 // Show implements ui.Frame.

@@ -65,7 +65,7 @@ var (
 	Help    = look("?", "help", "show the keys")
 	Quit    = look("q", "quit", "leave the console; picks go on")
 	Refresh = look("^r", "refresh", "read the screen's data again", "ctrl+r")
-	Open    = look("enter", "open", "open the row")
+	Open    = look("enter", "open", "open the row; in the builder, change it")
 	Back    = look("esc", "back", "clear the marks, then the filter, then go back")
 	Filter  = look("/", "filter", "keep the rows that hold a text")
 	Faults  = look("!", "faults", "show only faults, or all again")
@@ -74,10 +74,12 @@ var (
 	Copy    = look("y", "copy", "copy the code to the clipboard")
 	ToRule  = look("R", "rule", "go to the package's rule")
 	ToRuns  = look("L", "packages", "list the rule's packages")
+	Preview = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
+	History = look("H", "history", "list the rule's versions and their differences")
 
 	Generate = operate("m", "generate", "make a package from the rule")
-	New      = operate("n", "new", "write a new rule in $EDITOR")
-	Edit     = operate("e", "edit", "edit the rule in $EDITOR")
+	New      = operate("n", "new", "build a new rule")
+	Edit     = operate("e", "edit", "edit the rule; in the builder, edit its JSON in $EDITOR")
 	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry")
 	Retry    = operate("r", "retry", "queue a failed pick again")
 	Priority = operate("P", "priority", "change the priority")
@@ -87,6 +89,19 @@ var (
 	Delete   = operate("d", "delete", "delete for good")
 )
 
+// The keys of the rule builder.
+var (
+	Save      = operate("s", "save", "save the rule and leave the builder")
+	Add       = operate("a", "add", "add a condition to this group or element")
+	Remove    = operate("x", "remove", "remove the row or the marked rows, or clear the setting")
+	Undo      = operate("u", "undo", "take back the last change")
+	Toggle    = operate("o", "and/or", "switch a group between and and or, or an element between UNION, INTER and DIFF")
+	Bracket   = operate("(", "group", "bracket the marked rows, or this row with the one above")
+	Unbracket = operate(")", "ungroup", "dissolve the group, or lift the condition out of its group")
+	Raise     = operate("K", "move up", "move the element or condition up")
+	Lower     = operate("J", "move down", "move the element or condition down")
+)
+
 // The keys of dialogs, in which letters are text.
 var (
 	Accept  = &Key{Label: "enter", Word: "accept", Names: []string{"enter"}}
@@ -94,6 +109,7 @@ var (
 	Next    = &Key{Label: "tab ↓", Word: "next", Names: []string{"tab", "down"}}
 	Prev    = &Key{Label: "↑", Word: "previous", Names: []string{"shift+tab", "up"}}
 	Choose  = &Key{Label: "← → tab", Word: "choose"}
+	Tick    = &Key{Label: "space", Word: "tick", Names: []string{" "}}
 	Clear   = &Key{Label: "^u", Word: "clear", Names: []string{"ctrl+u"}}
 	// Interrupt ends the console from anywhere.
 	Interrupt = &Key{Names: []string{"ctrl+c"}}

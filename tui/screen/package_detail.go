@@ -133,25 +133,5 @@ func (p *packageDetail) describeSample(doc *widget.Doc) {
 		doc.Lines = slices.Concat(doc.Lines, pending, make([]string, len(p.sample.Value.Rows)))
 		return
 	}
-	sample := p.sample.Value
-	from := min(p.column, len(sample.Columns))
-	var header []string
-	for _, column := range sample.Columns[from:] {
-		header = append(header, column.Name)
-	}
-	rows := make([][]string, len(sample.Rows))
-	for i, row := range sample.Rows {
-		rows[i] = row[min(from, len(row)):]
-	}
-	grid, shown := widget.Grid(header, rows, doc.Width)
-	p.moreColumns = shown < len(header)
-	state := widget.Faint("  masked")
-	if sample.Revealed {
-		state = widget.Styled(theme.Warning, "  revealed, and recorded in the audit log")
-	}
-	doc.Add(title, state, widget.Faint(unless(shown == len(sample.Columns), fmt.Sprintf("  ←→ columns %d–%d of %d", from+1, from+shown, len(sample.Columns)))))
-	doc.Lines = append(doc.Lines, grid...)
-	if len(rows) == 0 {
-		doc.Add(widget.Faint("The rule selected nobody."))
-	}
+	p.moreColumns = doc.Sample(p.sample.Value, p.column)
 }

@@ -9,6 +9,7 @@ import (
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -53,8 +54,16 @@ func (d *desk) generateAction(rule model.Rule) ui.Action {
 
 var priorityRange = fmt.Sprintf("%d (last) to %d (first)", model.MinPriority, model.MaxPriority)
 
-func (d *desk) editAction(id model.RuleID) ui.Action {
-	return action(keys.Edit, "", func() tea.Cmd { return d.edit(id, func(model.Rule) {}) })
+func (d *desk) editAction(rule model.Rule) ui.Action {
+	return action(keys.Edit, "", func() tea.Cmd { return builder.Open(d.Env, rule, rule.RuleSpec, func(model.Rule) {}) })
+}
+
+func (d *desk) previewAction(rule model.Rule) ui.Action {
+	return action(keys.Preview, "", func() tea.Cmd { return builder.Preview(d.Env, rule) })
+}
+
+func (d *desk) historyAction(rule model.Rule) ui.Action {
+	return action(keys.History, "", func() tea.Cmd { return d.Open(newRuleHistory(d, rule.RuleID)) })
 }
 
 func (d *desk) deleteRuleAction(rule model.Rule, deleted func()) ui.Action {

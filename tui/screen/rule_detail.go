@@ -9,6 +9,7 @@ import (
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -20,7 +21,8 @@ const runsShown = 30
 type ruleWithRuns struct {
 	model.Rule
 	// runs holds its latest packages, newest first.
-	runs []model.Package
+	runs  []model.Package
+	lists []model.ExclusionList
 }
 
 // ruleDetail shows a rule in plain words, and its size over past runs.
@@ -36,8 +38,12 @@ func newRuleDetail(d *desk, id model.RuleID, name string) *ruleDetail {
 		if err != nil {
 			return ruleWithRuns{}, err
 		}
+		lists, err := d.API.ExclusionLists(ctx)
+		if err != nil {
+			return ruleWithRuns{}, err
+		}
 		runs, err := d.API.Packages(ctx, model.PackageFilter{RuleID: id, Page: model.Page{Limit: runsShown}})
-		return ruleWithRuns{rule, runs.Items}, err
+		return ruleWithRuns{rule, runs.Items, lists.Items}, err
 	}
 	r := &ruleDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[ruleWithRuns] { return fetch }, nil)}
 	r.data.Value.RuleID, r.data.Value.RuleName = id, name
@@ -56,7 +62,8 @@ func (r *ruleDetail) shown() bool {
 func (r *ruleDetail) Actions() []ui.Action {
 	d, rule := r.desk, r.data.Value.Rule
 	return slices.Concat(barred(unless(r.shown(), "the rule is not on screen"),
-		d.generateAction(rule), d.editAction(rule.RuleID), d.openRunsOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
+		d.generateAction(rule), d.editAction(rule), d.previewAction(rule), d.historyAction(rule),
+		d.openRunsOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
 	), r.Pane.Actions())
 }
 
@@ -70,6 +77,8 @@ func (r *ruleDetail) View(width, height int) []string {
 		doc.Text(theme.Plain, rule.Words)
 		doc.Gap()
 		doc.Field("Source", widget.Plain(string(rule.QuotaCode)))
+		doc.Field("Form", widget.Plain(string(rule.ConditionType)))
+		builder.DescribeFilters(doc, rule.RuleSpec, r.data.Value.lists)
 		r.desk.describeRule(doc, rule)
 		doc.Field("Header", widget.Plain(unless(rule.WritesHeader(), "none; the file starts with its first person")))
 		doc.Field("Push type", widget.Plain(string(rule.PushType)))

@@ -11,6 +11,7 @@ import (
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -28,7 +29,7 @@ func ruleID(rule model.Rule) string { return string(rule.RuleCode) }
 func newRules(d *desk) *rules {
 	return &rules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Rule]{
 		Title: "Rules", ID: ruleID,
-		Empty: "No rules yet. Press " + keys.New.Label + " to write the first one.",
+		Empty: "No rules yet. Press " + keys.New.Label + " to build the first one.",
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Rule], error) {
 			return d.API.Rules(ctx, model.RuleFilter{Page: query.Page, Search: query.Search})
 		},
@@ -63,10 +64,12 @@ func (r *rules) Actions() []ui.Action {
 	return slices.Concat(
 		barred(why,
 			action(keys.Open, "", func() tea.Cmd { return d.Open(newRuleDetail(d, rule.RuleID, rule.RuleName)) }),
-			d.generateAction(rule), d.editAction(rule.RuleID)),
-		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.edit(0, func(saved model.Rule) { r.Seek(ruleID(saved)) }) })},
+			d.generateAction(rule), d.editAction(rule)),
+		[]ui.Action{action(keys.New, "", func() tea.Cmd {
+			return builder.Open(d.Env, model.Rule{}, model.RuleSpec{}, func(saved model.Rule) { r.Seek(ruleID(saved)) })
+		})},
 		r.List.Actions(),
-		barred(why, d.openRunsOf(rule), d.deleteRuleAction(rule, func() {}), d.copyRuleAction(rule)),
+		barred(why, d.previewAction(rule), d.historyAction(rule), d.openRunsOf(rule), d.deleteRuleAction(rule, func() {}), d.copyRuleAction(rule)),
 	)
 }
 
@@ -80,8 +83,8 @@ func (d *desk) describeRule(doc *widget.Doc, rule model.Rule) {
 	doc.Field("Writes", fields(rule.SelectFields, "the default fields"))
 	doc.Field("Distinct", fields(rule.DistinctFields, "the source's key"))
 	doc.Field("Sorted", fields(rule.SortFields, ""))
-	doc.Field("Version", widget.Plain(fmt.Sprintf("%d, saved %s%s", rule.Version, d.Clock(rule.UpdatedAt), byWhom(rule.UpdatedBy))))
-	if draft := d.drafts[rule.RuleID]; draft != nil {
-		doc.Field("Draft", widget.Styled(theme.Warning, "not saved; "+keys.Edit.Label+" takes it up again"))
+	if rule.Limit != nil {
+		doc.Field("Limit", widget.Plain("the first "+display.Count(*rule.Limit)))
 	}
+	doc.Field("Version", widget.Plain(fmt.Sprintf("%d, saved %s%s", rule.Version, d.Clock(rule.UpdatedAt), byWhom(rule.UpdatedBy))))
 }

@@ -15,13 +15,11 @@ import (
 // desk is what every screen works with. Operations hang on it, so each is the same wherever it is offered.
 type desk struct {
 	*ui.Env
-	// drafts holds rule texts that are not saved yet. A new rule's is under 0.
-	drafts map[model.RuleID]*draft
 }
 
 // Tabs makes the screens that have a tab, in order.
 func Tabs(env *ui.Env) []ui.Screen {
-	d := &desk{Env: env, drafts: map[model.RuleID]*draft{}}
+	d := &desk{Env: env}
 	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, "Packages", model.PackageFilter{}), newRules(d)}
 }
 

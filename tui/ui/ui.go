@@ -22,6 +22,12 @@ type Screen interface {
 	View(width, height int) []string
 }
 
+// Guard is a Screen with something to settle before the operator leaves it.
+type Guard interface {
+	// Leaving runs leave, at once or after asking, unless the operator chooses to stay.
+	Leaving(leave func() tea.Cmd) tea.Cmd
+}
+
 // Dialog takes every key until it closes itself.
 type Dialog interface {
 	Press(tea.KeyMsg) tea.Cmd

@@ -79,8 +79,8 @@ func Flow(width int, left, right func(*Doc)) []string {
 	return Beside(first.Lines, width/2, second.Lines)
 }
 
-// moves gives the keys that move a position, through by. page is the number of lines in view.
-func moves(page, length int, by func(int)) []ui.Action {
+// Moves gives the keys that move a position, through by. page is the number of lines in view.
+func Moves(page, length int, by func(int)) []ui.Action {
 	step := func(key *keys.Key, n int) ui.Action { return ui.Do(key, func() { by(n) }) }
 	return []ui.Action{
 		step(keys.Down, 1), step(keys.Up, -1), step(keys.PageDown, page), step(keys.PageUp, -page),
@@ -93,7 +93,7 @@ type Pane struct{ top, height, length int }
 
 // Actions gives the keys that scroll.
 func (p *Pane) Actions() []ui.Action {
-	return moves(p.height, p.length, func(n int) { p.ScrollTo(p.top + n) })
+	return Moves(p.height, p.length, func(n int) { p.ScrollTo(p.top + n) })
 }
 
 // ScrollTo puts a line as near the top as it can be.

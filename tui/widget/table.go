@@ -85,7 +85,7 @@ func (t *Table[T]) Unmark() { t.marked = nil }
 func (t *Table[T]) move(by int) { t.cursor = max(0, min(t.cursor+by, len(t.rows)-1)) }
 
 // Moves gives the keys that move the cursor.
-func (t *Table[T]) Moves() []ui.Action { return moves(t.height, len(t.rows), t.move) }
+func (t *Table[T]) Moves() []ui.Action { return Moves(t.height, len(t.rows), t.move) }
 
 // Marks gives the keys that mark and unmark.
 func (t *Table[T]) Marks() []ui.Action {

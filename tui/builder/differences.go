@@ -1,0 +1,49 @@
+package builder
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+type differences struct {
+	widget.Pane
+	title string
+	lines []display.DiffLine
+}
+
+// Differences makes a screen of the lines of a difference.
+func Differences(title string, lines []display.DiffLine) ui.Screen {
+	return &differences{title: title, lines: lines}
+}
+
+func (d *differences) Title() string             { return d.title }
+func (d *differences) Refresh() tea.Cmd          { return nil }
+func (d *differences) Follows(model.Change) bool { return false }
+
+func (d *differences) View(width, height int) []string {
+	doc := widget.Doc{Width: widget.Inner(width)}
+	DescribeDiff(&doc, d.lines)
+	return d.Pane.View(d.title, doc.Lines, width, height)
+}
+
+// DescribeDiff adds the lines of a difference, with phones and emails masked.
+func DescribeDiff(doc *widget.Doc, lines []display.DiffLine) {
+	if len(lines) == 0 {
+		doc.Add(widget.Faint("No difference."))
+	}
+	for _, line := range lines {
+		sign, style := "  ", theme.Faint
+		switch line.Change {
+		case display.Removed:
+			sign, style = "− ", theme.Bad
+		case display.Added:
+			sign, style = "+ ", theme.Good
+		}
+		doc.Hang(widget.Line(widget.Styled(style, sign)), widget.Styled(style, model.MaskText(line.Text)))
+	}
+}

@@ -1,0 +1,79 @@
+package builder
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/model"
+	"crowdpick/tui/draft"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// inEditor hands text to the operator's editor in a file, which is gone by the time that then gets the result.
+func inEditor(text []byte, suffix string, then func([]byte, error) tea.Cmd) tea.Cmd {
+	reply := func(text []byte, err error) tea.Msg { return ui.Reply(func() tea.Cmd { return then(text, err) }) }
+	return func() tea.Msg {
+		file, err := os.CreateTemp("", "crowdpick_rule_*"+suffix)
+		if err == nil {
+			_, err = fmt.Fprintf(file, "%s\n", bytes.TrimSpace(text))
+			err = errors.Join(err, file.Close())
+		}
+		if err != nil {
+			return reply(nil, fmt.Errorf("cannot make a file to edit: %w; set TMPDIR to a folder you can write in", err))
+		}
+		// The shell splits an editor with options, such as "code --wait". The path stays an argument.
+		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+		return tea.ExecProcess(exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name()), func(err error) tea.Msg {
+			defer os.Remove(file.Name())
+			if err != nil {
+				return reply(nil, fmt.Errorf("the editor %s failed (%w), so the draft is as it was; set VISUAL or EDITOR to one that works", model.Quote(editor), err))
+			}
+			return reply(os.ReadFile(file.Name()))
+		})()
+	}
+}
+
+func (b *builder) editJSON() tea.Cmd {
+	text := b.unread
+	if text == nil {
+		text = b.draft.JSON()
+	}
+	return inEditor(text, ".json", func(written []byte, err error) tea.Cmd {
+		if err != nil {
+			return b.Fail(err)
+		}
+		read, err := draft.Parse(written)
+		if err == nil {
+			b.unread = nil
+			return b.change(func() { b.draft = read })
+		}
+		b.unread = written
+		question := widget.NewQuestion(b.Env, "The JSON cannot be read", model.Shorten(err.Error(), 600),
+			widget.Choice{Label: "Edit again", Run: b.editJSON},
+			widget.Choice{Label: "Drop the text", Run: func() tea.Cmd { b.unread = nil; return nil }})
+		question.Dismissed.Run = func() tea.Cmd {
+			b.Warn("The draft is as it was. " + keys.Edit.Label + " takes up your text again.")
+			return nil
+		}
+		b.Show(question)
+		return nil
+	})
+}
+
+func (b *builder) editQuery() tea.Cmd {
+	query := cmp.Or(draft.Text(b.draft.Select.Value), "SELECT * FROM "+b.catalog.source(b.draft.Keys.QuotaCode).Table)
+	return inEditor([]byte(query), ".sql", func(written []byte, err error) tea.Cmd {
+		if err != nil {
+			return b.Fail(err)
+		}
+		return b.change(func() { b.draft.Select.Value = draft.Quote(string(bytes.TrimSpace(written))) })
+	})
+}

@@ -1,0 +1,235 @@
+package builder
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/draft"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/widget"
+)
+
+// row is one line of the outline.
+type row struct {
+	label string
+	text  []widget.Span
+	// hint says what the row is for, while the cursor is on it.
+	hint string
+	// place is the row's path in the rule's JSON, by which a refusal finds it.
+	place string
+	step  step
+	// node is what the row shows, and holder where an addition made from it goes.
+	node, holder *draft.Node
+	// word says what enter does.
+	word  string
+	enter func() tea.Cmd
+	clear func()
+}
+
+// rowAt finds the row whose place is the longest beginning of field, or -1.
+func rowAt(rows []row, field string) int {
+	field = strings.TrimPrefix(field, "rule.")
+	found, length := -1, 0
+	for i, r := range rows {
+		rest, within := strings.CutPrefix(field, r.place)
+		if within && len(r.place) > length && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			found, length = i, len(r.place)
+		}
+	}
+	return found
+}
+
+func spans(all ...widget.Span) []widget.Span { return all }
+
+// layOut makes the rows afresh, in the order in which a pick applies them.
+func (b *builder) layOut() {
+	d := b.draft
+	b.rows = b.headRows()
+	switch d.Select.Kind {
+	case draft.Elements:
+		b.addElements(row{label: "Select", place: "ruleCondition", text: spans(widget.Faint("these people, combined from the top down"))}, d.Select)
+	case draft.Group:
+		b.addGroup(row{label: "Select", place: "ruleCondition"}, d.Select, "")
+	default:
+		b.addCode()
+	}
+	b.addFilters()
+	b.rows = append(b.rows, b.outputRows()...)
+	b.cursor = min(b.cursor, len(b.rows)-1)
+}
+
+func (b *builder) addFilters() {
+	d := b.draft
+	require := row{label: "Require", place: "preCondition", step: step{kind: model.StepPreCondition}, hint: "Conditions that every written row must meet (preCondition)."}
+	b.addSection(require, d.Require, "nothing more", "of every row")
+	b.addMap(d.Require, "preCondition", "")
+	lists, active := b.listsRow()
+	b.rows = append(b.rows, lists)
+	exclude := row{label: "Exclude", place: "excludeCondition", step: step{model.StepExclusion, active},
+		hint: "People who must not be written, nor their phones and emails under another account (excludeCondition)."}
+	if b.addSection(exclude, d.Exclude, "nobody else", "these people, and who shares their phone or email"); len(d.Exclude.Children) > 0 {
+		b.addElementsOf(d.Exclude, "excludeCondition")
+	}
+}
+
+func (b *builder) adder(r row, holder *draft.Node) row {
+	r.holder, r.word, r.enter = holder, "add", func() tea.Cmd { return b.add(holder) }
+	return r
+}
+
+func (b *builder) addSection(head row, root *draft.Node, empty, filled string) {
+	if head.node, head.text = root, spans(widget.Faint(filled)); len(root.Children) == 0 {
+		head.text, head.step = spans(widget.Faint(empty)), step{}
+	}
+	b.rows = append(b.rows, b.adder(head, root))
+}
+
+func (b *builder) addPlus(holder *draft.Node, lead, what, hint string) {
+	b.rows = append(b.rows, b.adder(row{text: spans(widget.Faint(lead), widget.Styled(theme.Accent, "+ "+what)), hint: hint}, holder))
+}
+
+const elementHint = "An element is a set of people: from any source, by totals, or of an earlier package."
+
+func (b *builder) addElements(head row, list *draft.Node) {
+	head.node, head.hint = list, elementHint
+	if b.rows = append(b.rows, b.adder(head, list)); len(list.Children) == 0 {
+		b.addPlus(list, "", "condition", "Choose a column, an operator and a value. For brackets with and/or, change the Form.")
+		b.rows[len(b.rows)-1].enter = func() tea.Cmd { return b.askElementCondition(list, nil, model.Element{Type: model.Union}, nil) }
+	}
+	b.addElementsOf(list, head.place)
+}
+
+var setWords = map[model.SetOperation]string{model.Union: "add", model.Inter: "keep only", model.Diff: "take away"}
+
+func (b *builder) addElementsOf(list *draft.Node, place string) {
+	for i, node := range list.Children {
+		whom := fmt.Sprintf("those in %s with", b.draft.SourceOf(node))
+		if element := node.Element; element.PackageCode != "" {
+			whom = fmt.Sprintf("package %s, by %s", element.PackageCode, cmp.Or(element.Field, "key"))
+		} else if element.All {
+			whom = fmt.Sprintf("everyone in %s", b.draft.SourceOf(node))
+		}
+		r := row{
+			text:  spans(widget.Styled(theme.Strong, fmt.Sprintf("%-5s ", node.Set())), widget.Plain(setWords[node.Set()]+" "+whom)),
+			place: fmt.Sprintf("%s[%d]", place, i), node: node, holder: node, hint: elementHint,
+			word: "change", enter: func() tea.Cmd { return b.askElement(list, node) },
+		}
+		if list == b.draft.Select {
+			r.step = step{model.StepElement, i}
+		}
+		if node.Element.PackageCode != "" {
+			r.holder = list
+		}
+		b.rows = append(b.rows, r)
+		b.addMap(node, r.place, "      ")
+	}
+	b.addPlus(list, "", "element", elementHint)
+}
+
+func (b *builder) addMap(holder *draft.Node, place, indent string) {
+	for i, node := range holder.Children {
+		at, lead := place, indent
+		if i > 0 {
+			lead += "and "
+		}
+		if node.Total {
+			at, lead = at+".having", lead+"having "
+		} else if holder.Kind == draft.Element {
+			at += ".conditionMap"
+		}
+		b.addCondition(row{place: fmt.Sprintf("%s.%s.%s", at, node.Operator, node.Field)}, holder, node, lead)
+	}
+	if len(holder.Children) > 0 {
+		b.addPlus(holder, indent, "and", "One more condition that the same row must meet.")
+	}
+}
+
+func (b *builder) addGroup(head row, group *draft.Node, indent string) {
+	words := map[model.Logic]string{model.LogicAnd: "all of", model.LogicOr: "any of"}
+	head.text = append(head.text, widget.Styled(theme.Strong, cmp.Or(words[group.Logic], string(group.Logic))))
+	head.node, head.holder, head.hint = group, group, "A group holds if all of its rows do (and), or any of them (or)."
+	head.word, head.enter = "and/or", func() tea.Cmd { return b.change(group.Toggle) }
+	b.rows = append(b.rows, head)
+	for i, node := range group.Children {
+		r, lead := row{place: fmt.Sprintf("%s.conditions[%d]", head.place, i)}, indent+"    "
+		if i > 0 {
+			lead = indent + fmt.Sprintf("%-4s", group.Logic)
+		}
+		if group == b.draft.Select {
+			r.step = step{model.StepElement, i}
+		}
+		if node.Kind == draft.Group {
+			r.text = spans(widget.Faint(lead + "┌ "))
+			b.addGroup(r, node, indent+"    │ ")
+		} else {
+			b.addCondition(r, group, node, lead)
+		}
+	}
+	if outer, nested := strings.CutSuffix(indent, "│ "); nested {
+		indent = outer + "└ "
+	}
+	what := string(group.Logic)
+	if len(group.Children) == 0 {
+		what = "condition"
+	}
+	b.addPlus(group, indent, what, "One more condition in this group.")
+}
+
+func (b *builder) addCondition(r row, holder, node *draft.Node, lead string) {
+	r.text = spans(widget.Faint(lead), widget.Plain(node.Field), widget.Styled(theme.Accent, " "+draft.Words(node.Operator)+" "), widget.Plain(b.valueText(holder, node)))
+	if holder.Kind == draft.Group {
+		r.hint = "( brackets this with the row above, or the marked rows; ) undoes a bracket."
+	}
+	r.node, r.holder, r.word = node, holder, "change"
+	r.enter = func() tea.Cmd { return b.askCondition(holder, node) }
+	b.rows = append(b.rows, r)
+}
+
+func (b *builder) valueText(holder, node *draft.Node) string {
+	const shown = 20
+	if draft.TakesNothing(node.Operator) {
+		return ""
+	}
+	items, joint := draft.Items(node.Value), ", "
+	if node.Operator == model.OpBetween {
+		joint = " and "
+	}
+	var texts []string
+	for _, item := range items[:min(len(items), shown)] {
+		texts = append(texts, b.masked(holder, node, draft.Text(item)))
+	}
+	if len(items) > shown {
+		return fmt.Sprintf("%s values: %s, …", display.Count(int64(len(items))), strings.Join(texts, joint))
+	}
+	return cmp.Or(strings.Join(texts, joint), "(nothing)")
+}
+
+// masked writes a condition's value for the screen.
+func (b *builder) masked(holder, node *draft.Node, text string) string {
+	column, known := b.catalog.column(b.draft.SourceOf(holder), node.Field)
+	switch {
+	case text == "":
+		return `""`
+	case node.Operator == model.OpFileURL:
+		return text
+	case !known:
+		return model.MaskText(text)
+	}
+	return column.Kind.Mask(text)
+}
+
+func (b *builder) addCode() {
+	query := strings.TrimSpace(model.MaskText(draft.Text(b.draft.Select.Value)))
+	head := row{label: "Select", place: "ruleCondition", node: b.draft.Select, step: step{kind: model.StepElement}, word: "edit query", enter: b.editQuery,
+		hint: "One SELECT, edited as text in $EDITOR. Only an admin can save it."}
+	for line := range strings.SplitSeq(cmp.Or(query, "no query yet"), "\n") {
+		head.text = spans(widget.Plain(strings.ReplaceAll(strings.TrimRight(line, "\r"), "\t", "  ")))
+		b.rows = append(b.rows, head)
+		head.label, head.step = "", step{}
+	}
+}

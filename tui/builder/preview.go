@@ -1,0 +1,110 @@
+package builder
+
+import (
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// preview shows all of a preview: words, funnel, sample and SQL.
+type preview struct {
+	widget.Pane
+	title   string
+	counter *counter
+	// owned is false if the counter is a builder's, which outlives this screen.
+	owned       bool
+	column      int
+	moreColumns bool
+}
+
+// Preview shows whom a version of a saved rule would select now.
+func Preview(env *ui.Env, rule model.Rule) tea.Cmd {
+	p := &preview{title: fmt.Sprintf("Preview of %s, version %d", model.Quote(rule.RuleName), rule.Version), counter: &counter{env: env}, owned: true}
+	return tea.Batch(env.Open(p), p.counter.ask(model.PreviewRequest{RuleID: rule.RuleID, Version: rule.Version}, 0))
+}
+
+func (p *preview) Title() string             { return p.title }
+func (p *preview) Follows(model.Change) bool { return false }
+
+// Refresh does nothing, since the frame calls it unasked and a preview costs as much as a pick.
+func (p *preview) Refresh() tea.Cmd { return nil }
+
+// Leaving implements ui.Guard.
+func (p *preview) Leaving(leave func() tea.Cmd) tea.Cmd {
+	if p.owned {
+		p.counter.reset()
+	}
+	return leave()
+}
+
+func (p *preview) Actions() []ui.Action {
+	return append(p.Pane.Actions(),
+		worded("count again", when(!p.counter.busy(), keys.Preview, "it is counting", p.counter.again)),
+		ui.Do(keys.Left, func() { p.column = max(p.column-1, 0) }),
+		ui.Do(keys.Right, func() {
+			if p.moreColumns {
+				p.column++
+			}
+		}))
+}
+
+func (p *preview) View(width, height int) []string {
+	shown := p.counter.preview
+	if shown == nil {
+		return p.Pane.View(p.title, widget.Pending(p.counter.err, widget.Inner(width)), width, height)
+	}
+	content := widget.Flow(widget.Inner(width),
+		func(doc *widget.Doc) { describeCounts(doc, *shown) },
+		func(doc *widget.Doc) { p.moreColumns = describeRows(doc, *shown, p.column) })
+	return p.Pane.View(p.title, content, width, height)
+}
+
+func people(n int64) string {
+	if n == 1 {
+		return "1 person"
+	}
+	return display.Count(n) + " people"
+}
+
+func (c *counter) headline() widget.Span {
+	switch {
+	case c.busy():
+		return widget.Faint("counting…")
+	case c.preview == nil:
+		return widget.Span{}
+	case c.preview.Count == 0:
+		return widget.Styled(theme.Warning, "nobody")
+	}
+	return widget.Styled(theme.Good.Bold(true), people(c.preview.Count))
+}
+
+func describeCounts(doc *widget.Doc, shown model.Preview) {
+	const barWidth, countWidth = 12, 11
+	doc.Heading("Selects", people(shown.Count))
+	doc.Text(theme.Plain, shown.Words)
+	doc.Heading("Funnel", "rows left after each step")
+	var most int64
+	for _, taken := range shown.Steps {
+		most = max(most, taken.Count)
+	}
+	for _, taken := range shown.Steps {
+		bar := widget.Styled(theme.Accent, display.Bar(float64(taken.Count)/float64(most), barWidth))
+		doc.Hang(widget.Line(bar, widget.Plain(fmt.Sprintf("%*s  ", countWidth, display.Count(taken.Count)))), widget.Plain(taken.Label))
+	}
+	doc.Text(theme.Faint, display.Funnel(shown.Counts))
+}
+
+func describeRows(doc *widget.Doc, shown model.Preview, column int) (moreColumns bool) {
+	doc.Gap()
+	moreColumns = doc.Sample(shown.Sample, column)
+	doc.Heading("SQL", "")
+	doc.Text(theme.Plain, shown.SQL)
+	return moreColumns
+}

@@ -1,0 +1,98 @@
+package builder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// Leaving implements ui.Guard.
+func (b *builder) Leaving(leave func() tea.Cmd) tea.Cmd {
+	discard := func() tea.Cmd {
+		b.counter.reset()
+		return leave()
+	}
+	if !b.changed() && b.unread == nil {
+		return discard()
+	}
+	b.Show(widget.NewQuestion(b.Env, "Unsaved changes", model.Quote(cmp.Or(b.draft.Keys.RuleName, "New rule"))+" has changes that are not saved.",
+		widget.Choice{Label: "Keep editing"}, widget.Choice{Label: "Save", Run: b.save}, widget.Choice{Label: "Discard", Run: discard}))
+	return nil
+}
+
+func (b *builder) save() tea.Cmd {
+	switch {
+	case b.draft.Empty():
+		b.toSelection()
+		b.Warn("The rule selects nobody yet. Add a condition first.")
+	case b.id != 0 && !b.changed():
+		b.Warn("Nothing was changed, so nothing was saved.")
+	case b.draft.Keys.RuleName == "":
+		return b.askName(b.save)
+	default:
+		return b.send(b.id, b.version)
+	}
+	return nil
+}
+
+// send saves the draft as the successor of a version, or with id 0 as a new rule.
+func (b *builder) send(id model.RuleID, version int) tea.Cmd {
+	if b.saving {
+		return nil
+	}
+	b.saving = true
+	sent, api := model.Rule{RuleID: id, Version: version, RuleSpec: b.draft.Spec()}, b.API
+	return ui.Call(b.Env, ui.Limited(func(ctx context.Context) (model.Rule, error) {
+		if id == 0 {
+			return api.AddRule(ctx, model.AddRule{Rule: sent})
+		}
+		rule, err := api.UpdateRule(ctx, sent)
+		if model.CodeOf(err) == model.CodeConflict {
+			rule, _ = api.Rule(ctx, id, 0) // Without it the refusal just lacks the offer to overrule.
+		}
+		return rule, err
+	}), func(rule model.Rule, err error) tea.Cmd {
+		if b.saving = false; err != nil {
+			return b.refused(err, rule)
+		}
+		b.id, b.version, b.stored, b.unread = rule.RuleID, rule.Version, sent.RuleSpec, nil
+		if b.saved(rule); !b.changed() { // Else it was edited while the answer was on its way.
+			b.counter.reset()
+			b.Leave(b)
+		}
+		return b.Done(fmt.Sprintf("Saved %s as version %d.", model.Quote(rule.RuleName), rule.Version))
+	})
+}
+
+func (b *builder) refused(cause error, latest model.Rule) tea.Cmd {
+	keep := widget.Choice{Label: "Keep editing"}
+	asNew := widget.Choice{Label: "Save as new", Run: func() tea.Cmd { return b.send(0, 0) }}
+	b.refusal = cause
+	switch refusal, at := b.fault(); {
+	case latest.Version > b.version:
+		b.refusal = nil
+		text := fmt.Sprintf("Version %d was saved by %s while you edited version %d. It selects: %s\n\nYour draft is kept.",
+			latest.Version, latest.UpdatedBy, b.version, model.Shorten(latest.Words, 300))
+		b.Show(widget.NewQuestion(b.Env, "The rule was not saved", text, keep,
+			widget.Choice{Label: "Compare", Run: func() tea.Cmd {
+				return b.Open(Differences(fmt.Sprintf("Version %d → your draft", latest.Version), display.RuleDiff(latest.RuleSpec, b.draft.Spec())))
+			}},
+			widget.Choice{Label: "Save over it", Run: func() tea.Cmd { return b.send(b.id, latest.Version) }}, asNew))
+	case at >= 0:
+		b.cursor = at
+		b.Warn("Not saved. Mend the row marked ✗, and press " + keys.Save.Label + " again.")
+	case refusal != nil && refusal.Code == model.CodeNotFound:
+		b.Show(widget.NewQuestion(b.Env, "The rule was not saved", cause.Error(), keep, asNew))
+	default:
+		return b.Fail(fmt.Errorf("not saved: %w", cause))
+	}
+	return nil
+}
