@@ -17,13 +17,14 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	t.Parallel()
 	operators := []model.Role{model.RoleOperator, model.RoleAdmin}
 	readers := append([]model.Role{model.RoleViewer}, operators...)
-	admitted := map[string][]model.Role{"GET /api/packageManager/download": operators}
+	admitted := map[string][]model.Role{"GET /api/packageManager/download": operators, "POST /api/ruleManager/preview": readers}
 	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list
-		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample`) {
+		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample
+		api/source/list api/source/detail api/exclude/list`) {
 		admitted["GET /"+path] = readers
 	}
 	for path := range strings.FieldsSeq(`ruleManager/add ruleManager/update ruleManager/delete ruleManager/generate queue/pause queue/resume
-		packageManager/cancel packageManager/retry packageManager/priority packageManager/delete`) {
+		packageManager/cancel packageManager/retry packageManager/priority packageManager/delete ruleManager/check`) {
 		admitted["POST /api/"+path] = operators
 	}
 	r := start(t)

@@ -3,6 +3,7 @@ package ruletest
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math/big"
 	"regexp"
 	"slices"
@@ -90,12 +91,15 @@ func (w *World) literal(c column) literal {
 		l.order = func(stored string) int { return cmp.Compare(strings.ToLower(stored), normal(email, given)) }
 	case c.kind == phone:
 		l.equal = func(stored string) bool {
-			return slices.Contains([]string{given, normal(phone, given), "+86" + normal(phone, given)}, stored)
+			return slices.Contains([]string{given, normal(phone, given), "+86" + normal(phone, given), "0086" + normal(phone, given)}, stored)
 		}
 	case c.kind == date:
 		l.written, l.order = moment[0], func(stored string) int { return cmp.Compare(stored, moment[1][:len(stored)]) }
 	case c.kind == datetime:
 		l.written, l.order = moment[0], func(stored string) int { return cmp.Compare(inServerZone(stored)[:len(moment[1])], moment[1]) }
+	}
+	if c.isContact() && c.cipher == "" && w.keepingOut {
+		l.equal = func(stored string) bool { return normal(c.kind, stored) == normal(c.kind, given) }
 	}
 	if l.equal == nil {
 		l.equal = func(stored string) bool { return l.order(stored) == 0 }
@@ -152,15 +156,24 @@ func (w *World) databaseComparison(t *table, columns []column) comparison {
 var ordered = []string{"Equal", "In", "In", "Between", "NotNull", "GreaterThan", "GreaterThanEqual", "LessThan", "LessThanEqual"}
 
 func (w *World) compare(c column, operator string) comparison {
-	value, matches := w.operand(operator, c)
-	return w.maybeNegated(comparison{operator: operator, field: c.name, value: value}, c, matches)
+	return w.maybeNegated(comparison{operator: operator, field: c.name}, c, func() (any, func(string) bool) { return w.operand(operator, c) })
 }
 
-func (w *World) maybeNegated(made comparison, c column, matches func(stored string) bool) comparison {
+// reverse turns keepingOut over, if asked, until the result is called.
+func (w *World) reverse(asked bool) (restore func()) {
+	before := w.keepingOut
+	w.keepingOut = before != asked
+	return func() { w.keepingOut = before }
+}
+
+func (w *World) maybeNegated(made comparison, c column, operand func() (written any, matches func(stored string) bool)) comparison {
 	opposite, negated := opposites[made.operator]
 	if negated = negated && w.chance(2); negated {
 		made.operator = opposite
 	}
+	defer w.reverse(negated)()
+	var matches func(stored string) bool
+	made.value, matches = operand()
 	made.holds = func(r row) bool { return (r[c.name] != null && matches(r[c.name])) != negated }
 	return made
 }
@@ -173,6 +186,9 @@ func (w *World) operand(operator string, c column) (written any, matches func(st
 	case "NotNull":
 		return true, func(string) bool { return true }
 	case "Between":
+		if c.kind.isNumber() && other.order(fmt.Sprint(one.written)) > 0 {
+			one, other = other, one
+		}
 		return []any{one.written, other.written}, func(stored string) bool { return one.order(stored) >= 0 && other.order(stored) <= 0 }
 	case "Like":
 		pattern := pick(w, patterns)

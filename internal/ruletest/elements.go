@@ -18,10 +18,14 @@ type element struct {
 
 func (w *World) elements(own *table, counts []int) (elements []element, written []model.Element) {
 	for i := range pick(w, counts) {
-		made := w.element(pick(w, append([]*table{own, own}, w.tables...)))
-		if made.written.Type = model.Union; i > 0 {
-			made.written.Type = pick(w, model.SetOperations)
+		operation := model.Union
+		if i > 0 {
+			operation = pick(w, model.SetOperations)
 		}
+		restore := w.reverse(operation == model.Diff)
+		made := w.element(pick(w, append([]*table{own, own}, w.tables...)))
+		made.written.Type = operation
+		restore()
 		elements, written = append(elements, made), append(written, made.written)
 	}
 	return elements, written

@@ -72,13 +72,15 @@ type exclusion struct {
 	forms []Form
 	reads []*table
 	named func() people
+	// source is the table of a standing list, in which every row is an excluded person's.
+	source *table
 }
 
 // standing reports false for a list that a rule on own cannot use.
 func (w *World) standing(l list, own *table) (exclusion, bool) {
 	made, searched := exclusion{forms: []Form{FormFileList}}, []*table{own}
 	if l.source != nil {
-		made.forms, made.reads = []Form{FormSourceList}, []*table{l.source}
+		made.forms, made.reads, made.source = []Form{FormSourceList}, []*table{l.source}, l.source
 	}
 	if l.source != nil && l.source.remote != own.remote {
 		made.forms = append(made.forms, FormOtherDatabaseList)
@@ -104,6 +106,7 @@ func (w *World) standing(l list, own *table) (exclusion, bool) {
 }
 
 func (w *World) excludeCondition(own *table) exclusion {
+	defer w.reverse(true)()
 	elements, written := w.elements(own, []int{1, 1, 2, 3})
 	w.made.Rule.ExcludeCondition = encode(written)
 	made := exclusion{forms: []Form{FormExcludeCondition}, named: func() people {
@@ -171,7 +174,7 @@ func (w *World) exclude(answer *Answer, e exclusion, own *table, rows []row) (le
 	}
 	named, theirs := e.named(), map[contact]bool{}
 	for _, t := range append(e.reads, own) {
-		for _, r := range filter(t.rows, func(r row) bool { return named[t.person(r)] }) {
+		for _, r := range filter(t.rows, func(r row) bool { return t == e.source || named[t.person(r)] }) {
 			for _, c := range t.contacts(r) {
 				theirs[c] = w.without != FormSharedContact
 			}

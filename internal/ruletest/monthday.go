@@ -39,7 +39,8 @@ func (w *World) monthDay(c column) comparison {
 	chosen := map[string]days{
 		"Equal": one, "In": {[]any{one.written, other.written}, one.holds + " " + other.holds}, "Between": pick(w, dayRanges),
 	}[operator]
-	return w.maybeNegated(comparison{operator: operator, field: "monthDay(" + c.name + ")", value: chosen.written}, c, func(stored string) bool {
+	matches := func(stored string) bool {
 		return w.without == FormMonthDay || slices.Contains(strings.Fields(chosen.holds), stored[len("2028-"):len("2028-02-27")])
-	})
+	}
+	return w.maybeNegated(comparison{operator: operator, field: "monthDay(" + c.name + ")"}, c, func() (any, func(string) bool) { return chosen.written, matches })
 }

@@ -4,14 +4,19 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/internal/ruletest"
 	"crowdpick/internal/testenv"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/source"
@@ -59,12 +64,25 @@ type rig struct {
 
 func newRig(t *testing.T, text string) rig {
 	t.Helper()
+	return newRigWith(t, text, func(code model.PackageCode) (model.Package, error) {
+		return model.Package{}, model.Errorf(model.CodeNotFound, "no package %s", code)
+	})
+}
+
+func newRigWith(t *testing.T, text string, packages func(model.PackageCode) (model.Package, error)) rig {
+	t.Helper()
 	cfg, err := config.Parse(text, t.TempDir())
 	must(t, err)
 	catalog, err := source.NewCatalog(cfg)
 	must(t, err)
-	return rig{t, cfg, selection.NewSelector(cfg, catalog)}
+	must(t, os.MkdirAll(cfg.Server.DataDir, 0o700))
+	stored, err := files.New(cfg)
+	must(t, err)
+	return rig{t, cfg, selection.NewSelector(cfg, catalog, lists.New(cfg, stored, packages))}
 }
+
+// ftpRoot is the folder that stands in for the FTP server.
+func (r rig) ftpRoot() string { return filepath.Join(r.config.Server.DataDir, "files") }
 
 // people runs statements that make a table "people" with the key "id", and adds more to its config.
 func (db database) people(t *testing.T, more string, statements ...string) rig {
@@ -80,9 +98,10 @@ func (db database) people(t *testing.T, more string, statements ...string) rig {
 }
 
 type result struct {
-	rows, drops [][]string
-	counts      model.Counts
-	sql, words  string
+	rows       [][]string
+	dropped    map[model.DropReason][]string
+	counts     model.Counts
+	sql, words string
 }
 
 func (r *result) Keep(row rows.Row) error {
@@ -90,15 +109,15 @@ func (r *result) Keep(row rows.Row) error {
 	return nil
 }
 
-func (r *result) Drop(key []byte, reason model.DropReason, value []byte) error {
-	r.drops = append(r.drops, []string{string(key), string(reason), string(value)})
+func (r *result) Drop(key []byte, reason model.DropReason, _ []byte) error {
+	r.dropped[reason] = append(r.dropped[reason], string(key))
 	return nil
 }
 
 func (*result) Watch(model.Counts, []byte) {}
 
 func (r rig) try(rule model.RuleSpec) (*result, error) {
-	got := &result{rows: [][]string{}}
+	got := &result{rows: [][]string{}, dropped: map[model.DropReason][]string{}}
 	selected, err := r.selector.Open(r.Context(), rule, ruletest.Now)
 	if err != nil {
 		return got, err
@@ -107,6 +126,15 @@ func (r rig) try(rule model.RuleSpec) (*result, error) {
 	got.sql, got.words = selected.SQL(), selected.Plan.Words
 	got.counts, err = selected.Run(r.Context(), r.config.Server.DataDir, got)
 	return got, err
+}
+
+func (r rig) tryPreview(rule model.RuleSpec) (model.Preview, error) {
+	selected, err := r.selector.Open(r.Context(), rule, ruletest.Now)
+	if err != nil {
+		return model.Preview{}, err
+	}
+	defer selected.Close()
+	return selected.Preview(r.Context(), r.config.Server.DataDir)
 }
 
 // rule reads the keys of a rule on people, written without the braces.
@@ -139,5 +167,21 @@ func (r rig) wantIDs(keys string, want ...string) {
 	}
 	if !reflect.DeepEqual(ids, want) {
 		r.Errorf("%s\nselects %q, want %q\n%s", model.Shorten(keys, 300), ids, want, got.sql)
+	}
+}
+
+// wantRefusal checks that a rule is refused as invalid, with all the given words.
+func (r rig) wantRefusal(keys string, words ...string) {
+	r.Helper()
+	_, err := r.try(r.rule(keys))
+	if model.CodeOf(err) != model.CodeInvalid || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(err.Error(), word) }) {
+		r.Errorf("%s\ngives %v, want a refusal with %q", model.Shorten(keys, 300), err, words)
+	}
+}
+
+func (r rig) wantRows(keys string, want ...[]string) {
+	r.Helper()
+	if got := r.run(keys); !reflect.DeepEqual(got.rows, want) {
+		r.Errorf("%s\nwrites %q, want %q\n%s", keys, got.rows, want, got.sql)
 	}
 }

@@ -157,7 +157,8 @@ func TestWordsAndSQLMaskPersonalValues(t *testing.T) {
 	got := rig.run(`"ruleCondition":[{"conditionMap":{"Between":{"age":[25,40]}}},{"type":"UNION","conditionMap":{"IsNull":{"age":true}}},
 		{"type":"DIFF","conditionMap":{"In":{"mobile":["13800001234"]}}}]`)
 	const want = `((people where age is between 25 and 40) plus (people where age is NULL)) except (people where mobile is one of ["138****1234"])`
-	if got.words != want || strings.Contains(got.sql, "13800001234") || !strings.Contains(got.sql, "138****1234") {
-		t.Errorf("got %s\n%s", got.words, got.sql)
+	sql := got.sql + rig.run(where(`{"In":{"mobile":["13800001234"]}}`)).sql
+	if got.words != want || strings.Contains(sql, "13800001234") || !strings.Contains(sql, "138****1234") {
+		t.Errorf("got %s\n%s", got.words, sql)
 	}
 }
