@@ -31,6 +31,8 @@ type Statement struct {
 	Filter Node
 	// Tests are the scan's, as trees of the same kind.
 	Tests []Node
+	// Judged names the columns that have a condition which the SQL leaves out.
+	Judged []string
 }
 
 // Place is where a column is in a result row.
@@ -91,6 +93,7 @@ func (s Scan) Compile() Statement {
 	for _, test := range s.Tests {
 		statement.Tests = append(statement.Tests, c.residual(test))
 	}
+	statement.Judged = slices.Compact(slices.Sorted(slices.Values(c.judged)))
 	if len(c.encrypted) > 0 {
 		statement.PersonAt = c.read(s.Table.Key, Dialect.field)
 		statement.Encrypted = c.encrypted
@@ -126,6 +129,7 @@ type compiler struct {
 	totalling bool
 	outputs   []SQL
 	encrypted []Place
+	judged    []string
 }
 
 func newCompiler(table *Table) *compiler {
@@ -212,12 +216,17 @@ func (c *compiler) residual(node Node) Node {
 	case Not:
 		return not(c.residual(node.Node))
 	case Contains:
-		return Check{c.read(node.Column, Dialect.field), node.test()}
+		return c.check(node.Column, node.test())
 	case In:
-		return Check{c.read(node.Column, Dialect.field), c.amongNormalised(node)}
+		return c.check(node.Column, c.amongNormalised(node))
 	}
 	member := node.(Member)
 	return Lookup{c.read(member.Column, Dialect.key), member.Set}
+}
+
+func (c *compiler) check(column *Column, holds func(value []byte) bool) Node {
+	c.judged = append(c.judged, model.Quote(column.Name))
+	return Check{c.read(column, Dialect.field), holds}
 }
 
 func (c *compiler) amongNormalised(node In) func(value []byte) bool {

@@ -26,6 +26,9 @@ func (s *Selection) SQL() string {
 			}
 			shown[set] = true
 		}
+		if len(statement.Judged) > 0 {
+			title += fmt.Sprintf("-- crowdpick itself then judges the conditions on %s\n", strings.Join(statement.Judged, ", "))
+		}
 		statements = append(statements, title+statement.Shown)
 	}
 	for _, scan := range s.contactScans() {
