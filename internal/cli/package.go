@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +25,17 @@ func packageCommand() *cobra.Command {
 		packageChange(r, "retry", "Queue a failed pick again", (*client.Client).Retry),
 		packagePriority(r), packageDelete(r),
 	)
+}
+
+func pullStatus(text string) (model.PullStatus, error) {
+	var words []string
+	for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
+		if strings.EqualFold(text, status.String()) || text == strconv.Itoa(int(status)) {
+			return status, nil
+		}
+		words = append(words, status.String())
+	}
+	return 0, errors.New(model.Unknown("status", text, words))
 }
 
 func packageList(r *remote) *cobra.Command {
@@ -49,7 +63,10 @@ func packageList(r *remote) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Search, "search", "", "only packages with this `TEXT` in their name, code, rule or operator")
 	flags.StringVar(&ruleName, "rule", "", "only packages of this `RULE`")
-	flags.IntVar((*int)(&filter.PullStatus), "status", 0, "only packages at pullStatus `N`: 1 queued, 2 pulling, 3 picked, 4 failed")
+	flags.Func("status", "only packages at this `STATUS`, by number or word: 1 queued, 2 pulling, 3 picked, 4 failed", func(text string) (err error) {
+		filter.PullStatus, err = pullStatus(text)
+		return err
+	})
 	flags.StringVar(&filter.Operator, "operator", "", "only packages of this `OPERATOR`")
 	flags.BoolVar(&filter.Faults, "faults", false, "only packages that failed other than by a cancel")
 	pageFlags(flags, &filter.Page)

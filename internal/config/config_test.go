@@ -118,7 +118,7 @@ func TestRefusalsNameThePlaceAndNoSecret(t *testing.T) {
 		{`role`, `rol`, `line 9: tokens.rol: unknown key "rol"; did you mean "role"?`},
 		{` = { kind = "phone" }`, `.knd = "phone"`, `line 37: sources.user_info.fields.mobile.knd: unknown key "knd"; did you mean "kind"?`},
 		{`"1h"`, `"1 hour"`, `line 26: "1 hour" is not a length of time`},
-		{`"1h"`, `3600`, `"3600" is not a length of time`},
+		{`"1h"`, `3600`, `pick.timeout: is a bare number`},
 		{`"30s"`, `"-30s"`, `line 27: "-30s" is not a length of time`},
 		{`"UTC"`, `"Beijing"`, `line 20: "Beijing" is not a time zone`},
 		{`"UTC"`, `8`, `"8" is not a time zone`},

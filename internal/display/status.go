@@ -74,6 +74,9 @@ func Funnel(counts model.Counts) string {
 		terms = append(terms, Drop(reason)+" "+Count(counts.Dropped[reason]))
 	}
 	text := strings.Join(terms, " − ") + " = " + Count(counts.Written)
+	if len(terms) == 1 {
+		text = terms[0] + ", none dropped"
+	}
 	if counts.KeptEmpty > 0 {
 		text += " (" + Count(counts.KeptEmpty) + " with empty distinct fields)"
 	}
