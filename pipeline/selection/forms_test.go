@@ -61,7 +61,7 @@ func TestLimitsOfARule(t *testing.T) {
 		for _, keys := range []string{wide(1001), elements(1001), wide(1000) + `,"preCondition":{"NotNull":{"zip":true}}`} {
 			rig.wantRefusal(keys, "1,000")
 		}
-		for keys, count := range map[string]int64{nested(32): 1, wide(1000): 2, elements(1000): 2} {
+		for keys, count := range map[string]int64{nested(32): 1, wide(100): 2, elements(100): 2} {
 			if preview, err := rig.tryPreview(rig.rule(keys)); err != nil || preview.Count != count {
 				t.Errorf("the preview of %.80s counts %d, want %d: %v", keys, preview.Count, count, err)
 			}

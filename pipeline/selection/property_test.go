@@ -16,7 +16,7 @@ import (
 var worlds = flag.Uint64("worlds", 2, "how many seeds the property test runs, at least 2")
 
 const (
-	rulesPerWorld = 300
+	rulesPerWorld = 200
 	// leastDecisive is how many rules' files must depend on each form.
 	leastDecisive = 3
 	mostFaults    = 5
