@@ -33,7 +33,7 @@ func membersSite(t *testing.T, extra string) *site {
 	s := newSite(t, "")
 	s.exec(membersSQL)
 	s.stop()
-	s.extra = moreSources + extra
+	s.extra, s.pick = moreSources+extra, `quota_codes = ["people", "orders", "banned"]`
 	s.start("127.0.0.1:0")
 	return s
 }
@@ -125,6 +125,7 @@ func TestNestedRuleIsBuiltByKeys(t *testing.T) {
 func TestElementsAndEveryOtherKeyAreBuiltByKeys(t *testing.T) {
 	s := membersSite(t, "[excludes.ban]\nsource = \"banned\"\nalways = true\n[excludes.buyers]\nsource = \"orders\"\n")
 	earlier := s.settled(s.rule("old"), "last week")
+	s.settled(s.saved(1), "newer")
 	c := s.console()
 	c.newRule()
 	c.choose("", "zip", "is one of", "1", "3", "")
@@ -146,13 +147,15 @@ func TestElementsAndEveryOtherKeyAreBuiltByKeys(t *testing.T) {
 		c.goTo(row)
 		c.choose(append([]string{""}, answers...)...)
 	}
-	c.see("nobody")
+	c.goTo("UNION package")
+	c.choose("", "", "", "", "")
+	c.see("nobody ┐")
 	for _, size := range [][2]int{{minWidth, minHeight}, {120, 16}, {160, 48}} {
 		c.resize(size[0], size[1])
 	}
 	c.see("Funnel", "SQL")
 	c.choose("sall")
-	c.see(`Saved "all"`)
+	c.see(`Saved "all"`, "▸ 2 all")
 	sameJSON(t, s.saved(2).RuleSpec, `{"ruleName":"all","quotaCode":"people","conditionType":"normal","ruleCondition":[
 		{"type":"UNION","conditionMap":{"In":{"zip":["1","3"]}}},{"type":"INTER","quotaCode":"orders","having":{"GreaterThanEqual":{"count(*)":2}}}],
 		"preCondition":{"Between":{"monthDay(born)":["03-01","today+6d"]}},"exclude":["buyers"],
@@ -251,7 +254,7 @@ func endlessSite(t *testing.T) *site {
 	s.exec(`CREATE VIEW endless AS SELECT id, name, mobile, city,
 		CASE WHEN city = '北京' THEN (WITH RECURSIVE n(i) AS (SELECT id UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n) ELSE 0 END AS slow FROM people`)
 	s.stop()
-	s.extra = endlessSource
+	s.extra, s.pick = endlessSource, `quota_codes = ["people", "endless"]`+"\npreview_timeout = \"1s\""
 	s.start("127.0.0.1:0")
 	spec := beijing("slow")
 	spec.QuotaCode, spec.SelectFields = "endless", []string{"id", "slow"}
@@ -259,16 +262,16 @@ func endlessSite(t *testing.T) *site {
 	return s
 }
 
-func TestEndlessPreviewStopsNeitherTheNextNorSaving(t *testing.T) {
+func TestTimedOutPreviewStopsNeitherTheNextNorSaving(t *testing.T) {
 	s := endlessSite(t)
 	c := s.console()
-	c.editFirst("slow", "counting…")
+	c.editFirst("slow", "No counts, but you can still save")
 	c.goTo("Writes")
 	c.press("x")
 	c.see("2 people")
 	c.press("u")
-	c.see("counting…")
 	c.miss("2 people")
+	c.see("you can still save")
 	c.goTo("Header")
 	c.press("enter", "s")
 	c.see(`Saved "slow" as version 2`)

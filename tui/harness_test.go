@@ -57,7 +57,7 @@ secret = %q
 driver = "sqlite"
 dsn = "crm.db"
 [pick]
-quota_codes = ["people"]
+%s
 [sources.people]
 database = "crm"
 table = "people"
@@ -79,16 +79,18 @@ func check(err error) {
 
 // site is a real server on SQLite. Its clock stands at 14:02 in its own zone.
 type site struct {
-	t      *testing.T
-	dir    string
-	extra  string
+	t     *testing.T
+	dir   string
+	extra string
+	// pick holds the keys of the config's [pick].
+	pick   string
 	clock  *clock.Fake
 	server *server.Server
 	api    *client.Client
 }
 
 func newSite(t *testing.T, extraConfig string) *site {
-	s := &site{t: t, dir: t.TempDir(), extra: extraConfig, clock: clock.NewFake(time.Date(2026, 3, 1, 6, 2, 0, 0, time.UTC))}
+	s := &site{t: t, dir: t.TempDir(), extra: extraConfig, pick: `quota_codes = ["people"]`, clock: clock.NewFake(time.Date(2026, 3, 1, 6, 2, 0, 0, time.UTC))}
 	s.exec(peopleSQL)
 	s.start("127.0.0.1:0")
 	t.Cleanup(s.stop)
@@ -102,7 +104,7 @@ func (s *site) exec(statements string) {
 }
 
 func (s *site) start(listen string) {
-	cfg := must(config.Parse(fmt.Sprintf(siteConfig, listen, adminToken, viewerToken)+s.extra, s.dir))
+	cfg := must(config.Parse(fmt.Sprintf(siteConfig, listen, adminToken, viewerToken, s.pick)+s.extra, s.dir))
 	s.server = must(server.Start(cfg, server.Options{Clock: s.clock, Log: slog.New(slog.DiscardHandler)}))
 	s.api = client.New(s.server.URL(), adminToken)
 }
@@ -218,7 +220,7 @@ func (c *console) send(msg tea.Msg) {
 func (c *console) resize(width, height int) { c.send(tea.WindowSizeMsg{Width: width, Height: height}) }
 
 var namedKeys = map[string]tea.KeyType{
-	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "right": tea.KeyRight, "down": tea.KeyDown, "backspace": tea.KeyBackspace,
+	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "right": tea.KeyRight, "backspace": tea.KeyBackspace,
 }
 
 // press sends named keys, and any other word as letters that arrive together.

@@ -26,33 +26,33 @@ func worded(word string, action ui.Action) ui.Action {
 
 func (b *builder) Actions() []ui.Action {
 	r := b.rows[b.cursor]
-	var parent *draft.Node
-	if r.node != nil {
-		parent = b.draft.Parent(r.node)
-	}
 	actions := slices.Concat(
 		[]ui.Action{
 			{Key: keys.Open, Word: r.word, Run: r.enter},
 			when(!b.saving, keys.Save, "it is being saved", b.save),
-			when(r.holder != nil && r.word != "add", keys.Add, "move to a condition, a group or an element to add beside it", func() tea.Cmd { return b.add(r.holder) }),
-			when(parent != nil || r.clear != nil, keys.Remove, "this row has nothing to remove", func() tea.Cmd { return b.remove(r) }),
-		},
-		b.shapeActions(r, parent),
-		[]ui.Action{
 			when(len(b.past) > 0, keys.Undo, "nothing was changed", b.undo),
 			when(!b.draft.Empty(), keys.Preview, "add a condition first", b.openPreview),
 			{Key: keys.Edit, Word: "JSON", Run: b.editJSON},
 		},
-		b.orderActions(r, parent),
+		b.rowActions(r),
 		widget.Moves(b.height, len(b.rows), func(by int) { b.cursor = max(0, min(b.cursor+by, len(b.rows)-1)) }),
 	)
-	if r.word == "add" {
-		actions[2] = ui.Action{Key: keys.Add, Run: r.enter}
-	}
 	if len(b.marked) > 0 {
 		actions = append(actions, worded("unmark", ui.Do(keys.Back, func() { b.marked = nil })))
 	}
 	return actions
+}
+
+// rowActions gives the keys that reshape the rule at a row.
+func (b *builder) rowActions(r row) []ui.Action {
+	parent, add := b.draft.Parent(r.node), r.enter
+	if r.word != "add" {
+		add = func() tea.Cmd { return b.add(r.holder) }
+	}
+	return slices.Concat([]ui.Action{
+		when(r.holder != nil, keys.Add, "move to a condition, a group or an element to add beside it", add),
+		when(parent != nil || r.clear != nil || len(b.marked) > 0, keys.Remove, "this row has nothing to remove", func() tea.Cmd { return b.remove(r) }),
+	}, b.shapeActions(r, parent), b.orderActions(r, parent))
 }
 
 // edit runs an edit by key, and says so if it is refused.
@@ -76,7 +76,7 @@ func (b *builder) shapeActions(r row, parent *draft.Node) []ui.Action {
 		target, toggles = r.node, true
 	}
 	if toggles && target.Kind == draft.Element {
-		word = "join"
+		word = "UNION/INTER/DIFF"
 	}
 	return []ui.Action{
 		when(inTree || len(b.marked) > 0, keys.Bracket, onlyNested, b.edit(func() (*draft.Node, error) {

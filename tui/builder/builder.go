@@ -135,5 +135,5 @@ func (b *builder) fault() (*model.Error, int) {
 	if !ok {
 		return nil, -1
 	}
-	return refusal, rowAt(b.rows, refusal.Field)
+	return refusal, rowAt(b.rows, refusal)
 }

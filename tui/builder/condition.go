@@ -200,6 +200,9 @@ func (q *question) valueSpec(title string, present []json.RawMessage, back func(
 	case field.Type == model.TypeTime:
 		hint = "Such as 18:30."
 	}
+	if q.node.Value != nil {
+		hint = strings.TrimSpace(hint + " To change the operator or column, go back.")
+	}
 	spec := widget.SelectSpec{Title: title, Hint: hint, Back: back, Typed: func(text string) string { return string(field.Value(text)) }}
 	var own []widget.Option
 	for _, item := range present {

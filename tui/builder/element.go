@@ -85,6 +85,9 @@ func (b *builder) askElementCondition(list, old *draft.Node, element model.Eleme
 func (b *builder) askPackage(list, old *draft.Node, element model.Element, back func()) tea.Cmd {
 	var packages []model.Package
 	var options []widget.Option
+	if code := string(element.PackageCode); code != "" { // It leads, so that going through unchanged keeps it.
+		options = []widget.Option{{Value: code, Label: code, Note: "as it is now"}}
+	}
 	b.ask(widget.SelectSpec{
 		Title: "Package", Hint: "The picked ones among the latest 1,000. For an older one, type its code.", Back: back,
 		Options: func() []widget.Option { return options }, Codes: true, Typed: asTyped,

@@ -31,11 +31,17 @@ type row struct {
 	clear func()
 }
 
-// rowAt finds the row whose place is the longest beginning of field, or -1.
-func rowAt(rows []row, field string) int {
-	field = strings.TrimPrefix(field, "rule.")
+// rowAt finds the row whose place is the longest beginning of a refusal's field, or -1.
+func rowAt(rows []row, refusal *model.Error) int {
+	field := strings.TrimPrefix(refusal.Field, "rule.")
 	found, length := -1, 0
 	for i, r := range rows {
+		// An unknown column is refused at its operator, and named first in the message.
+		if r.node != nil && r.place == field+"."+r.node.Field {
+			if _, named, _ := strings.Cut(refusal.Message, `"`); strings.HasPrefix(`"`+named, model.Quote(r.node.Field)) {
+				return i
+			}
+		}
 		rest, within := strings.CutPrefix(field, r.place)
 		if within && len(r.place) > length && (rest == "" || rest[0] == '.' || rest[0] == '[') {
 			found, length = i, len(r.place)
@@ -71,7 +77,7 @@ func (b *builder) addFilters() {
 	lists, active := b.listsRow()
 	b.rows = append(b.rows, lists)
 	exclude := row{label: "Exclude", place: "excludeCondition", step: step{model.StepExclusion, active},
-		hint: "People who must not be written, nor their phones and emails under another account (excludeCondition)."}
+		hint: "Who must not be written, nor their phones and emails under another account."}
 	if b.addSection(exclude, d.Exclude, "nobody else", "these people, and who shares their phone or email"); len(d.Exclude.Children) > 0 {
 		b.addElementsOf(d.Exclude, "excludeCondition")
 	}
@@ -93,12 +99,12 @@ func (b *builder) addPlus(holder *draft.Node, lead, what, hint string) {
 	b.rows = append(b.rows, b.adder(row{text: spans(widget.Faint(lead), widget.Styled(theme.Accent, "+ "+what)), hint: hint}, holder))
 }
 
-const elementHint = "An element is a set of people: from any source, by totals, or of an earlier package."
+const elementHint = "A set of people: from any source, by totals, or of an earlier package."
 
 func (b *builder) addElements(head row, list *draft.Node) {
 	head.node, head.hint = list, elementHint
 	if b.rows = append(b.rows, b.adder(head, list)); len(list.Children) == 0 {
-		b.addPlus(list, "", "condition", "Choose a column, an operator and a value. For brackets with and/or, change the Form.")
+		b.addPlus(list, "", "condition", "Pick a column, operator and value. For and/or brackets, change the Form.")
 		b.rows[len(b.rows)-1].enter = func() tea.Cmd { return b.askElementCondition(list, nil, model.Element{Type: model.Union}, nil) }
 	}
 	b.addElementsOf(list, head.place)
@@ -114,8 +120,11 @@ func (b *builder) addElementsOf(list *draft.Node, place string) {
 		} else if element.All {
 			whom = fmt.Sprintf("everyone in %s", b.draft.SourceOf(node))
 		}
+		if i > 0 {
+			whom = setWords[node.Set()] + " " + whom
+		}
 		r := row{
-			text:  spans(widget.Styled(theme.Strong, fmt.Sprintf("%-5s ", node.Set())), widget.Plain(setWords[node.Set()]+" "+whom)),
+			text:  spans(widget.Styled(theme.Strong, fmt.Sprintf("%-5s ", node.Set())), widget.Plain(whom)),
 			place: fmt.Sprintf("%s[%d]", place, i), node: node, holder: node, hint: elementHint,
 			word: "change", enter: func() tea.Cmd { return b.askElement(list, node) },
 		}
@@ -183,7 +192,7 @@ func (b *builder) addGroup(head row, group *draft.Node, indent string) {
 func (b *builder) addCondition(r row, holder, node *draft.Node, lead string) {
 	r.text = spans(widget.Faint(lead), widget.Plain(node.Field), widget.Styled(theme.Accent, " "+draft.Words(node.Operator)+" "), widget.Plain(b.valueText(holder, node)))
 	if holder.Kind == draft.Group {
-		r.hint = "( brackets this with the row above, or the marked rows; ) undoes a bracket."
+		r.hint = "Grouping brackets this with the row above, or brackets the marked rows."
 	}
 	r.node, r.holder, r.word = node, holder, "change"
 	r.enter = func() tea.Cmd { return b.askCondition(holder, node) }

@@ -15,8 +15,8 @@ import (
 	"crowdpick/tui/widget"
 )
 
-func setting(label, place, value, otherwise, hint string, enter func() tea.Cmd, clear func()) row {
-	r := row{label: label, place: place, text: spans(widget.Plain(value)), hint: hint, word: "change", enter: enter, clear: clear}
+func setting(label, place, value, otherwise, hint string, enter func() tea.Cmd, unset func()) row {
+	r := row{label: label, place: place, text: spans(widget.Plain(value)), hint: hint, word: "change", enter: enter, clear: unset}
 	if value == "" {
 		r.text, r.clear = spans(widget.Faint(otherwise)), nil
 	}
@@ -77,7 +77,7 @@ func (b *builder) outputRows() []row {
 	fields := func(label, place string, names *[]string, otherwise, hint string, variants func(model.SourceColumn) []string) row {
 		return setting(label, place, strings.Join(*names, ", "), otherwise, hint, func() tea.Cmd { return b.askFields(label, hint, names, variants) }, func() { *names = nil })
 	}
-	limit, header, key := "", "yes", "the key"
+	limit, header, key, order := "", "yes", "the key", "by the key"
 	if keys.Limit != nil {
 		limit = "the first " + display.Count(*keys.Limit)
 	}
@@ -85,11 +85,11 @@ func (b *builder) outputRows() []row {
 		header = "no"
 	}
 	if keys.ConditionType.IsCode() {
-		key = "the default"
+		key, order = "the default", "as the query orders"
 	}
 	rows := []row{
 		fields("Distinct", "distinctFields", &keys.DistinctFields, key, "Of rows that agree on all of these, the first is kept.", func(column model.SourceColumn) []string { return []string{column.Name} }),
-		fields("Sorted", "sortFields", &keys.SortFields, "by the key", "The order decides which duplicate is kept, and who is within the limit.", sortings),
+		fields("Sorted", "sortFields", &keys.SortFields, order, "The order decides which duplicate is kept, and who is within the limit.", sortings),
 		setting("Limit", "limit", limit, "none", "Keeps the first so many rows, after dedup.", b.askLimit, func() { keys.Limit = nil }),
 		fields("Writes", "selectFields", &keys.SelectFields, key, "The file's columns, in the order ticked. Hashed ones are for ad platforms.", outputs),
 		setting("Header", "hasHead", header, "", "Whether the file begins with the names of its columns.", func() tea.Cmd {
@@ -113,23 +113,6 @@ func sortings(column model.SourceColumn) []string {
 
 func outputs(column model.SourceColumn) []string {
 	return []string{column.Name, "sha256(" + column.Name + ")", "md5(" + column.Name + ")"}
-}
-
-func fixed(options []widget.Option) func() []widget.Option {
-	return func() []widget.Option { return options }
-}
-
-func asTyped(text string) string { return text }
-
-func (b *builder) ask(spec widget.SelectSpec) tea.Cmd {
-	b.Show(widget.NewSelect(b.Env, spec))
-	return nil
-}
-
-func (b *builder) askText(title, hint, text string, done func(string) (tea.Cmd, error)) tea.Cmd {
-	return b.ask(widget.SelectSpec{Title: title, Hint: hint, Text: text, Typed: asTyped, MayBeNone: true, Done: func(values []string) (tea.Cmd, error) {
-		return done(strings.Join(values, ""))
-	}})
 }
 
 func (b *builder) askName(then func() tea.Cmd) tea.Cmd {
@@ -241,14 +224,4 @@ func (b *builder) askFields(title, hint string, names *[]string, variants func(m
 		spec.Typed = asTyped
 	}
 	return b.askMany(spec, slices.Concat(tiers[:]...), func(chosen []string) { *names = chosen })
-}
-
-// askMany also lists what is chosen but not on offer, so that it can be seen and unticked.
-func (b *builder) askMany(spec widget.SelectSpec, options []widget.Option, set func([]string)) tea.Cmd {
-	for _, name := range spec.Chosen {
-		options = append(options, widget.Option{Value: name, Label: name})
-	}
-	spec.Options, spec.Many, spec.MayBeNone = fixed(options), true, true
-	spec.Done = func(values []string) (tea.Cmd, error) { return b.change(func() { set(values) }), nil }
-	return b.ask(spec)
 }

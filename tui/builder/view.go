@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,6 +66,8 @@ func (b *builder) describeState(doc *widget.Doc) bool {
 		return b.counter.preview == nil
 	case at >= 0 && refusal.Code == model.CodeInvalid:
 		doc.Text(theme.Faint, "No counts until the row marked ✗ is mended: "+b.counter.err.Error())
+	case model.CodeOf(b.counter.err) == model.CodeForbidden:
+		doc.Text(theme.Warning, "No counts: "+b.counter.err.Error())
 	default:
 		doc.Text(theme.Warning, "No counts, but you can still save; "+keys.Preview.Label+" tries again. "+b.counter.err.Error())
 	}
@@ -74,13 +77,8 @@ func (b *builder) describeState(doc *widget.Doc) bool {
 // outline draws the rows in view, a refusal under the row that it names, and the hint for the cursor's row.
 func (b *builder) outline(width, height int) []string {
 	inner := widget.Inner(width)
-	hint := widget.Doc{Width: inner}
-	hint.Text(theme.Faint, b.rows[b.cursor].hint)
-	hintLines := 1
-	if height > 24 {
-		hintLines = 2
-	}
-	b.height = height - 2 - hintLines
+	hints := b.hints(inner, height > 24)
+	b.height = height - 2 - len(hints)
 
 	refusal, faulty := b.fault()
 	message := widget.Doc{Width: inner}
@@ -98,7 +96,27 @@ func (b *builder) outline(width, height int) []string {
 		}
 	}
 	lines = slices.Concat(lines, make([]string, b.height))[:b.height]
-	return widget.Box(b.Title(), b.note(len(b.rows)-at), append(lines, abridge(hint.Lines, hintLines)...), width, height)
+	return widget.Box(b.Title(), b.note(len(b.rows)-at), append(lines, hints...), width, height)
+}
+
+// hints says what the cursor's row is for and which keys reshape it. With room for one line, a part of a condition gets the keys.
+func (b *builder) hints(width int, roomy bool) []string {
+	r := b.rows[b.cursor]
+	var offered []widget.Span
+	for _, action := range b.rowActions(r) {
+		if action.Why == "" {
+			offered = append(offered, widget.Styled(theme.Accent, action.Key.Label), widget.Faint(" "+cmp.Or(action.Word, action.Key.Word)+"  "))
+		}
+	}
+	about, line := widget.Doc{Width: width}, ansi.Truncate(widget.Line(offered...), width, "")
+	about.Text(theme.Faint, r.hint)
+	switch {
+	case roomy:
+		return append(append(about.Lines, "")[:2], line)
+	case r.hint == "" || r.node != nil && r.label == "" && r.holder != nil:
+		return []string{line}
+	}
+	return abridge(about.Lines, 1)
 }
 
 func (b *builder) note(below int) widget.Span {

@@ -98,8 +98,8 @@ var (
 	Toggle    = operate("o", "and/or", "switch a group between and and or, or an element between UNION, INTER and DIFF")
 	Bracket   = operate("(", "group", "bracket the marked rows, or this row with the one above")
 	Unbracket = operate(")", "ungroup", "dissolve the group, or lift the condition out of its group")
-	Raise     = operate("K", "move up", "move the element or condition up")
-	Lower     = operate("J", "move down", "move the element or condition down")
+	Raise     = operate("K", "up", "move the element or condition up")
+	Lower     = operate("J", "down", "move the element or condition down")
 )
 
 // The keys of dialogs, in which letters are text.
