@@ -38,13 +38,17 @@ func (k FieldKind) Mask(value string) string {
 	return masked
 }
 
-var personalPattern = regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]+|\d{9,}[Xx]?`)
+// A date is matched only so that its digits are not taken for the start of a phone.
+var personalPattern = regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]*|(\b(?:19|20)\d\d-\d\d?-\d\d?\b)|\+?\d(?:[ ()-]{0,2}\d){8,}[Xx]?`)
 
 // MaskText masks whatever looks like an email, a phone or an id card in text whose fields are not known.
 func MaskText(text string) string {
 	return personalPattern.ReplaceAllStringFunc(text, func(found string) string {
-		if strings.Contains(found, "@") {
+		switch {
+		case strings.Contains(found, "@"):
 			return KindEmail.Mask(found)
+		case personalPattern.FindStringSubmatch(found)[1] != "":
+			return found
 		}
 		return KindPhone.Mask(found)
 	})

@@ -16,3 +16,15 @@ func TestMask(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskText(t *testing.T) {
+	for text, want := range map[string]string{
+		"mobile = '+86 (138) 0000-1111' OR 13800002222":   "mobile = '+86****1111' OR 138****2222",
+		"email LIKE 'ann@%' OR email = 'bob@example.com'": "email LIKE 'a****@%' OR email = 'b****@example.com'",
+		"at > '2026-12-25 10:00:00' AND n IN (1, 20000)":  "at > '2026-12-25 10:00:00' AND n IN (1, 20000)",
+	} {
+		if got := MaskText(text); got != want {
+			t.Errorf("%s is masked as %s, want %s", text, got, want)
+		}
+	}
+}

@@ -180,9 +180,11 @@ func (w *World) exclude(answer *Answer, e exclusion, own *table, rows []row) (le
 			}
 		}
 	}
+	// A query's row without a key cannot be traced to the source's.
+	byKeyOnly := w.made.Rule.ConditionType == model.ConditionSQL && e.forms[0] == FormExcludeCondition
 	for _, r := range rows {
 		switch {
-		case named[own.person(r)]:
+		case named[own.person(r)] && (!byKeyOnly || !strings.HasPrefix(own.person(r), keyless)):
 			answer.drop(r[own.key], model.DropExcluded)
 		case slices.ContainsFunc(own.contacts(r), func(c contact) bool { return theirs[c] }):
 			answer.drop(r[own.key], model.DropSharedContact)

@@ -79,9 +79,7 @@ type layout struct {
 func (w *World) layout(t *table, isSQL bool) layout {
 	rule, key := &w.made.Rule, t.columnsWhere(func(c column) bool { return c.name == t.key })
 	made := layout{key: t.key, distinct: w.some(t.columns, 2), limit: len(t.rows)}
-	if rule.DistinctFields = names(made.distinct); len(made.distinct) == 0 {
-		made.distinct = map[bool][]column{true: key, false: t.columns}[len(key) > 0]
-	}
+	rule.DistinctFields = names(made.distinct)
 	selected := w.some(t.columns, 4)
 	for _, c := range selected {
 		field := output{column: c}
@@ -97,6 +95,9 @@ func (w *World) layout(t *table, isSQL bool) layout {
 		for _, c := range selected {
 			made.outputs = append(made.outputs, output{column: c})
 		}
+	}
+	if len(made.distinct) == 0 {
+		made.distinct = map[bool][]column{true: key, false: selected}[len(key) > 0]
 	}
 	if slices.ContainsFunc(slices.Concat(selected, made.distinct), func(c column) bool { return c.cipher != "" }) {
 		w.use(FormEncrypted)

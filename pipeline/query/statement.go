@@ -19,13 +19,14 @@ type Query struct {
 	Text   string
 	// Ordered is true if the rows are wanted in the query's own order.
 	Ordered bool
+	// ending follows Text within the brackets.
+	ending string
 }
 
 // SQL is the query as a table in a FROM clause.
 func (q *Query) SQL() SQL {
 	// The line end closes a last comment.
-	text := "(" + q.Text + "\n) AS picked"
-	return SQL{Text: text, Shown: model.MaskText(text)}
+	return concat(raw("("), SQL{Text: q.Text, Shown: model.MaskText(q.Text)}, raw("\n"+q.ending+") AS picked"))
 }
 
 // tokenPattern adds what all engines share to one's own strings and comments.
@@ -117,7 +118,7 @@ func (p *planner) planQuery(plan *Plan, rule model.RuleSpec) error {
 	query := &Query{Source: p.own, Text: statement, Ordered: slices.Contains(outer, "ORDER") && len(rule.SortFields) == 0}
 	// Without a limit, an engine drops the order of a table in brackets.
 	if query.Ordered && !slices.Contains(outer, "LIMIT") && !slices.Contains(outer, "FETCH") {
-		query.Text += "\nLIMIT 9223372036854775807"
+		query.ending = "LIMIT 9223372036854775807"
 	}
 	if p.own, err = p.Describe(query); err != nil {
 		return err
