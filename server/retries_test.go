@@ -71,7 +71,7 @@ func TestCancelAndTimeoutStopTheQueryAndAreNotRetried(t *testing.T) {
 		t.Run(string(kind), func(t *testing.T) {
 			// SLEEP would not do: MariaDB ends it by itself within seconds of a hang-up.
 			schema := newSchema(t, append(slices.Clone(madeUpPeople), "RENAME TABLE people TO quick",
-				"CREATE VIEW people AS SELECT * FROM quick WHERE BENCHMARK(100000000000, MD5(user_id)) = 0"))
+				"CREATE VIEW people AS SELECT * FROM quick WHERE BENCHMARK(100000000000, SHA2(user_id, 256)) = 0"))
 			r := start(t, sources(config.DriverMySQL, schema.DSN))
 			queries := func() (count int) {
 				const reading = "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND ID <> CONNECTION_ID() AND INFO LIKE 'SELECT%people%'"

@@ -53,3 +53,22 @@ func MaskText(text string) string {
 		return KindPhone.Mask(found)
 	})
 }
+
+var codePattern = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\pL\d_]+`)
+
+// MaskCode is MaskText for a query, in which it also masks the values that follow a personal field's name.
+func MaskCode(code string, kindOf func(field string) FieldKind) string {
+	kind := KindPlain
+	return MaskText(codePattern.ReplaceAllStringFunc(code, func(token string) string {
+		switch word, quote := strings.ToLower(token), token[:1]; {
+		case quote == "'" || quote == `"`:
+			return quote + kind.Mask(token[1:len(token)-1]) + quote
+		case word != "in" && word != "not" && word != "like":
+			kind = max(kindOf(token), kindOf(word))
+		}
+		return token
+	}))
+}
+
+// IsMasked reports whether a value was copied from where it was masked.
+func IsMasked(value string) bool { return strings.Contains(value, masked) }

@@ -92,12 +92,17 @@ func (w *World) standing(l list, own *table) (exclusion, bool) {
 		searched = filter(w.all, func(t *table) bool { return t.key == own.key && len(w.columnsFor(l, t)) > 0 })
 		made.forms, made.reads = append(made.forms, FormBridge), append(made.reads, searched...)
 	}
-	listed := normalSet(l.field.kind, l.values)
+	listed, whole := normalSet(l.field.kind, l.values), map[string]bool{}
+	for value := range listed {
+		whole[strings.TrimLeft(strings.TrimSpace(value), "0")] = true
+	}
 	made.named = func() people {
 		named := people{}
 		for _, t := range searched {
 			for _, c := range w.columnsFor(l, t) {
-				maps.Copy(named, t.peopleOf(filter(t.rows, func(r row) bool { return listed[normal(l.field.kind, r[c.name])] })))
+				maps.Copy(named, t.peopleOf(filter(t.rows, func(r row) bool {
+					return listed[normal(l.field.kind, r[c.name])] || c.kind == integer && r[c.name] != null && whole[r[c.name]]
+				})))
 			}
 		}
 		return named
@@ -141,7 +146,11 @@ func (w *World) exclusions(own *table) (all []exclusion) {
 	if w.chance(5) {
 		all = append(all, w.excludeCondition(own))
 	}
-	for _, e := range all {
+	for i := range all {
+		e := &all[i]
+		if slices.ContainsFunc(own.columns, column.isContact) {
+			e.reads = append(e.reads, filter(w.all, func(t *table) bool { return t.key == own.key && slices.ContainsFunc(t.columns, column.isContact) })...)
+		}
 		w.use(append(e.forms, FormSharedContact)...)
 		for _, t := range append(e.reads, own) {
 			w.read(t)

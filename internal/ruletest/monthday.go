@@ -27,7 +27,6 @@ var (
 		{[]string{"today-60d", "today-50d"}, "12-31 01-01"},
 		{[]string{"2027-02-27", "2027-02-28"}, "02-27 02-28 02-29"},
 		{[]string{"2027-03-01", "2027-03-07"}, "03-01"},
-		{[]string{"today", "today-1d"}, ""},
 		{[]string{"today", "today+367d"}, everyDay},
 		{[]string{"2026-06-01", "2027-06-01"}, everyDay},
 	}

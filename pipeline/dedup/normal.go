@@ -84,3 +84,12 @@ func appendLower(dst, value []byte) []byte {
 	}
 	return dst
 }
+
+// WholeNumber spells text as an integer column would, without spaces or leading zeros.
+func WholeNumber(text []byte) []byte {
+	text = bytes.TrimSpace(text)
+	if rest := bytes.TrimLeft(text, "0"); len(rest) > 0 || len(text) == 0 {
+		return rest
+	}
+	return text[:1]
+}

@@ -2,6 +2,7 @@ package dedup
 
 import (
 	"errors"
+	"math/bits"
 
 	"github.com/bits-and-blooms/bloom/v3"
 	"github.com/zeebo/xxh3"
@@ -11,6 +12,8 @@ const (
 	// The bloom filter gets one part in bloomShare of a set's memory.
 	bloomShare  = 4
 	bloomHashes = 3
+
+	valuesPerSieveWord = 8
 )
 
 // Set is an exact set of values. It is not safe for concurrent use.
@@ -24,6 +27,8 @@ type Set struct {
 	spilled *bloom.BloomFilter
 	runs    []*run
 	scratch [hashBytes]byte
+	// sieve has a bit set for each hash of a sealed set that fits in memory.
+	sieve []uint64
 }
 
 // Hash gives what stands for a value in this set.
@@ -38,6 +43,21 @@ func (s *Set) Len() int64 { return s.size }
 
 // Has reports whether value is in the set.
 func (s *Set) Has(value []byte) (bool, error) { return s.HasHash(s.Hash(value)) }
+
+// MayHave is false for most hashes that a sealed set lacks, and never for one that it has. The sieve
+// is small enough for the processor's cache, which the table is not.
+func (s *Set) MayHave(h Hash) bool {
+	if s.sieve == nil {
+		return true
+	}
+	word, mask := s.sieveBits(h)
+	return *word&mask == mask
+}
+
+func (s *Set) sieveBits(h Hash) (word *uint64, mask uint64) {
+	at, _ := bits.Mul64(h.lo, uint64(len(s.sieve)))
+	return &s.sieve[at], 1<<(h.hi&63) | 1<<(h.hi>>6&63) | 1<<(h.hi>>12&63)
+}
 
 // Warm makes the lookups of these hashes that follow several times quicker in a large set.
 func (s *Set) Warm(hashes []Hash) { s.memory.warm(hashes) }
@@ -111,10 +131,16 @@ func (s *Set) spill() error {
 
 // Seal gives the memory that the set has not used back to its budget. Nothing may be added after.
 func (s *Set) Seal() {
-	if s.spilled == nil {
-		s.budget.left += s.reserved - s.memory.bytes()
-		s.reserved = s.memory.bytes()
+	if s.spilled != nil {
+		return
 	}
+	s.sieve = make([]uint64, s.size/valuesPerSieveWord+1)
+	for h := range s.memory.all() {
+		word, mask := s.sieveBits(h)
+		*word |= mask
+	}
+	used := s.memory.bytes() + 8*len(s.sieve)
+	s.budget.left, s.reserved = s.budget.left+s.reserved-used, used
 }
 
 // Close frees the set's memory and files. It may be called again.

@@ -118,6 +118,18 @@ func (t *table) release() {
 	}
 }
 
+func (t *table) all() iter.Seq[Hash] {
+	return func(yield func(Hash) bool) {
+		for i := range t.shards {
+			for _, h := range t.shards[i].slots {
+				if h != (Hash{}) && !yield(h) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // drain yields all hashes in order, and leaves the table empty.
 func (t *table) drain() iter.Seq[Hash] {
 	return func(yield func(Hash) bool) {

@@ -2,7 +2,6 @@
 package lists
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/rows"
@@ -38,7 +38,7 @@ func New(cfg *config.Config, stored files.Store, packages func(model.PackageCode
 func (l *Lists) Each(ctx context.Context, list query.List, workDir string, use func(value []byte) error) error {
 	if list.Integer {
 		asText := use
-		use = func(value []byte) error { return asText(withoutPadding(value)) }
+		use = func(value []byte) error { return asText(dedup.WholeNumber(value)) }
 	}
 	if pkg := list.Package; pkg != nil {
 		at := slices.IndexFunc(pkg.Columns, func(column model.Column) bool { return column.Name == list.Field })
@@ -63,12 +63,4 @@ func (l *Lists) open(ctx context.Context, list query.List) (io.ReadCloser, error
 		return os.Open(list.Path)
 	}
 	return l.files.Open(ctx, list.Path)
-}
-
-// withoutPadding spells a whole number as a database compares it.
-func withoutPadding(number []byte) []byte {
-	if rest := bytes.TrimLeft(number, "0"); len(rest) > 0 || len(number) == 0 {
-		return rest
-	}
-	return number[:1]
 }

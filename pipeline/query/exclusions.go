@@ -72,7 +72,11 @@ func (p *planner) planExclusions(plan *Plan, rule model.RuleSpec) error {
 	if p.own = own; err != nil {
 		return UnreadExclusion(place, err)
 	}
-	plan.Exclusions = append(plan.Exclusions, p.byCondition(place, people))
+	tables, err := p.kindred(false)
+	if err != nil {
+		return UnreadExclusion(place, err)
+	}
+	plan.Exclusions = append(plan.Exclusions, p.byCondition(place, people, tables))
 	plan.Words += "; excluding (" + people.words() + ")"
 	return nil
 }
@@ -85,12 +89,33 @@ func (p *planner) base() *Table {
 	return p.own
 }
 
-func (p *planner) byCondition(name string, people algebra) Exclusion {
+// kindred gives the rule's own table, and after it the sources about the same people that could know
+// a phone or email in it or, if all, every one.
+func (p *planner) kindred(all bool) ([]*Table, error) {
+	base := p.base()
+	tables := slices.Compact([]*Table{p.own, base})
+	for _, name := range p.Config.SourceNames() {
+		source, useful := p.Config.Sources[name], all
+		for _, field := range source.Fields {
+			useful = useful || slices.ContainsFunc(p.own.Columns, func(column *Column) bool { return column.isContact() && column.Kind == field.Kind })
+		}
+		if !useful || name == base.Source || source.Key != base.Key.Name {
+			continue
+		}
+		table, err := p.Table("exclude", name)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, table)
+	}
+	return tables, nil
+}
+
+func (p *planner) byCondition(name string, people algebra, tables []*Table) Exclusion {
 	rowsOf := func(table *Table) Node {
 		return people.fold(func(_ int, element element) Node { return people.includes(table, element) })
 	}
 	exclusion := Exclusion{Name: name, Named: []Match{{p.own.Key, rowsOf(p.own)}}}
-	tables := []*Table{p.own, p.base()}
 	for _, element := range people.elements {
 		tables = append(tables, element.table)
 	}

@@ -69,6 +69,8 @@ func (p *planner) packageElement(place string, written model.Element, bound elem
 	}
 	bound.words = "the people of " + list.Title()
 	switch {
+	case len(names) == 0:
+		return bound, model.Invalid(place+".packageCode", "package %s holds only hashed fields, which match nothing; use a package with the key", model.Quote(pkg.PackageName))
 	case list.Field == "":
 		return bound, model.Invalid(place+".field", "is missing, and package %s holds no key; name the column to match by", model.Quote(pkg.PackageName))
 	case !slices.Contains(names, list.Field):

@@ -90,8 +90,7 @@ func (p *planner) betweenDays(c clause) (Node, error) {
 	}
 	switch dated := !from.date.IsZero() && !to.date.IsZero(); {
 	case dated && to.date.Before(from.date):
-		// Going round the year instead would select nearly everyone.
-		return Const(false), nil
+		return nil, c.refuse("has the later date first; swap them")
 	case dated && to.date.Year()*10000+to.last >= (from.date.Year()+1)*10000+from.first:
 		return MonthDay{c.column, firstMonthDay, lastMonthDay}, nil
 	case from.first <= to.last:

@@ -54,14 +54,15 @@ func (l standingList) targets(table *Table) (columns []*Column) {
 	return nil
 }
 
-// matches gives the ways in which a row of a table can itself be on the list.
-func (l standingList) matches(table *Table) (matches []Match) {
+// matches gives the ways in which a row can itself be on the list, by one of these columns.
+func (l standingList) matches(columns []*Column) (matches []Match) {
 	var set *Set
-	for _, column := range l.targets(table) {
+	for _, column := range columns {
 		if path, onFTP := l.FTPPath(); set == nil && l.source == nil {
 			set = List{Path: path, Local: !onFTP, Field: l.Field, Kind: l.kind}.against(column)
 		} else if set == nil {
 			set = &Set{Table: l.source, Column: l.column, Where: Const(true), Kind: cmp.Or(l.kind, column.Kind)}
+			set.Integer = set.Kind == model.KindPlain && column.Type == model.TypeInteger && l.column.Type == model.TypeText
 		}
 		matches = append(matches, Match{column, Member{column, set}})
 	}
@@ -96,14 +97,21 @@ func (p *planner) standing(name model.ExcludeName, written config.Exclude) (Excl
 	if err != nil {
 		return exclusion, err
 	}
-	tables, err := p.tablesFor(list)
+	base := p.base()
+	bridged := len(list.targets(base)) == 0 && len(list.targets(p.own)) == 0
+	tables, err := p.kindred(bridged)
 	if err != nil {
 		return exclusion, err
 	}
 	all := make([]listed, len(tables))
 	for i, table := range tables {
-		matches := list.matches(table)
-		all[i] = listed{table, matches, &Set{Table: table, Column: table.Key, Where: anyMatch(matches), Kind: cmp.Or(p.base().Key.Kind, table.Key.Kind)}}
+		var matches []Match
+		if bridged || table == p.own || table == base {
+			matches = list.matches(list.targets(table))
+		} else if slices.Contains(list.targets(base), base.Key) {
+			matches = list.matches([]*Column{table.Key})
+		}
+		all[i] = listed{table, matches, &Set{Table: table, Column: table.Key, Where: anyMatch(matches), Kind: cmp.Or(base.Key.Kind, table.Key.Kind)}}
 	}
 	if exclusion.Named = all[0].named(all); len(exclusion.Named) == 0 {
 		return exclusion, model.Invalid("exclude", "the list %s goes by %s, which this rule's rows lack, so its people could slip through; select that column or the key, or give the field its kind in sources.%s",
@@ -121,26 +129,4 @@ func (p *planner) standing(name model.ExcludeName, written config.Exclude) (Excl
 		exclusion.addContacts(p.own, list.source, Const(true), list.column)
 	}
 	return exclusion, nil
-}
-
-// tablesFor gives the rule's own table, and after it those in which else to look for a list's people.
-func (p *planner) tablesFor(list standingList) ([]*Table, error) {
-	base := p.base()
-	tables := slices.Compact([]*Table{p.own, base})
-	if len(list.targets(base)) > 0 || len(list.targets(p.own)) > 0 {
-		return tables, nil
-	}
-	for _, name := range p.Config.SourceNames() {
-		if name == base.Source || p.Config.Sources[name].Key != base.Key.Name {
-			continue
-		}
-		table, err := p.Table("exclude", name)
-		if err != nil {
-			return nil, err
-		}
-		if len(list.targets(table)) > 0 {
-			tables = append(tables, table)
-		}
-	}
-	return tables, nil
 }

@@ -19,6 +19,9 @@ type Query struct {
 	Text   string
 	// Ordered is true if the rows are wanted in the query's own order.
 	Ordered bool
+	shown   string
+	// renamed gives, in capitals, the name that each alias replaces.
+	renamed map[string]string
 	// ending follows Text within the brackets.
 	ending string
 }
@@ -26,7 +29,34 @@ type Query struct {
 // SQL is the query as a table in a FROM clause.
 func (q *Query) SQL() SQL {
 	// The line end closes a last comment.
-	return concat(raw("("), SQL{Text: q.Text, Shown: model.MaskText(q.Text)}, raw("\n"+q.ending+") AS picked"))
+	return concat(raw("("), SQL{Text: q.Text, Shown: q.shown}, raw("\n"+q.ending+") AS picked"))
+}
+
+// Origin gives the name that a column of the result had before the query renamed it.
+func (q *Query) Origin(name string, known func(name string) bool) string {
+	for range len(q.renamed) {
+		if known(name) || q.renamed[strings.ToUpper(name)] == "" {
+			break
+		}
+		name = q.renamed[strings.ToUpper(name)]
+	}
+	return name
+}
+
+// renamings finds each "name AS alias" and "name alias" that ends an item of a select list.
+func renamings(tokens []string) map[string]string {
+	const quotes = "`\"'[]"
+	renamed := map[string]string{}
+	for i := 2; i+1 < len(tokens); i++ {
+		name := tokens[i-1]
+		if name == "AS" {
+			name = tokens[i-2]
+		}
+		if end := tokens[i+1]; (end == "," || end == "FROM") && !slices.Contains([]string{",", ".", "SELECT", "DISTINCT"}, name) {
+			renamed[strings.Trim(tokens[i], quotes)] = strings.Trim(name, quotes)
+		}
+	}
+	return renamed
 }
 
 // tokenPattern adds what all engines share to one's own strings and comments.
@@ -73,34 +103,30 @@ func refuseQuery(format string, args ...any) error {
 	return model.Invalid("ruleCondition", format, args...)
 }
 
-// readQuery checks that text is one SELECT, and gives those of its tokens that stand outside brackets.
-func readQuery(dialect Dialect, text string) (statement string, outer []string, err error) {
-	tokens, statement, err := words(dialect, text)
-	if err != nil {
-		return "", nil, err
-	}
+// checkSelect checks that tokens are one SELECT, and gives those that stand outside brackets.
+func checkSelect(tokens []string) (outer []string, err error) {
 	if first := slices.IndexFunc(tokens, func(token string) bool { return token != "(" }); first < 0 || tokens[first] != "SELECT" && tokens[first] != "WITH" {
-		return "", nil, refuseQuery("must be one SELECT, since a rule only reads; begin it with SELECT or WITH")
+		return nil, refuseQuery("must be one SELECT, since a rule only reads; begin it with SELECT or WITH")
 	}
 	depth := 0
 	for i, token := range tokens {
 		for _, phrase := range []string{token, strings.Join(tokens[i:min(i+2, len(tokens))], " ")} {
 			if why, refused := refusedWords[phrase]; refused {
-				return "", nil, refuseQuery("has %s, which %s; a rule is one SELECT that only reads", phrase, why)
+				return nil, refuseQuery("has %s, which %s; a rule is one SELECT that only reads", phrase, why)
 			}
 		}
 		if depth += map[string]int{"(": 1, ")": -1}[token]; depth < 0 {
 			break
 		} else if depth > model.MaxConditionDepth {
-			return "", nil, refuseQuery("has brackets more than %d levels deep, which is the limit; flatten it", model.MaxConditionDepth)
+			return nil, refuseQuery("has brackets more than %d levels deep, which is the limit; flatten it", model.MaxConditionDepth)
 		} else if depth == 0 {
 			outer = append(outer, token)
 		}
 	}
 	if depth != 0 {
-		return "", nil, refuseQuery("its brackets do not pair up; close each one after it opens")
+		return nil, refuseQuery("its brackets do not pair up; close each one after it opens")
 	}
-	return statement, outer, nil
+	return outer, nil
 }
 
 // planQuery puts the result of an sql rule's query in the place of the rule's own table.
@@ -111,11 +137,16 @@ func (p *planner) planQuery(plan *Plan, rule model.RuleSpec) error {
 	} else if len(text) > maxQueryBytes {
 		return refuseQuery("is over the limit of %d MiB for a query; put long lists in a file, and use fileurl in the preCondition", maxQueryBytes>>20)
 	}
-	statement, outer, err := readQuery(p.own.Dialect, text)
+	tokens, statement, err := words(p.own.Dialect, text)
+	if err != nil {
+		return err
+	}
+	outer, err := checkSelect(tokens)
 	if err != nil {
 		return err
 	}
 	query := &Query{Source: p.own, Text: statement, Ordered: slices.Contains(outer, "ORDER") && len(rule.SortFields) == 0}
+	query.shown, query.renamed = model.MaskCode(statement, p.Config.FieldKind), renamings(tokens)
 	// Without a limit, an engine drops the order of a table in brackets.
 	if query.Ordered && !slices.Contains(outer, "LIMIT") && !slices.Contains(outer, "FETCH") {
 		query.ending = "LIMIT 9223372036854775807"
@@ -123,7 +154,7 @@ func (p *planner) planQuery(plan *Plan, rule model.RuleSpec) error {
 	if p.own, err = p.Describe(query); err != nil {
 		return err
 	}
-	plan.Where, plan.Words = Const(true), "the rows of "+model.Shorten(model.MaskText(strings.Join(strings.Fields(statement), " ")), 300)
+	plan.Where, plan.Words = Const(true), "the rows of "+model.Shorten(strings.Join(strings.Fields(query.shown), " "), 300)
 	plan.Steps = []Step{{model.StepElement, "the query", func() Node { return Const(true) }}}
 	return nil
 }

@@ -97,6 +97,8 @@ type Set struct {
 	Where  Node
 	// Kind says how values are normalised, both those put in and those looked up.
 	Kind model.FieldKind
+	// Integer is true if the values are text to be matched against whole numbers.
+	Integer bool
 }
 
 // allOf is And, flattened and without constants.

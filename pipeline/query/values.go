@@ -93,6 +93,9 @@ func (p *planner) span(c clause) (span, error) {
 	if err != nil {
 		return span{}, err
 	}
+	if c.column.Kind != model.KindPlain && model.IsMasked(typed) {
+		return span{}, c.refuse("is masked, and so matches nobody; give the whole value")
+	}
 	text := p.Normalizer.Text(c.column.Kind, typed)
 	switch c.column.Type {
 	case model.TypeText:

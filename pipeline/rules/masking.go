@@ -51,7 +51,7 @@ func (r *Rules) shownTo(caller model.Caller, rule model.Rule) model.Rule {
 func (r *Rules) maskJSON(written json.RawMessage) json.RawMessage {
 	var code string
 	if json.Unmarshal(written, &code) == nil {
-		written, _ = json.Marshal(model.MaskText(code)) // Text encodes.
+		written, _ = json.Marshal(model.MaskCode(code, r.config.FieldKind)) // Text encodes.
 		return written
 	}
 	return r.maskAs(model.KindPlain, written)

@@ -92,6 +92,9 @@ func (s *Selection) load(ctx context.Context, planned *query.Set) (*dedup.Set, e
 	s.sets[planned] = set
 	values := &matcher{set: set, normalizer: s.normalizer, at: reader.KeyAt[0], kind: planned.Kind}
 	return set, reader.batches(ctx, func(batch []rows.Row) error {
+		for i := 0; planned.Integer && i < len(batch); i++ {
+			batch[i][values.at] = dedup.WholeNumber(batch[i][values.at])
+		}
 		_, err := values.add(batch)
 		return err
 	})

@@ -28,16 +28,21 @@ func (m *matcher) each(batch []rows.Row, do func(dedup.Hash) (bool, error)) (_ [
 	m.hashes, m.verdicts = m.hashes[:0], resized(m.verdicts, len(batch))
 	for i, row := range batch {
 		m.value = m.normalizer.Append(m.value[:0], m.kind, row[m.at])
-		m.hashes, m.verdicts[i] = append(m.hashes, m.set.Hash(m.value)), len(m.value) > 0
+		hash := m.set.Hash(m.value)
+		if m.verdicts[i] = len(m.value) > 0 && m.set.MayHave(hash); m.verdicts[i] {
+			m.hashes = append(m.hashes, hash)
+		}
 	}
 	m.set.Warm(m.hashes)
-	for i, hash := range m.hashes {
-		if !m.verdicts[i] {
+	next := 0
+	for i, asked := range m.verdicts {
+		if !asked {
 			continue
 		}
-		if m.verdicts[i], err = do(hash); err != nil {
+		if m.verdicts[i], err = do(m.hashes[next]); err != nil {
 			return nil, spillFailure(err)
 		}
+		next++
 	}
 	return m.verdicts, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/query"
 )
@@ -54,18 +55,29 @@ func (s *Session) Describe(ctx context.Context, asked *query.Query) (*query.Tabl
 		Source: source.Source, Database: source.Database, Dialect: source.Dialect, Zone: source.Zone, Normalizer: source.Normalizer,
 		Query: asked, Columns: columns, Key: columns[0],
 	}
-	cfg := s.catalog.config
 	for _, column := range columns {
-		column.Nullable, column.Kind = true, cfg.FieldKind(column.Name)
-		// MySQL names a column as the query spells it.
-		for _, own := range source.Columns {
-			if strings.EqualFold(own.Name, column.Name) && own.Kind != model.KindPlain {
-				column.Kind, column.Cipher = own.Kind, own.Cipher
-			}
+		field := s.personalField(source.Source, asked.Origin(column.Name, func(name string) bool { return s.personalField(source.Source, name).Kind != model.KindPlain }))
+		if column.Nullable, column.Kind = true, field.Kind; field.AESKey != "" {
+			column.Cipher = &field
 		}
 		if strings.EqualFold(column.Name, source.Key.Name) {
 			table.Key = column
 		}
 	}
 	return table, nil
+}
+
+// personalField finds a field by its name in any case, as SQL does: in the given source, or else
+// the kind that another gives it.
+func (s *Session) personalField(own model.QuotaCode, name string) (found config.Field) {
+	for code, source := range s.catalog.config.Sources {
+		for known, field := range source.Fields {
+			if strings.EqualFold(known, name) && code == own {
+				return field
+			} else if strings.EqualFold(known, name) {
+				found.Kind = max(found.Kind, field.Kind)
+			}
+		}
+	}
+	return found
 }

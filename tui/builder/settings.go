@@ -153,7 +153,7 @@ func (b *builder) askPushType() tea.Cmd {
 
 func (b *builder) sourceOptions() (options []widget.Option) {
 	for _, source := range b.catalog.sources() {
-		note := fmt.Sprintf("%d columns, key %s", len(source.Columns), source.Key)
+		note := fmt.Sprintf("key %s, columns: %d", source.Key, len(source.Columns))
 		if source.EstimatedRows > 0 {
 			note += ", about " + display.Count(source.EstimatedRows) + " rows"
 		}
