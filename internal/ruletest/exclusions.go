@@ -98,8 +98,14 @@ func (w *World) standing(l list, own *table) (exclusion, bool) {
 	}
 	made.named = func() people {
 		named := people{}
-		for _, t := range searched {
-			for _, c := range w.columnsFor(l, t) {
+		for _, t := range w.all {
+			var columns []column
+			if slices.Contains(searched, t) {
+				columns = w.columnsFor(l, t)
+			} else if t.key == own.key && slices.Contains(names(w.columnsFor(l, own)), own.key) {
+				columns = []column{t.column(t.key)}
+			}
+			for _, c := range columns {
 				maps.Copy(named, t.peopleOf(filter(t.rows, func(r row) bool {
 					return listed[normal(l.field.kind, r[c.name])] || c.kind == integer && r[c.name] != null && whole[r[c.name]]
 				})))

@@ -44,14 +44,16 @@ func (s *Set) Len() int64 { return s.size }
 // Has reports whether value is in the set.
 func (s *Set) Has(value []byte) (bool, error) { return s.HasHash(s.Hash(value)) }
 
-// MayHave is false for most hashes that a sealed set lacks, and never for one that it has. The sieve
-// is small enough for the processor's cache, which the table is not.
-func (s *Set) MayHave(h Hash) bool {
-	if s.sieve == nil {
-		return true
+// Sift turns to false the verdict on most hashes that a sealed set lacks, and on none that it has.
+// The sieve is a sixteenth of the table's size, and the loop has no branch that waits for it.
+func (s *Set) Sift(hashes []Hash, verdicts []bool) {
+	for i := 0; s.sieve != nil && i < len(hashes); i++ {
+		word, mask := s.sieveBits(hashes[i])
+		if !verdicts[i] {
+			continue
+		}
+		verdicts[i] = *word&mask == mask
 	}
-	word, mask := s.sieveBits(h)
-	return *word&mask == mask
 }
 
 func (s *Set) sieveBits(h Hash) (word *uint64, mask uint64) {

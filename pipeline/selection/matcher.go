@@ -28,18 +28,22 @@ func (m *matcher) each(batch []rows.Row, do func(dedup.Hash) (bool, error)) (_ [
 	m.hashes, m.verdicts = m.hashes[:0], resized(m.verdicts, len(batch))
 	for i, row := range batch {
 		m.value = m.normalizer.Append(m.value[:0], m.kind, row[m.at])
-		hash := m.set.Hash(m.value)
-		if m.verdicts[i] = len(m.value) > 0 && m.set.MayHave(hash); m.verdicts[i] {
-			m.hashes = append(m.hashes, hash)
+		m.hashes, m.verdicts[i] = append(m.hashes, m.set.Hash(m.value)), len(m.value) > 0
+	}
+	m.set.Sift(m.hashes, m.verdicts)
+	left := m.hashes[:0]
+	for i, hash := range m.hashes {
+		if m.verdicts[i] {
+			left = append(left, hash)
 		}
 	}
-	m.set.Warm(m.hashes)
+	m.set.Warm(left)
 	next := 0
 	for i, asked := range m.verdicts {
 		if !asked {
 			continue
 		}
-		if m.verdicts[i], err = do(m.hashes[next]); err != nil {
+		if m.verdicts[i], err = do(left[next]); err != nil {
 			return nil, spillFailure(err)
 		}
 		next++
