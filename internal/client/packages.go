@@ -61,3 +61,8 @@ func (c *Client) SetPriority(ctx context.Context, code model.PackageCode, priori
 func (c *Client) DeletePackage(ctx context.Context, code model.PackageCode) (model.Package, error) {
 	return post[model.Package](ctx, c, "/api/packageManager/delete", model.PackageRef{PackageCode: code})
 }
+
+// JobLog reads the end of the log of an attempt on the cluster, or of the latest if attempt is 0.
+func (c *Client) JobLog(ctx context.Context, code model.PackageCode, attempt int) (model.JobLog, error) {
+	return get[model.JobLog](ctx, c, "/api/packageManager/log", model.LogRequest{PackageRef: model.PackageRef{PackageCode: code}, Attempt: attempt})
+}

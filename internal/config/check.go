@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -60,6 +61,13 @@ func (c *checker) address(key, value string) {
 	}
 }
 
+func (c *checker) url(key string, value *string) {
+	if parsed, err := url.Parse(*value); err != nil || parsed.Host == "" || parsed.User != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		c.fail(key, `is not an address on the web; write it like "http://HOST:PORT", without a password`)
+	}
+	*value = strings.TrimRight(*value, "/")
+}
+
 // secret resolves a secret and reports whether it could.
 func (c *checker) secret(key string, secret *Secret) bool {
 	err := secret.resolve(c.dir)
@@ -79,6 +87,7 @@ func (c *Config) settle(dir string) error {
 	}
 	c.settleDatabases(check)
 	c.settlePick(check)
+	c.settleCluster(check)
 	c.settleSources(check)
 	c.settleExcludes(check)
 	if _, err := htmlindex.Get(cmp.Or(c.Files.Encoding, "utf-8")); err != nil {
@@ -89,6 +98,12 @@ func (c *Config) settle(dir string) error {
 
 func (s *Server) settle(check *checker) {
 	check.address("server.listen", s.Listen)
+	if s.CallbackListen != "" {
+		check.address("server.callback_listen", s.CallbackListen)
+	}
+	if s.PublicURL != "" {
+		check.url("server.public_url", &s.PublicURL)
+	}
 	check.required("server.data_dir", s.DataDir, "a folder")
 	s.DataDir = absolute(check.dir, s.DataDir)
 }
@@ -158,7 +173,7 @@ func (c *Config) settlePick(check *checker) {
 		check.fail("pick.phone_prefix", "%s is not a country's prefix; write it like \"+86\"", model.Quote(c.Pick.PhonePrefix))
 	}
 	if c.Pick.QuotaCodes == nil {
-		c.Pick.QuotaCodes = slices.DeleteFunc(c.SourceNames(), func(name model.QuotaCode) bool { return c.Sources[name].Database == "" })
+		c.Pick.QuotaCodes = slices.DeleteFunc(c.SourceNames(), func(name model.QuotaCode) bool { return c.Sources[name].Flow != "" })
 	}
 	for _, name := range c.Pick.QuotaCodes {
 		check.add(model.OneOf("pick.quota_codes", "source", name, c.SourceNames()))
@@ -168,9 +183,11 @@ func (c *Config) settlePick(check *checker) {
 func (c *Config) settleSources(check *checker) {
 	for _, name := range c.SourceNames() {
 		source, key := c.Sources[name], "sources."+string(name)
-		check.add(model.OneOf(key+".database", "database", source.Database, slices.Sorted(maps.Keys(c.Databases))))
-		if source.Database != "" && !slices.Contains(c.Pick.QuotaCodes, name) {
-			check.fail(key, "is not picked here; add %q to pick.quota_codes", name)
+		if slices.Contains(c.Pick.QuotaCodes, name) {
+			source.Flow = ""
+			check.add(model.OneOf(key+".database", "database", source.Database, slices.Sorted(maps.Keys(c.Databases))))
+		} else {
+			c.settleClusterSource(check, name, source)
 		}
 		check.required(key+".key", source.Key, "the column that identifies the person")
 		source.Table = cmp.Or(source.Table, string(name))

@@ -19,6 +19,8 @@ type Config struct {
 	Pick      Pick                          `toml:"pick"`
 	Sources   map[model.QuotaCode]Source    `toml:"sources"`
 	Excludes  map[model.ExcludeName]Exclude `toml:"excludes"`
+	Azkaban   *Azkaban                      `toml:"azkaban"`
+	Executor  Executor                      `toml:"executor"`
 	Files     Files                         `toml:"files"`
 }
 
@@ -26,8 +28,10 @@ type Config struct {
 type Server struct {
 	Listen    string `toml:"listen"`
 	PublicURL string `toml:"public_url"`
-	DataDir   string `toml:"data_dir"`
-	Timezone  Zone   `toml:"timezone"`
+	// CallbackListen is a second address, which serves only what executors call.
+	CallbackListen string `toml:"callback_listen"`
+	DataDir        string `toml:"data_dir"`
+	Timezone       Zone   `toml:"timezone"`
 }
 
 // AdminTokenPath is where a server with no [[tokens]] keeps the one it made.
@@ -107,6 +111,9 @@ type Source struct {
 	Key      string           `toml:"key"`
 	Slots    int              `toml:"slots"`
 	Fields   map[string]Field `toml:"fields"`
+	// Flow is set for a source on the cluster, whose Columns must be declared with their Spark types.
+	Flow    model.FlowName    `toml:"flow"`
+	Columns map[string]string `toml:"columns"`
 }
 
 // Files is the [files] section.

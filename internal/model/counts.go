@@ -48,6 +48,9 @@ const (
 	StageQuerying  Stage = "querying"
 	StageReading   Stage = "reading"
 	StageUploading Stage = "uploading"
+	// An attempt on the cluster begins with these two, and then reads the executor's file.
+	StageSubmitting Stage = "submitting"
+	StageExecuting  Stage = "executing"
 )
 
 // Progress is the live state of a running pick.

@@ -118,6 +118,8 @@ type Attempt struct {
 	SQL         string      `json:"sql,omitempty"`
 	FailureKind FailureKind `json:"failureKind,omitempty"`
 	Remark      string      `json:"remark,omitempty"`
+	// Execution is set if the attempt runs on the cluster.
+	Execution *Execution `json:"execution,omitempty"`
 }
 
 // HistoryEntry is one thing that happened to a package, with the statuses it left.

@@ -17,6 +17,8 @@ type Preview struct {
 	SQL    string `json:"sql"`
 	Words  string `json:"words"`
 	Sample Sample `json:"sample"`
+	// Uncounted says why there are no counts, steps or rows: the rule runs on the cluster.
+	Uncounted string `json:"uncounted,omitempty"`
 }
 
 // StepKind says which part of a rule a Step follows.

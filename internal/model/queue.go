@@ -10,6 +10,10 @@ type Queue struct {
 	Queue  QueueName `json:"queue"`
 	Slots  int       `json:"slots"`
 	Paused bool      `json:"paused"`
+	// Projects names the slots of a flow's queue, in order.
+	Projects []string `json:"projects,omitempty"`
+	// Simulated is true if SQLite stands in for the flow's Spark.
+	Simulated bool `json:"simulated,omitempty"`
 	// Blocked says why nothing can start although the queue is not paused.
 	Blocked string       `json:"blocked,omitempty"`
 	Running []QueueEntry `json:"running"`

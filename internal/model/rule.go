@@ -25,13 +25,15 @@ const (
 	ConditionUserDomain ConditionType = "user_domain"
 	// ConditionSQL is one SELECT, as a string.
 	ConditionSQL ConditionType = "sql"
+	// ConditionScala is Scala code whose value is a DataFrame, as a string. It runs only on the cluster.
+	ConditionScala ConditionType = "scala"
 )
 
 // ConditionTypes lists every ConditionType.
-var ConditionTypes = []ConditionType{ConditionNormal, ConditionUserDomain, ConditionSQL}
+var ConditionTypes = []ConditionType{ConditionNormal, ConditionUserDomain, ConditionSQL, ConditionScala}
 
 // IsCode reports whether the condition is code, which only an admin may write.
-func (t ConditionType) IsCode() bool { return t == ConditionSQL }
+func (t ConditionType) IsCode() bool { return t == ConditionSQL || t == ConditionScala }
 
 // ExcludeName is the name of a standing exclusion list.
 type ExcludeName string

@@ -34,8 +34,10 @@ func (t ColumnType) IsNumber() bool {
 type Source struct {
 	QuotaCode QuotaCode `json:"quotaCode"`
 	Database  string    `json:"database,omitempty"`
-	Table     string    `json:"table"`
-	Key       string    `json:"key"`
+	// Flow is set if the source is picked on the cluster. It then has no common values.
+	Flow  FlowName `json:"flow,omitempty"`
+	Table string   `json:"table"`
+	Key   string   `json:"key"`
 	// EstimatedRows is 0 if the database does not say.
 	EstimatedRows int64          `json:"estimatedRows"`
 	Columns       []SourceColumn `json:"columns"`
