@@ -32,12 +32,16 @@ func serve[Request, Reply any](do operation[Request, Reply]) handler {
 		if err := readRequest(w, r, &request); err != nil {
 			return err
 		}
-		reply, err := do(r.Context(), caller, request)
-		if err == nil {
-			writeJSON(w, http.StatusOK, reply)
-		}
-		return err
+		return answer(w, r, caller, do, request)
 	}
+}
+
+func answer[Request, Reply any](w http.ResponseWriter, r *http.Request, caller model.Caller, do operation[Request, Reply], request Request) error {
+	reply, err := do(r.Context(), caller, request)
+	if err == nil {
+		writeJSON(w, http.StatusOK, reply)
+	}
+	return err
 }
 
 func readRequest(w http.ResponseWriter, r *http.Request, request any) error {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/gorilla/mux"
 
@@ -50,10 +51,13 @@ func (s *Server) routes() []route {
 		{get, "/api/packageManager/detail", viewer, serve(s.pack)},
 		{get, "/api/packageManager/sample", viewer, serve(s.packs.Sample)},
 		{get, "/api/packageManager/download", operator, s.download},
+		{get, "/api/packageManager/log", viewer, serve(s.picker.JobLog)},
 		{post, "/api/packageManager/cancel", operator, serve(onPackage(s.store.Cancel))},
 		{post, "/api/packageManager/retry", operator, serve(onPackage(s.store.Retry))},
 		{post, "/api/packageManager/priority", operator, serve(s.setPriority)},
 		{post, "/api/packageManager/delete", operator, serve(onPackage(s.store.DeletePackage))},
+
+		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 
 		{get, "/api/queue/list", viewer, serve(s.listQueues)},
 		{post, "/api/queue/pause", operator, serve(s.setPaused(true))},
@@ -61,11 +65,16 @@ func (s *Server) routes() []route {
 	}
 }
 
-func (s *Server) router() http.Handler {
+// executorRoutes are all that server.callback_listen serves.
+func (s *Server) executorRoutes() []route {
+	return slices.DeleteFunc(s.routes(), func(route route) bool { return route.role != model.RoleExecutor && route.role != anyone })
+}
+
+func (s *Server) router(routes []route) http.Handler {
 	router := mux.NewRouter()
 	methods := map[string]string{}
 	var paths []string
-	for _, route := range s.routes() {
+	for _, route := range routes {
 		methods[route.path], paths = route.method, append(paths, route.path)
 		router.Handle(route.path, s.guarded(route)).Methods(route.method)
 	}

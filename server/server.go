@@ -14,6 +14,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
 	"crowdpick/pipeline/lists"
@@ -53,18 +54,19 @@ type Server struct {
 	queues  *queue.Queues
 	monitor *health.Monitor
 
-	http     *http.Server
-	address  net.Addr
-	failed   chan error
-	stopWork context.CancelFunc
-	work     sync.WaitGroup
-	close    func() error
+	// The API comes first, and then any second address for executors.
+	https     []*http.Server
+	addresses []net.Addr
+	failed    chan error
+	stopWork  context.CancelFunc
+	work      sync.WaitGroup
+	close     func() error
 }
 
 // Start opens the data folder, takes up the work that was left in it, and serves the API.
 func Start(cfg *config.Config, options Options) (*Server, error) {
 	s := &Server{
-		config: cfg, failed: make(chan error, 1),
+		config: cfg, failed: make(chan error, 2),
 		clock: cmp.Or[clock.Clock](options.Clock, clock.System{}), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 	}
 	var err error
@@ -75,17 +77,19 @@ func Start(cfg *config.Config, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.wire(); err == nil {
-		err = s.start()
+	var ctx context.Context
+	ctx, s.stopWork = context.WithCancel(context.Background())
+	if err = s.wire(ctx); err == nil {
+		err = s.start(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.store.Close())
+		return nil, errors.Join(err, s.stop())
 	}
 	s.close = sync.OnceValue(s.stop)
 	return s, nil
 }
 
-func (s *Server) wire() error {
+func (s *Server) wire(ctx context.Context) error {
 	catalog, err := source.NewCatalog(s.config)
 	if err != nil {
 		return err
@@ -97,9 +101,17 @@ func (s *Server) wire() error {
 	if s.tokens, err = loadTokens(s.config); err != nil {
 		return err
 	}
-	s.monitor = health.NewMonitor(s.config, s.store, catalog, stored, s.clock)
+	var cluster *azkaban.Client
+	if s.config.Azkaban != nil {
+		cluster = azkaban.New(*s.config.Azkaban)
+	}
+	s.monitor = health.NewMonitor(s.config, s.store, catalog, stored, cluster, s.clock)
 	selector := selection.NewSelector(s.config, catalog, lists.New(s.config, stored, s.store.Package))
-	if s.picker, err = pick.New(pick.Parts{Config: s.config, Store: s.store, Selector: selector, Files: stored, Clock: s.clock, Log: s.log, Failed: s.monitor.Doubt}); err != nil {
+	s.picker, err = pick.New(ctx, pick.Parts{
+		Config: s.config, Store: s.store, Selector: selector, Files: stored, Azkaban: cluster, CallbackURL: s.callbackURL,
+		Clock: s.clock, Log: s.log, Failed: s.monitor.Doubt,
+	})
+	if err != nil {
 		return err
 	}
 	s.catalog = catalog
@@ -109,7 +121,7 @@ func (s *Server) wire() error {
 	return nil
 }
 
-func (s *Server) start() error {
+func (s *Server) start(ctx context.Context) error {
 	interrupted, err := s.store.RequeueInterrupted()
 	if err != nil {
 		return err
@@ -117,28 +129,36 @@ func (s *Server) start() error {
 	if interrupted > 0 {
 		s.log.Info("queued again the picks that the last stop interrupted", "picks", interrupted)
 	}
-	listener, err := net.Listen("tcp", s.config.Server.Listen)
-	if err != nil {
-		return fmt.Errorf("%w; stop what uses that address, or change server.listen", err)
+	if err := s.listen(ctx, "server.listen", s.config.Server.Listen, s.routes()); err != nil {
+		return err
 	}
-	s.address = listener.Addr()
-
-	var ctx context.Context
-	ctx, s.stopWork = context.WithCancel(context.Background())
+	if address := s.config.Server.CallbackListen; address != "" {
+		if err := s.listen(ctx, "server.callback_listen", address, s.executorRoutes()); err != nil {
+			return err
+		}
+	}
 	waker := timers.Waker{Store: s.store, Clock: s.clock, Log: s.log}
 	s.work.Go(func() { s.queues.Dispatch(ctx, waker) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerTimeout, s.picker.TimeOut) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerRetry, s.picker.RetryDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.picker.CleanUp) })
 	s.work.Go(func() { s.monitor.Run(ctx) })
+	return nil
+}
 
-	s.http = &http.Server{
-		Handler: s.router(), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+func (s *Server) listen(ctx context.Context, key, address string, routes []route) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; stop what uses that address, or change %s", err, key)
+	}
+	server := &http.Server{
+		Handler: s.router(routes), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
+	s.https, s.addresses = append(s.https, server), append(s.addresses, listener.Addr())
 	s.work.Go(func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.failed <- err
 		}
 	})
@@ -146,7 +166,7 @@ func (s *Server) start() error {
 }
 
 // URL is where the API is served.
-func (s *Server) URL() string { return "http://" + s.address.String() }
+func (s *Server) URL() string { return "http://" + s.addresses[0].String() }
 
 // Failed receives the cause if the API stops by itself.
 func (s *Server) Failed() <-chan error { return s.failed }
@@ -159,8 +179,10 @@ func (s *Server) stop() error {
 	s.stopWork()
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
-	if s.http.Shutdown(ctx) != nil {
-		_ = s.http.Close() // Only clients that do not read or do not send are left.
+	for _, server := range s.https {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // Only clients that do not read or do not send are left.
+		}
 	}
 	s.work.Wait()
 	return s.store.Close()

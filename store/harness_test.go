@@ -61,7 +61,7 @@ func (r *rig) generate(name string, priority model.Priority) model.PackageCode {
 // claim gives the name of the package that starts, or "".
 func (r *rig) claim(slots int) string {
 	r.t.Helper()
-	if pkg := must(r.Claim(people, slots, time.Hour))(r.t); pkg != nil {
+	if pkg := must(r.Claim(people, slots, time.Hour, nil))(r.t); pkg != nil {
 		return pkg.PackageName
 	}
 	return ""

@@ -19,7 +19,7 @@ const (
 	bucketRuleVersions bucket = "ruleVersions" // rule id, version → Rule
 	bucketPackages     bucket = "packages"     // serial → Package, with its attempts and history
 	bucketPaused       bucket = "paused"       // queue → who paused it
-	bucketTimers       bucket = "timers"       // kind, due, package code, attempt → Timer
+	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution → Timer
 	bucketChanges      bucket = "changes"      // id → Change; only the latest are kept
 	bucketAudit        bucket = "audit"        // serial → AuditEntry
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
@@ -30,14 +30,15 @@ const (
 	bucketByRule   bucket = "byRule"   // rule id, serial
 	bucketByStatus bucket = "byStatus" // pullStatus, serial
 	bucketWaiting  bucket = "waiting"  // queue, rank, serial
-	bucketRunning  bucket = "running"  // queue, slot, serial
+	bucketRunning  bucket = "running"  // queue, slot, serial → markSubmitting or nothing
+	bucketChecking bucket = "checking" // serial of a package whose executor has delivered its file
 	bucketRetrying bucket = "retrying" // queue, due, serial
 	bucketStuck    bucket = "stuck"    // serial of a package that failed for good
 	bucketCounters bucket = "counters" // counter → number
 )
 
 var (
-	indexBuckets = []bucket{bucketNames, bucketSearch, bucketByRule, bucketByStatus, bucketWaiting, bucketRunning, bucketRetrying, bucketStuck}
+	indexBuckets = []bucket{bucketNames, bucketSearch, bucketByRule, bucketByStatus, bucketWaiting, bucketRunning, bucketChecking, bucketRetrying, bucketStuck}
 	allBuckets   = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters,
@@ -48,6 +49,9 @@ const (
 	metaFormat = "format"
 	metaAging  = "priorityAging" // what the ranks in bucketWaiting were computed with
 )
+
+// markSubmitting marks a slot whose attempt Azkaban has not accepted yet.
+const markSubmitting = "submitting"
 
 // serial numbers packages from 1.
 type serial uint64
@@ -71,7 +75,11 @@ func waitingKey(pkg *model.Package, aging time.Duration) []byte {
 }
 
 func timerKey(timer Timer) []byte {
-	return slices.Concat(nameKey(timer.Kind), timeKey(timer.Due), nameKey(timer.PackageCode), numberKey(timer.Attempt))
+	key := slices.Concat(nameKey(timer.Kind), timeKey(timer.Due), nameKey(timer.PackageCode), numberKey(timer.Attempt))
+	if execution := timer.Execution; execution != nil {
+		return slices.Concat(key, nameKey(execution.Token), numberKey(execution.ExecID))
+	}
+	return key
 }
 
 func statusCounter(status model.PullStatus) []byte {
@@ -103,13 +111,16 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 	add(bucketSearch, id, searchText(pkg.PackageName, string(pkg.PackageCode), pkg.RuleName, pkg.Operator))
 	add(bucketByRule, slices.Concat(numberKey(pkg.RuleID), id), "")
 	add(bucketByStatus, slices.Concat(numberKey(pkg.PullStatus), id), "")
-	switch {
+	switch attempt := pkg.OpenAttempt(); {
+	case attempt != nil && attempt.Reported():
+		add(bucketChecking, id, "")
+		addTimer(TimerTimeout, attempt.Deadline)
+	case attempt != nil:
+		mark := map[model.PullStatus]string{model.PullQueueing: markSubmitting}[pkg.PullStatus]
+		add(bucketRunning, slices.Concat(nameKey(pkg.Queue), numberKey(attempt.Slot), id), mark)
+		addTimer(TimerTimeout, attempt.Deadline)
 	case pkg.PullStatus == model.PullQueueing:
 		add(bucketWaiting, waitingKey(pkg, aging), "")
-	case pkg.PullStatus == model.PullPulling:
-		attempt := lastAttempt(pkg)
-		add(bucketRunning, slices.Concat(nameKey(pkg.Queue), numberKey(attempt.Slot), id), "")
-		addTimer(TimerTimeout, attempt.Deadline)
 	case !pkg.NextRetryAt.IsZero():
 		add(bucketRetrying, slices.Concat(nameKey(pkg.Queue), timeKey(pkg.NextRetryAt), id), "")
 		addTimer(TimerRetry, pkg.NextRetryAt)
@@ -124,7 +135,7 @@ func counterKeys(pkg *model.Package) [][]byte {
 	switch {
 	case pkg == nil:
 		return nil
-	case pkg.PullStatus == model.PullQueueing:
+	case pkg.PullStatus == model.PullQueueing && pkg.OpenAttempt() == nil:
 		return [][]byte{statusCounter(pkg.PullStatus), waitingCounter(pkg.Queue)}
 	}
 	return [][]byte{statusCounter(pkg.PullStatus)}

@@ -173,7 +173,7 @@ func (s *Store) DeletePackage(by string, code model.PackageCode) (model.Package,
 			return pkg, wrongStatus(&pkg, "be deleted; cancel it first")
 		}
 		t.replacePackage(&pkg, nil)
-		t.setCleanup(&pkg)
+		t.setTimer(cleanupOf(&pkg, nil, t.now))
 		t.note(&pkg, model.EventDeleted, "")
 		return pkg, nil
 	})

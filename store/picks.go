@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"crowdpick/internal/model"
@@ -60,23 +61,31 @@ type Failure struct {
 // Complete ends a running attempt: it frees the slot and records the outcome. The same outcome
 // again changes nothing; another one, or that of a superseded attempt, is a conflict.
 func (s *Store) Complete(by string, outcome Outcome) (model.Package, error) {
-	return s.updatePackage(by, outcome.PackageCode, func(t *txn, pkg *model.Package) error {
-		switch {
-		case outcome.Attempt != pkg.Attempt:
-			return superseded(pkg, outcome.Attempt)
-		case outcome.repeats(pkg):
-			return nil
-		case pkg.PullStatus != model.PullPulling:
-			return wrongStatus(pkg, "take this outcome")
-		case outcome.File == nil:
-			t.tally(model.Throughput{Failures: 1})
-			return t.fail(pkg, failureEvents[outcome.Failure.Kind], outcome.Failure)
-		}
-		pkg.PackageFile = *outcome.File
-		lastAttempt(pkg).EndedAt = t.now
-		t.tally(model.Throughput{Packages: 1, People: pkg.PeopleNumber})
-		return t.move(pkg, model.EventPicked, "")
-	})
+	return s.updatePackage(by, outcome.PackageCode, func(t *txn, pkg *model.Package) error { return t.complete(pkg, outcome) })
+}
+
+func (t *txn) complete(pkg *model.Package, outcome Outcome) error {
+	attempt := pkg.OpenAttempt()
+	switch {
+	case outcome.Attempt != pkg.Attempt:
+		return superseded(pkg, outcome.Attempt)
+	case outcome.repeats(pkg):
+		return nil
+	case attempt == nil:
+		return wrongStatus(pkg, "take this outcome")
+	}
+	if err := t.begin(pkg); err != nil {
+		return err
+	}
+	if outcome.File == nil {
+		t.tally(model.Throughput{Failures: 1})
+		return t.fail(pkg, failureEvents[outcome.Failure.Kind], outcome.Failure)
+	}
+	if pkg.PackageFile, attempt.EndedAt = *outcome.File, t.now; attempt.Execution != nil {
+		t.setTimer(cleanupOf(pkg, attempt, t.now))
+	}
+	t.tally(model.Throughput{Packages: 1, People: pkg.PeopleNumber})
+	return t.move(pkg, model.EventPicked, "")
 }
 
 var failureEvents = map[model.FailureKind]model.Event{
@@ -97,15 +106,13 @@ func superseded(pkg *model.Package, attempt int) error {
 }
 
 func (t *txn) fail(pkg *model.Package, event model.Event, failure Failure) error {
-	wasRunning := pkg.PullStatus == model.PullPulling
 	if err := t.move(pkg, event, failure.Remark); err != nil {
 		return err
 	}
 	pkg.FailureKind, pkg.Remark = failure.Kind, failure.Remark
-	if wasRunning {
-		attempt := lastAttempt(pkg)
+	if attempt := pkg.OpenAttempt(); attempt != nil {
 		attempt.EndedAt, attempt.FailureKind, attempt.Remark = t.now, failure.Kind, failure.Remark
-		t.setCleanup(pkg)
+		t.setTimer(cleanupOf(pkg, attempt, t.now))
 	}
 	if pkg.Retries < len(failure.RetryAfter) {
 		pkg.NextRetryAt = t.now.Add(failure.RetryAfter[pkg.Retries])
@@ -178,7 +185,7 @@ func (s *Store) RecordSQL(code model.PackageCode, attempt int, sql string) error
 }
 
 // RequeueInterrupted gives the picks that were running when the server stopped their old place in
-// the queue. That uses up no retry. It returns how many there were.
+// the queue. That uses up no retry. Those on the cluster go on. It returns how many there were.
 func (s *Store) RequeueInterrupted() (int, error) {
 	failure := Failure{Kind: model.FailureError, Remark: "server.stopped: the server stopped during this attempt"}
 	return update(s, model.BySystem, func(t *txn) (int, error) {
@@ -186,6 +193,7 @@ func (s *Store) RequeueInterrupted() (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		running = slices.DeleteFunc(running, func(pkg model.Package) bool { return pkg.OpenAttempt().Execution != nil })
 		for _, before := range running {
 			_, err := t.changePackage(&before, func(pkg *model.Package) error {
 				if err := t.fail(pkg, model.EventInterrupted, failure); err != nil {

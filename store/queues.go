@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"time"
 
@@ -13,8 +12,9 @@ import (
 const everything = math.MaxInt
 
 // Claim starts the first waiting package of a queue in its lowest free slot, to end within
-// timeout. It gives nil if the queue is paused, empty or has no free slot.
-func (s *Store) Claim(queue model.QueueName, slots int, timeout time.Duration) (*model.Package, error) {
+// timeout. It gives nil if the queue is paused, empty or has no free slot. If onCluster gives an
+// execution, the package only holds the slot, until Accept or Withdraw.
+func (s *Store) Claim(queue model.QueueName, slots int, timeout time.Duration, onCluster func(pkg model.Package, slot int) *model.Execution) (*model.Package, error) {
 	// Most calls find nothing to do, and a look costs no sync to disk.
 	startable, err := view(s, func(t *txn) (bool, error) {
 		id, _ := t.nextStart(queue, slots)
@@ -33,8 +33,14 @@ func (s *Store) Claim(queue model.QueueName, slots int, timeout time.Duration) (
 			return nil, err
 		}
 		started, err := t.changePackage(waiting, func(pkg *model.Package) error {
-			pkg.Attempts = append(pkg.Attempts, model.Attempt{Attempt: pkg.Attempt, Slot: slot, StartedAt: t.now, Deadline: t.now.Add(timeout)})
-			return t.move(pkg, model.EventStarted, fmt.Sprintf("slot %s/%d", queue, slot))
+			attempt := model.Attempt{Attempt: pkg.Attempt, Slot: slot, StartedAt: t.now, Deadline: t.now.Add(timeout)}
+			if onCluster != nil {
+				attempt.Execution = onCluster(*pkg, slot)
+			}
+			if pkg.Attempts = append(pkg.Attempts, attempt); attempt.Execution != nil {
+				return nil
+			}
+			return t.begin(pkg)
 		})
 		return &started, err
 	})
@@ -46,7 +52,11 @@ func (t *txn) nextStart(queue model.QueueName, slots int) (id serial, slot int) 
 		return 0, 0
 	}
 	slot = 1
-	for key := range t.ascending(bucketRunning, nameKey(queue)) {
+	for key, mark := range t.ascending(bucketRunning, nameKey(queue)) {
+		// Submits go one at a time, so that none passes one that is turned away.
+		if string(mark) == markSubmitting {
+			return 0, 0
+		}
 		if lastNumber(key[:len(key)-8]) == uint64(slot) {
 			slot++
 		}
@@ -57,9 +67,16 @@ func (t *txn) nextStart(queue model.QueueName, slots int) (id serial, slot int) 
 	return serial(lastNumber(first)), slot
 }
 
-// Running lists the packages that hold a slot, in all queues.
-func (s *Store) Running() ([]model.Package, error) {
-	return view(s, func(t *txn) ([]model.Package, error) { return t.packagesIn(bucketRunning, nil, everything) })
+// UnderWay lists the packages that have an open attempt, in all queues.
+func (s *Store) UnderWay() ([]model.Package, error) {
+	return view(s, func(t *txn) ([]model.Package, error) {
+		running, err := t.packagesIn(bucketRunning, nil, everything)
+		if err != nil {
+			return nil, err
+		}
+		checking, err := t.packagesIn(bucketChecking, nil, everything)
+		return append(running, checking...), err
+	})
 }
 
 // SetPaused pauses or resumes a queue. Asking for what is already so changes nothing.
@@ -119,12 +136,12 @@ func (t *txn) queueEntries(index bucket, queue model.QueueName, limit int) ([]mo
 			Priority: pkg.Priority, EffectivePriority: pkg.Priority,
 			NextRetryAt: pkg.NextRetryAt, Retries: pkg.Retries, RetryLimit: pkg.RetryLimit, Remark: pkg.Remark,
 		}
-		switch pkg.PullStatus {
-		case model.PullQueueing:
+		switch attempt := pkg.OpenAttempt(); {
+		case attempt != nil:
+			entry.Since, entry.Slot = attempt.StartedAt, attempt.Slot
+		case pkg.PullStatus == model.PullQueueing:
 			entry.Since = pkg.QueuedAt
 			entry.EffectivePriority += model.Priority(max(t.now.Sub(pkg.QueuedAt), 0) / t.aging)
-		case model.PullPulling:
-			entry.Since, entry.Slot = lastAttempt(&pkg).StartedAt, lastAttempt(&pkg).Slot
 		default:
 			entry.Since = lastAttempt(&pkg).EndedAt
 		}

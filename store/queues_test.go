@@ -63,7 +63,7 @@ func TestSlotsBoundWhatRuns(t *testing.T) {
 	a := r.generate("a", 5)
 	r.generate("b", 5)
 	c := r.generate("c", 5)
-	equal(t, "a queue whose name begins alike", must(r.Claim("peop", 2, time.Hour))(t), nil)
+	equal(t, "a queue whose name begins alike", must(r.Claim("peop", 2, time.Hour, nil))(t), nil)
 	equal(t, "with two slots", []string{r.claim(2), r.claim(2), r.claim(2)}, []string{"a", "b", ""})
 	r.complete(failure(a, 1))
 	equal(t, "after a failure", r.claim(2), "c")

@@ -25,12 +25,22 @@ type Timer struct {
 	Attempt     int               `json:"attempt"`
 	// FTPPath is the file of a deleted package.
 	FTPPath string `json:"ftpPath,omitempty"`
+	// Execution is that of an attempt on the cluster, which began at StartedAt. Stop is true if it may still run.
+	Execution *model.Execution `json:"execution,omitempty"`
+	StartedAt time.Time        `json:"startedAt,omitzero"`
+	Stop      bool             `json:"stop,omitempty"`
 }
 
-func (t *txn) setCleanup(pkg *model.Package) {
-	timer := Timer{Kind: TimerCleanup, Due: t.now.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, FTPPath: pkg.FTPPath}
-	t.put(bucketTimers, timerKey(timer), encode(timer))
+// cleanupOf is the timer that tidies up after an attempt or, with nil, a whole package.
+func cleanupOf(pkg *model.Package, attempt *model.Attempt, due time.Time) Timer {
+	timer := Timer{Kind: TimerCleanup, Due: due.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, FTPPath: pkg.FTPPath}
+	if attempt != nil && attempt.Execution != nil {
+		timer.Attempt, timer.Execution, timer.StartedAt, timer.Stop = attempt.Attempt, attempt.Execution, attempt.StartedAt, attempt.Execution.Report == nil
+	}
+	return timer
 }
+
+func (t *txn) setTimer(timer Timer) { t.put(bucketTimers, timerKey(timer), encode(timer)) }
 
 // NextTimer gives the earliest timer of a kind, due or not, or nil.
 func (s *Store) NextTimer(kind TimerKind) (*Timer, error) {
@@ -56,7 +66,7 @@ func (s *Store) PostponeTimer(timer Timer, wait time.Duration) error {
 	return s.write(model.BySystem, func(t *txn) error {
 		t.remove(bucketTimers, timerKey(timer))
 		timer.Due = t.now.Add(wait).UTC()
-		t.put(bucketTimers, timerKey(timer), encode(timer))
+		t.setTimer(timer)
 		return nil
 	})
 }

@@ -18,10 +18,12 @@ const (
 
 // The events of rules and queues, beside EventDeleted.
 const (
-	EventAdded   Event = "added"
-	EventUpdated Event = "updated"
-	EventPaused  Event = "paused"
-	EventResumed Event = "resumed"
+	EventAdded     Event = "added"
+	EventUpdated   Event = "updated"
+	EventPaused    Event = "paused"
+	EventResumed   Event = "resumed"
+	EventBlocked   Event = "blocked"
+	EventUnblocked Event = "unblocked"
 )
 
 // Change is one entry of the live feed.

@@ -44,6 +44,11 @@ type Callback struct {
 // Succeeded reports whether there is a report, and it is of success.
 func (c *Callback) Succeeded() bool { return c != nil && c.Success != nil && *c.Success }
 
+// SameOutcome reports whether two reports agree in all that both say.
+func (c *Callback) SameOutcome(other Callback) bool {
+	return c.Succeeded() == other.Succeeded() && (c.PeopleNumber == nil || other.PeopleNumber == nil || *c.PeopleNumber == *other.PeopleNumber)
+}
+
 // The names of the flow parameters that are submitted.
 const (
 	// PayloadParameter holds the Payload, as Base64 of its JSON.

@@ -81,6 +81,14 @@ func (p Package) Settled() bool {
 	return p.PullStatus.Ready() || p.PullStatus == PullFail && p.NextRetryAt.IsZero()
 }
 
+// OpenAttempt gives the attempt that is under way, or nil.
+func (p *Package) OpenAttempt() *Attempt {
+	if last := len(p.Attempts) - 1; last >= 0 && p.Attempts[last].EndedAt.IsZero() {
+		return &p.Attempts[last]
+	}
+	return nil
+}
+
 // Faulty reports whether the package failed other than by an operator's cancel.
 func (p Package) Faulty() bool {
 	return p.PullStatus == PullFail && p.FailureKind != FailureCancelled
@@ -121,6 +129,9 @@ type Attempt struct {
 	// Execution is set if the attempt runs on the cluster.
 	Execution *Execution `json:"execution,omitempty"`
 }
+
+// Reported is true once an executor has delivered the attempt's file.
+func (a Attempt) Reported() bool { return a.Execution != nil && a.Execution.Report.Succeeded() }
 
 // HistoryEntry is one thing that happened to a package, with the statuses it left.
 type HistoryEntry struct {

@@ -78,7 +78,9 @@ const (
 const (
 	EventPriorityChanged Event = "priorityChanged"
 	EventRetryCancelled  Event = "retryCancelled"
-	EventDeleted         Event = "deleted"
+	// EventReported is an executor's report of success. Its file is checked next.
+	EventReported Event = "reported"
+	EventDeleted  Event = "deleted"
 )
 
 // Transition is one row of a state table.

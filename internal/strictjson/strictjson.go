@@ -47,6 +47,14 @@ func Decode(place string, data []byte, target any) error {
 	return explain(place, data, json.Unmarshal(data, target))
 }
 
+// DecodeLoosely is Decode for a whole document in which unknown keys are passed over.
+func DecodeLoosely(data []byte, target any) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return refuse("", "is empty; give JSON")
+	}
+	return explain("", data, json.Unmarshal(data, target))
+}
+
 // walk reads one value and checks its keys against the type that will receive it.
 func walk(tokens *json.Decoder, into reflect.Type, place string, depth int) error {
 	token, err := tokens.Token()

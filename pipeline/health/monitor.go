@@ -9,6 +9,7 @@ import (
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/source"
 	"crowdpick/store"
@@ -30,9 +31,9 @@ type Monitor struct {
 }
 
 // NewMonitor makes a Monitor.
-func NewMonitor(cfg *config.Config, records *store.Store, catalog *source.Catalog, stored files.Store, clock clock.Clock) *Monitor {
+func NewMonitor(cfg *config.Config, records *store.Store, catalog *source.Catalog, stored files.Store, cluster *azkaban.Client, clock clock.Clock) *Monitor {
 	reach := probe{filesName(cfg), func(ctx context.Context) (string, error) { return "reachable", stored.Ping(ctx) }}
-	m := &Monitor{store: records, clock: clock, doubt: make(chan struct{}, 1), probes: slices.Concat([]probe{reach}, databaseProbes(cfg, catalog), sourceProbes(cfg, catalog))}
+	m := &Monitor{store: records, clock: clock, doubt: make(chan struct{}, 1), probes: slices.Concat([]probe{reach}, azkabanProbes(cfg, cluster, false), databaseProbes(cfg, catalog), sourceProbes(cfg, catalog))}
 	m.latest.Store(new([]model.Check))
 	return m
 }

@@ -42,7 +42,7 @@ func (p *Packs) List(filter model.PackageFilter) (model.List[model.Package], err
 }
 
 func (p *Packs) addProgress(pkg *model.Package) {
-	if pkg.PullStatus == model.PullPulling {
+	if pkg.OpenAttempt() != nil {
 		pkg.Progress = p.picker.ProgressOf(pkg.PackageCode, pkg.Attempt)
 	}
 }

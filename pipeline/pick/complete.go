@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"time"
 
 	"crowdpick/internal/model"
@@ -15,7 +13,6 @@ import (
 const (
 	maxRemarkLetters  = 2000
 	storeRetryWait    = time.Second
-	cleanupRetryWait  = time.Minute
 	timeoutRemarkCode = "pick.timeout"
 )
 
@@ -32,21 +29,28 @@ type Report struct {
 func (p *Picker) Complete(by string, report Report) (model.Package, error) {
 	outcome := store.Outcome{PackageCode: report.PackageCode, Attempt: report.Attempt, File: report.File}
 	if report.File == nil {
-		outcome.Failure = store.Failure{
-			Kind: model.FailureError, Remark: model.Shorten(report.Cause.Error(), maxRemarkLetters), RetryAfter: p.strategy.RetryAfter(report.Cause),
-		}
-		if failure, ok := errors.AsType[*model.Failure](report.Cause); ok && failure.Code == timeoutRemarkCode {
-			outcome.Failure.Kind = model.FailureTimeout
-		}
+		outcome.Failure = p.failure(report.Cause)
 	}
 	pkg, err := p.Store.Complete(by, outcome)
 	if err == nil && report.File != nil {
 		p.Log.Info("picked", "package", pkg.PackageCode, "attempt", pkg.Attempt, "people", pkg.PeopleNumber)
 	} else if err == nil {
-		p.Failed()
-		p.Log.Warn("pick failed", "package", pkg.PackageCode, "attempt", pkg.Attempt, "remark", pkg.Remark, "willRetry", !pkg.NextRetryAt.IsZero())
+		p.logFailure(pkg)
 	}
 	return pkg, err
+}
+
+func (p *Picker) failure(cause error) store.Failure {
+	failure := store.Failure{Kind: model.FailureError, Remark: model.Shorten(cause.Error(), maxRemarkLetters), RetryAfter: p.strategy.RetryAfter(cause)}
+	if ours, ok := errors.AsType[*model.Failure](cause); ok && ours.Code == timeoutRemarkCode {
+		failure.Kind = model.FailureTimeout
+	}
+	return failure
+}
+
+func (p *Picker) logFailure(pkg model.Package) {
+	p.Failed()
+	p.Log.Warn("pick failed", "package", pkg.PackageCode, "attempt", pkg.Attempt, "remark", pkg.Remark, "willRetry", !pkg.NextRetryAt.IsZero())
 }
 
 // persist repeats a commit that the disk refuses, so that the slot is not held until the timeout.
@@ -72,39 +76,3 @@ func (p *Picker) TimeOut(_ context.Context, timer store.Timer) error {
 
 // RetryDue handles a store.TimerRetry.
 func (p *Picker) RetryDue(_ context.Context, timer store.Timer) error { return p.Store.RetryDue(timer) }
-
-// CleanUp handles a store.TimerCleanup. It keeps trying while the FTP server is away.
-func (p *Picker) CleanUp(ctx context.Context, timer store.Timer) error {
-	err := p.removeFiles(ctx, timer)
-	switch {
-	case err == nil:
-		return p.Store.ClearTimer(timer)
-	case ctx.Err() != nil:
-		return err
-	}
-	p.Log.Warn("cannot remove a package's files yet", "package", timer.PackageCode, "cause", err)
-	return p.Store.PostponeTimer(timer, cleanupRetryWait)
-}
-
-func (p *Picker) removeFiles(ctx context.Context, timer store.Timer) error {
-	code := timer.PackageCode
-	if err := p.Files.Remove(ctx, p.layout.staging(code, timer.Attempt)); err != nil {
-		return err
-	}
-	unlock, err := p.naming.lock(ctx, code)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	pkg, err := p.Store.Package(code)
-	if err != nil && model.CodeOf(err) != model.CodeNotFound || pkg.PullStatus.Ready() {
-		return err
-	}
-	if err := os.Remove(p.layout.drops(code)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if timer.FTPPath != "" {
-		return p.Files.Remove(ctx, timer.FTPPath)
-	}
-	return p.Files.Remove(ctx, p.layout.final(code))
-}

@@ -7,6 +7,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/store"
 )
 
 // layout names a pick's files. No text of a user's is part of a name.
@@ -20,6 +21,34 @@ func (l layout) final(code model.PackageCode) string {
 // staging is where one attempt uploads. A stalled upload of an earlier attempt cannot write into it.
 func (l layout) staging(code model.PackageCode, attempt int) string {
 	return fmt.Sprintf("%s.%d.part", l.final(code), attempt)
+}
+
+// returned is where an executor puts its file. The token keeps a submit that was given up on out of a later one's.
+func (l layout) returned(code model.PackageCode, attempt int, token string) string {
+	return fmt.Sprintf("%s.%d.%s.returned", l.final(code), attempt, token[:8])
+}
+
+func returnedDrops(execution *model.Execution) string { return execution.FTPPath + ".drops" }
+
+func shippedList(execution *model.Execution, index int) string {
+	return fmt.Sprint(execution.FTPPath, ".list", index+1)
+}
+
+// leftovers lists what an attempt may have left on the FTP server.
+func (l layout) leftovers(timer store.Timer) []string {
+	execution := timer.Execution
+	if execution == nil {
+		return []string{l.staging(timer.PackageCode, timer.Attempt)}
+	}
+	paths := []string{execution.FTPPath, execution.FTPPath + ".part", returnedDrops(execution), returnedDrops(execution) + ".part"}
+	for i := range execution.Lists {
+		paths = append(paths, shippedList(execution, i))
+	}
+	// A withdrawn submit shares its number with the next, whose upload must be left alone.
+	if execution.Report != nil {
+		paths = append(paths, l.staging(timer.PackageCode, timer.Attempt))
+	}
+	return paths
 }
 
 func (l layout) dropsDir() string { return filepath.Join(l.config.Server.DataDir, "drops") }

@@ -5,17 +5,22 @@ package pick
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
 )
+
+// maxChecks bounds the memory of checks, which hold no slot.
+const maxChecks = 2
 
 // Parts is what a Picker works with.
 type Parts struct {
@@ -23,13 +28,16 @@ type Parts struct {
 	Store    *store.Store
 	Selector *selection.Selector
 	Files    files.Store
-	Clock    clock.Clock
-	Log      *slog.Logger
+	// Azkaban is nil if the config has none.
+	Azkaban     *azkaban.Client
+	CallbackURL func() string
+	Clock       clock.Clock
+	Log         *slog.Logger
 	// Failed is told of each attempt that fails.
 	Failed func()
 }
 
-// Picker runs picks on this machine. It is safe for concurrent use.
+// Picker runs picks, here or on the cluster. It is safe for concurrent use.
 type Picker struct {
 	Parts
 	layout   layout
@@ -37,21 +45,41 @@ type Picker struct {
 	// naming is held by whoever may give or take a package's final name.
 	naming locks
 	meters meters
+	blocks blocks
+	// checks holds one token for each executor's file that is being checked.
+	checks chan struct{}
+	// serving ends when the server stops.
+	serving context.Context
 }
 
 // New makes a Picker and clears away the spools of an earlier run. The store must be open, which
 // shows that no other server uses them.
-func New(parts Parts) (*Picker, error) {
-	p := &Picker{Parts: parts, layout: layout{parts.Config}, strategy: strategy.New(parts.Config.Pick)}
+func New(serving context.Context, parts Parts) (*Picker, error) {
+	p := &Picker{Parts: parts, layout: layout{parts.Config}, strategy: strategy.New(parts.Config.Pick), checks: make(chan struct{}, maxChecks), serving: serving}
+	p.blocks.of = map[model.QueueName]Block{}
 	return p, errors.Join(os.RemoveAll(p.Config.Server.WorkDir()), os.MkdirAll(p.Config.Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
 }
 
 // Run carries out the attempt of a claimed package and records its outcome. If ctx ends first it
-// records nothing: whoever ended it has, or the next start will.
-func (p *Picker) Run(ctx context.Context, pkg model.Package) {
+// records nothing: whoever ended it has, or the next start will. An attempt on the cluster is run
+// twice: up to its report, and after it. resumed is true if this server has not just claimed it.
+func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 	meter := p.meters.start(pkg, p.Clock)
 	defer p.meters.stop(meter)
-	err := p.attempt(ctx, pkg, meter)
+	var err error
+	switch attempt := pkg.OpenAttempt(); {
+	case attempt.Execution == nil:
+		err = p.attempt(ctx, pkg, meter)
+	case !attempt.Reported():
+		err = p.execute(ctx, pkg, resumed, meter)
+	default:
+		select {
+		case p.checks <- struct{}{}:
+			defer func() { <-p.checks }()
+			err = p.attempt(ctx, pkg, meter)
+		case <-ctx.Done():
+		}
+	}
 	if err == nil || ctx.Err() != nil || superseded(err) {
 		return
 	}
@@ -104,35 +132,53 @@ func (p *Picker) attempt(ctx context.Context, pkg model.Package, meter *meter) e
 	return p.publish(ctx, pkg, staging, spool, file)
 }
 
-// read fills the spool, and lets go of the database however slow the upload is.
-func (p *Picker) read(ctx context.Context, pkg model.Package, dir string, spool *spool) (file model.PackageFile, err error) {
+// open plans the rule of a package whose attempt is open.
+func (p *Picker) open(ctx context.Context, pkg model.Package) (model.Rule, *selection.Selection, error) {
 	rule, err := p.Store.Rule(pkg.RuleID, pkg.RuleVersion)
 	if err != nil {
-		return file, err
+		return rule, nil, err
 	}
 	selected, err := p.Selector.Open(ctx, rule.RuleSpec, pkg.CreatedAt)
+	if err == nil && (selected.Plan.Job == nil) != (pkg.OpenAttempt().Execution == nil) {
+		selected.Close()
+		err = model.Lasting("source.config", fmt.Errorf("%s has moved to or from the cluster since the package was queued; generate a new one", pkg.QuotaCode))
+	}
+	return rule, selected, err
+}
+
+// read fills the spool, and lets go of the database however slow the upload is.
+func (p *Picker) read(ctx context.Context, pkg model.Package, dir string, spool *spool) (file model.PackageFile, err error) {
+	rule, selected, err := p.open(ctx, pkg)
 	if err != nil {
 		return file, err
 	}
 	defer selected.Close()
-	if err := p.Store.RecordSQL(pkg.PackageCode, pkg.Attempt, selected.SQL()); err != nil {
-		return file, err
-	}
-	if err := p.calibrate(ctx, spool.meter, pkg, selected); err != nil {
-		return file, err
-	}
 	file.Columns, file.KeyField = selected.Columns()
 	if file.HasHead = rule.WritesHeader(); file.HasHead {
 		if err := spool.writeHeader(file.Columns); err != nil {
 			return file, err
 		}
 	}
-	if file.Counts, err = selected.Run(ctx, dir, spool); err != nil {
+	fill := p.readHere
+	if selected.Plan.Job != nil {
+		fill = p.finish
+	}
+	if file.Counts, err = fill(ctx, pkg, selected, dir, spool); err != nil {
 		return file, err
 	}
 	file.PeopleNumber, file.FTPPath = file.Counts.Written, p.layout.final(pkg.PackageCode)
 	file.SHA256, file.Bytes, err = spool.finish()
 	return file, err
+}
+
+func (p *Picker) readHere(ctx context.Context, pkg model.Package, selected *selection.Selection, dir string, spool *spool) (model.Counts, error) {
+	if err := p.Store.RecordSQL(pkg.PackageCode, pkg.Attempt, selected.SQL()); err != nil {
+		return model.Counts{}, err
+	}
+	if err := p.calibrate(ctx, spool.meter, pkg, selected); err != nil {
+		return model.Counts{}, err
+	}
+	return selected.Run(ctx, dir, spool)
 }
 
 // calibrate tells the meter what to measure progress against.

@@ -3,6 +3,7 @@ package query
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"crowdpick/internal/model"
 )
@@ -33,6 +34,15 @@ func (p *planner) contains(c clause, all bool) (condition, error) {
 		return condition{}, c.refuse("is empty, and so would ask for nothing; list the values")
 	}
 	return condition{Const(false), words}, p.count()
+}
+
+// list writes the values, each once.
+func (c Contains) list() SQL {
+	var parts []SQL
+	for _, value := range slices.Compact(slices.Sorted(slices.Values(c.Values))) {
+		parts = append(parts, bind(c.Column, value))
+	}
+	return joinSQL(parts, ", ")
 }
 
 // test judges a column's value. The engines' own JSON functions disagree on numbers, escapes and

@@ -9,8 +9,14 @@ func (c *compiler) from(where Node) SQL {
 	from := raw(" FROM " + QuoteTable(c.table.Name))
 	if query := c.table.Query; query != nil {
 		from = concat(raw(" FROM "), query.SQL())
+		if query.Ordered && c.table.Cluster {
+			from = concat(raw(" FROM (SELECT *, "+c.cluster().rowNumber()+" AS "+rowNumberColumn), from, raw(") AS numbered"))
+		}
+	} else if list := c.table.List; list != nil {
+		view := c.view(&Set{Table: c.table, Column: c.table.Key, Where: Const(true), Kind: list.Kind})
+		from = raw(" FROM (SELECT `value` AS " + quote(list.Field) + " FROM " + view + ") AS listed")
 	} else if groups := c.table.Groups; groups != nil {
-		from = concat(raw(" FROM ("), groups.sql(c.table.Columns), raw(") AS totals"))
+		from = concat(raw(" FROM ("), groups.sql(c), raw(") AS totals"))
 	}
 	if isConst(where, true) {
 		return from
@@ -60,14 +66,24 @@ func (c *compiler) condition(node Node) SQL {
 		return c.dialect.like(node.Column, node.Pattern)
 	case MonthDay:
 		return raw(fmt.Sprintf("%s BETWEEN %d AND %d", c.dialect.monthDay(node.Column), node.From, node.To))
+	case Contains:
+		return c.cluster().contains(node)
 	case Member:
-		inner := newCompiler(node.Set.Table)
+		if c.shipped != nil {
+			return c.clusterMember(node)
+		}
+		inner := c.on(node.Set.Table)
 		return concat(raw(quote(node.Column.Name)+" IN (SELECT "+quote(node.Set.Column.Name)), inner.from(node.Set.Where), raw(")"))
 	}
 	if isConst(node, true) {
 		return raw("1 = 1")
 	}
 	return raw("1 = 0")
+}
+
+// flag writes a condition as a value, 1 or 0.
+func (c *compiler) flag(node Node) SQL {
+	return concat(raw("CASE WHEN "), c.condition(node), raw(" THEN 1 ELSE 0 END"))
 }
 
 func (c *compiler) group(nodes []Node, operator string) SQL {

@@ -93,6 +93,9 @@ func (p *planner) element(place string, written model.Element) (element, error) 
 	if err != nil {
 		return element{}, err
 	}
+	if table.Cluster != p.own.Cluster {
+		return element{}, mixedPaths(place+".quotaCode", p.own, table)
+	}
 	defer p.reversed(written.Type == model.Diff)()
 	bound := element{operation: written.Type, table: table, where: Const(true), words: "everyone in " + string(table.Source)}
 	switch {
@@ -115,6 +118,12 @@ func (p *planner) element(place string, written model.Element) (element, error) 
 		return bound, err
 	}
 	return p.having(place+".having", written.Having, bound)
+}
+
+func mixedPaths(place string, own, other *Table) error {
+	side := map[bool]string{false: "here", true: "on the cluster"}
+	return model.Invalid(place, `%s is picked %s and %s %s, so one rule cannot mix them; pick one side first, and use that package as an element: {"packageCode":"…"}`,
+		own.Source, side[own.Cluster], other.Source, side[other.Cluster])
 }
 
 func (a algebra) keysOf(table *Table, where Node) *Set {

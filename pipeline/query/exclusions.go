@@ -17,6 +17,8 @@ type Exclusion struct {
 	Contacts []Scan
 	// Shared lists the columns of the plan's table that must hold none of those.
 	Shared []*Column
+	// readHere is true for a standing list that is not on the cluster.
+	readHere bool
 }
 
 // Match is a condition on a row, with the column whose value makes it hold.
@@ -61,7 +63,7 @@ func (p *planner) planExclusions(plan *Plan, rule model.RuleSpec) error {
 		return nil
 	}
 	const place = "excludeCondition"
-	if !p.own.HasKey() {
+	if p.own.Keyless {
 		return model.Invalid(place, "goes by key, which the query leaves out; select %s too", model.Quote(p.base().Key.Name))
 	}
 	// Its elements are on the source itself, also where a query stands in for that.
@@ -99,7 +101,7 @@ func (p *planner) kindred(all bool) ([]*Table, error) {
 		for _, field := range source.Fields {
 			useful = useful || slices.ContainsFunc(p.own.Columns, func(column *Column) bool { return column.isContact() && column.Kind == field.Kind })
 		}
-		if !useful || name == base.Source || source.Key != base.Key.Name {
+		if !useful || name == base.Source || source.Key != p.Config.Sources[base.Source].Key || source.Flow != "" && !base.Cluster {
 			continue
 		}
 		table, err := p.Table("exclude", name)

@@ -48,7 +48,7 @@ func (p *Plan) OutputColumns() (columns []*Column) {
 }
 
 func (p *planner) outputs(fields []string) (outputs []Output, err error) {
-	if len(fields) == 0 && p.own.Query == nil {
+	if len(fields) == 0 && (p.own.Query == nil || p.own.Cluster) {
 		fields = []string{p.own.Key.Name}
 	} else if len(fields) == 0 {
 		for _, column := range p.own.Columns {
@@ -82,7 +82,7 @@ func listedTwice(place, name string) error {
 
 func (p *planner) distinct(names []string, outputs []*Column) (columns []*Column, err error) {
 	switch {
-	case len(names) == 0 && p.own.HasKey():
+	case len(names) == 0 && !p.own.Keyless:
 		return []*Column{p.own.Key}, nil
 	case len(names) == 0:
 		return outputs, nil

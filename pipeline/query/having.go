@@ -22,13 +22,13 @@ func (p *planner) having(place string, written model.ConditionMap, bound element
 	if len(written) == 0 {
 		return bound, model.Invalid(place, `is empty; give a condition, such as {"GreaterThanEqual":{"count(*)":3}}, or remove it`)
 	}
-	if totalling(rows).local(bound.where) || rows.Key.Cipher != nil {
+	if newCompiler(rows).within(rows).local(bound.where) || rows.Key.Cipher != nil {
 		return bound, model.Invalid(place, "the database adds up totals, and cannot see into a file or an encrypted field; move that condition to an INTER element of its own")
 	}
 	kind := cmp.Or(rows.Key.Kind, p.own.Key.Kind)
 	person := &Column{Name: "person", Type: rows.Key.Type, Kind: rows.Key.Kind, Nullable: true}
 	table := &Table{
-		Source: rows.Source, Database: rows.Database, Dialect: rows.Dialect, Zone: rows.Zone, Normalizer: rows.Normalizer,
+		Source: rows.Source, Database: rows.Database, Dialect: rows.Dialect, Cluster: rows.Cluster, Zone: rows.Zone, Normalizer: rows.Normalizer,
 		Columns: []*Column{person}, Key: person,
 		Groups: &Groups{rows: rows, where: bound.where, expressions: []string{rows.Dialect.normal(rows.Key, kind, rows.Normalizer)}},
 	}
@@ -98,16 +98,18 @@ func (g *Groups) total(place, function, argument string) (expression string, res
 	return dialect.total("SUM", column), model.TypeDouble, nil
 }
 
-func (g *Groups) sql(columns []*Column) SQL {
+func (g *Groups) sql(outer *compiler) SQL {
+	columns := outer.table.Columns
 	named := make([]string, len(columns))
 	for i, column := range columns {
 		named[i] = g.expressions[i] + " AS " + quote(column.Name)
 	}
-	return concat(raw("SELECT "+strings.Join(named, ", ")), totalling(g.rows).from(g.where), raw(" GROUP BY 1"))
+	return concat(raw("SELECT "+strings.Join(named, ", ")), outer.within(g.rows).from(g.where), raw(" GROUP BY 1"))
 }
 
-func totalling(rows *Table) *compiler {
-	c := newCompiler(rows)
-	c.totalling = true
-	return c
+// within gives the compiler of the rows that are added up.
+func (c *compiler) within(rows *Table) *compiler {
+	inner := c.on(rows)
+	inner.totalling = true
+	return inner
 }

@@ -42,6 +42,8 @@ type Plan struct {
 	Rowless []Scan
 	// KeyKind says how the keys of different sources are compared.
 	KeyKind model.FieldKind
+	// Job is set if Table is on the cluster.
+	Job *Job
 	// Words is the selection in plain words.
 	Words string
 }
@@ -67,6 +69,8 @@ type planner struct {
 	conditions int
 	// removing is true while what is planned keeps people out.
 	removing bool
+	// code is that of a scala rule.
+	code string
 }
 
 // NewPlan checks a rule and plans it. A fault in the rule is a *model.Error that names its place.
@@ -77,7 +81,7 @@ func NewPlan(rule model.RuleSpec, env Env) (*Plan, error) {
 	}
 	p := &planner{Env: env, own: own}
 	plan := &Plan{}
-	for _, part := range []func(*Plan, model.RuleSpec) error{p.planCondition, p.planPreCondition, p.planExclusions, p.planFile} {
+	for _, part := range []func(*Plan, model.RuleSpec) error{p.planCondition, p.planPreCondition, p.planExclusions, p.planFile, p.planJob} {
 		if err := part(plan, rule); err != nil {
 			return nil, err
 		}
@@ -100,6 +104,8 @@ func (p *planner) planCondition(plan *Plan, rule model.RuleSpec) error {
 		return p.planDomain(plan, rule.RuleCondition)
 	case model.ConditionSQL:
 		return p.planQuery(plan, rule)
+	case model.ConditionScala:
+		return p.planScala(plan, rule)
 	default:
 		return model.OneOf("conditionType", "type", form, model.ConditionTypes)
 	}
@@ -130,5 +136,5 @@ func (p *planner) count() error {
 // NeedsDedup is false if the database already guarantees that no two rows are duplicates.
 func (p *Plan) NeedsDedup() bool {
 	key := p.Table.Key
-	return !p.Table.KeyUnique || key.Kind != model.KindPlain || !slices.Contains(p.Distinct, key)
+	return len(p.Distinct) > 0 && (!p.Table.KeyUnique || key.Kind != model.KindPlain || !slices.Contains(p.Distinct, key))
 }

@@ -2,8 +2,6 @@ package query
 
 import (
 	"slices"
-
-	"crowdpick/internal/model"
 )
 
 // Scan is one streamed read of a table.
@@ -18,7 +16,7 @@ type Scan struct {
 	Order []Sort
 }
 
-// Statement is a compiled Scan. That of a List has no SQL, and its rows are the list's values.
+// Statement is a compiled Scan. That of a file has no SQL, and its rows are the file's.
 type Statement struct {
 	SQL
 	// FieldAt and KeyAt give the place in a result row of each of the scan's Fields and Keys.
@@ -98,7 +96,7 @@ func (s Scan) Compile() Statement {
 		statement.PersonAt = c.read(s.Table.Key, Dialect.field)
 		statement.Encrypted = c.encrypted
 	}
-	if s.Table.List == nil {
+	if s.Table.List == nil && !s.Table.Returned {
 		statement.SQL = concat(raw("SELECT "), joinSQL(c.outputs, ", "), c.from(sent), c.orderBy(s.Order))
 	}
 	return statement
@@ -117,126 +115,4 @@ func Count(table *Table, where Node) (statement SQL, ok bool) {
 func KeyRange(table *Table) SQL {
 	// Asked for together, SQLite would read the whole table for them.
 	return Statementf("SELECT (SELECT MIN(%[1]s) FROM %[2]s), (SELECT MAX(%[1]s) FROM %[2]s)", quote(table.Key.Name), QuoteTable(table.Name))
-}
-
-// compiler writes the SQL for conditions on one table.
-type compiler struct {
-	table   *Table
-	dialect Dialect
-	// joins is true if the database may be asked to look in other tables.
-	joins bool
-	// totalling is true if the rows stay in the database, which must then judge them.
-	totalling bool
-	outputs   []SQL
-	encrypted []Place
-	judged    []string
-}
-
-func newCompiler(table *Table) *compiler {
-	return &compiler{table: table, dialect: table.Dialect, joins: table.Query == nil}
-}
-
-// read adds a column to the select list, once, and gives its place.
-func (c *compiler) read(column *Column, spell func(Dialect, *Column) string) int {
-	if c.table.List != nil {
-		return 0
-	}
-	expression := spell(c.dialect, column)
-	if at := slices.IndexFunc(c.outputs, func(other SQL) bool { return other.Text == expression }); at >= 0 {
-		return at
-	}
-	if column.Cipher != nil {
-		c.encrypted = append(c.encrypted, Place{len(c.outputs), column})
-	}
-	c.outputs = append(c.outputs, raw(expression))
-	return len(c.outputs) - 1
-}
-
-// local reports whether some of a condition must be judged here and not in the database.
-// Only integer keys are joined there: on text, an exact join could not use an index.
-func (c *compiler) local(node Node) bool {
-	return anyLeaf(node, func(leaf Node) bool {
-		switch leaf := leaf.(type) {
-		case Contains:
-			return true
-		case In:
-			// The database can normalise too, but much more slowly.
-			return leaf.Column.Cipher != nil || leaf.Normal && !c.totalling
-		case Member:
-			set := leaf.Set
-			integers := leaf.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
-			return !c.joins || !integers || set.Table.Database != c.table.Database || set.Table.Query != nil || c.local(set.Where)
-		}
-		return false
-	})
-}
-
-// relax replaces the local leaves by the constant that lets more rows through.
-func (c *compiler) relax(node Node, assume Const) Node {
-	relax := func(child Node) Node { return c.relax(child, assume) }
-	switch node := node.(type) {
-	case And:
-		return allOf(mapNodes(node, relax)...)
-	case Or:
-		return AnyOf(mapNodes(node, relax)...)
-	case Not:
-		return not(c.relax(node.Node, !assume))
-	}
-	if c.local(node) {
-		return assume
-	}
-	return node
-}
-
-// filter gives what is left to judge once the relaxed condition holds.
-func (c *compiler) filter(where Node) Node {
-	if all, ok := where.(And); ok {
-		return allOf(mapNodes(all, c.filter)...)
-	}
-	if !c.local(where) {
-		return Const(true)
-	}
-	return c.residual(where)
-}
-
-// residual gives a condition as one on the result row, to which it adds what it needs.
-func (c *compiler) residual(node Node) Node {
-	if _, constant := node.(Const); constant {
-		return node
-	}
-	if !c.local(node) {
-		c.outputs = append(c.outputs, concat(raw("CASE WHEN "), c.condition(node), raw(" THEN 1 ELSE 0 END")))
-		return Check{len(c.outputs) - 1, func(flag []byte) bool { return string(flag) == "1" }}
-	}
-	switch node := node.(type) {
-	case And:
-		return allOf(mapNodes(node, c.residual)...)
-	case Or:
-		return AnyOf(mapNodes(node, c.residual)...)
-	case Not:
-		return not(c.residual(node.Node))
-	case Contains:
-		return c.check(node.Column, node.test())
-	case In:
-		return c.check(node.Column, c.amongNormalised(node))
-	}
-	member := node.(Member)
-	return Lookup{c.read(member.Column, Dialect.key), member.Set}
-}
-
-func (c *compiler) check(column *Column, holds func(value []byte) bool) Node {
-	c.judged = append(c.judged, model.Quote(column.Name))
-	return Check{c.read(column, Dialect.field), holds}
-}
-
-func (c *compiler) amongNormalised(node In) func(value []byte) bool {
-	wanted := map[string]bool{}
-	for _, value := range node.Values {
-		wanted[value.Text] = true
-	}
-	var normal []byte
-	return func(value []byte) bool {
-		normal = c.table.Normalizer.Append(normal[:0], node.Column.Kind, value)
-		return value != nil && wanted[string(normal)]
-	}
 }

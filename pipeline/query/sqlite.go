@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
@@ -122,4 +123,22 @@ func (d SQLite) in(column *Column, values []Value) SQL {
 
 func (SQLite) like(column *Column, pattern string) SQL {
 	return likeWith(quote(column.Name), bind(column, pattern))
+}
+
+// The rest lets SQLite stand in for a cluster.
+
+func (SQLite) asText(expression string) string { return "CAST(" + expression + " AS TEXT)" }
+
+func (SQLite) rowNumber() string { return "ROW_NUMBER() OVER ()" }
+
+func (SQLite) literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+func (SQLite) contains(node Contains) SQL {
+	list, least := node.list(), 1
+	if node.All {
+		least = len(list.Args)
+	}
+	const item = "CASE WHEN type IN ('true', 'false') THEN type ELSE CAST(atom AS TEXT) END"
+	array := fmt.Sprintf("CASE WHEN NOT json_valid(%[1]s) THEN '[]' WHEN json_type(%[1]s) = 'array' THEN %[1]s ELSE '[]' END", quote(node.Column.Name))
+	return concat(raw("(SELECT COUNT(DISTINCT "+item+") FROM json_each("+array+") WHERE "+item+" IN ("), list, raw(fmt.Sprint(")) >= ", least)))
 }

@@ -46,7 +46,7 @@ func (l standingList) targets(table *Table) (columns []*Column) {
 	switch {
 	case l.kind == model.KindPhone || l.kind == model.KindEmail:
 		return slices.DeleteFunc(slices.Clone(table.Columns), func(column *Column) bool { return column.Kind != l.kind && column != named })
-	case l.ofKeys && l.kind == model.KindPlain && table.HasKey() && (l.source != nil || named == nil):
+	case l.ofKeys && l.kind == model.KindPlain && !table.Keyless && (l.source != nil || named == nil):
 		return []*Column{table.Key}
 	case named != nil:
 		return []*Column{named}
@@ -83,7 +83,7 @@ func (l listed) named(all []listed) []Match {
 	matches := slices.Clone(l.matches)
 	for _, other := range all {
 		oneRow := other.table == l.table && algebra{keyKind: other.people.Kind}.onePerPerson(l.table)
-		keyed := l.table.HasKey() && other.table.HasKey()
+		keyed := !l.table.Keyless && !other.table.Keyless
 		if len(other.matches) > 0 && keyed && !oneRow && (!l.byKeyAlone() || !other.byKeyAlone()) {
 			matches = append(matches, Match{l.table.Key, Member{l.table.Key, other.people}})
 		}
@@ -98,6 +98,9 @@ func (p *planner) standing(name model.ExcludeName, written config.Exclude) (Excl
 		return exclusion, err
 	}
 	base := p.base()
+	if exclusion.readHere = list.source == nil || !list.source.Cluster; !exclusion.readHere && !base.Cluster {
+		return exclusion, mixedPaths("exclude", base, list.source)
+	}
 	bridged := len(list.targets(base)) == 0 && len(list.targets(p.own)) == 0
 	tables, err := p.kindred(bridged)
 	if err != nil {
@@ -113,7 +116,7 @@ func (p *planner) standing(name model.ExcludeName, written config.Exclude) (Excl
 		}
 		all[i] = listed{table, matches, &Set{Table: table, Column: table.Key, Where: anyMatch(matches), Kind: cmp.Or(base.Key.Kind, table.Key.Kind)}}
 	}
-	if exclusion.Named = all[0].named(all); len(exclusion.Named) == 0 {
+	if exclusion.Named = all[0].named(all); len(exclusion.Named) == 0 && !base.Returned {
 		return exclusion, model.Invalid("exclude", "the list %s goes by %s, which this rule's rows lack, so its people could slip through; select that column or the key, or give the field its kind in sources.%s",
 			name, model.Quote(list.Field), p.own.Source)
 	}

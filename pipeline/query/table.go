@@ -31,15 +31,24 @@ type Column struct {
 
 func (c *Column) isContact() bool { return c.Kind == model.KindPhone || c.Kind == model.KindEmail }
 
+func (c *Column) isEncrypted() bool { return c.Cipher != nil }
+
+// asStored is an encrypted column as one who cannot decrypt sees it.
+func (c *Column) asStored() *Column { return &Column{Name: c.Name, Type: c.Type, Declared: c.Declared} }
+
 // Table is a source as it is now, or rows that stand in for one.
 type Table struct {
 	Source   model.QuotaCode
 	Database config.DatabaseName
 	Dialect  Dialect
+	// Cluster is true if only an executor can read the table. Its Dialect is a ClusterDialect.
+	Cluster bool
 	// Name may begin with a schema and a dot.
 	Name    string
 	Columns []*Column
 	Key     *Column
+	// Keyless is true if Key only stands in for the source's, which these rows lack.
+	Keyless bool
 	// KeyUnique is true if the database guarantees one row a person.
 	KeyUnique  bool
 	PrimaryKey []*Column
@@ -53,6 +62,8 @@ type Table struct {
 	Query  *Query
 	Groups *Groups
 	List   *List
+	// Returned is true for the file that a cluster sent back, whose columns are in this order.
+	Returned bool
 }
 
 // find gives the column of exactly this name, or nil.
@@ -61,11 +72,6 @@ func (t *Table) find(name string) *Column {
 		return t.Columns[at]
 	}
 	return nil
-}
-
-// HasKey is false if the Key only stands in for the source's, which a Query has left out.
-func (t *Table) HasKey() bool {
-	return t.Query == nil || strings.EqualFold(t.Key.Name, t.Query.Source.Key.Name)
 }
 
 var callPattern = regexp.MustCompile(`^\s*(\w+)\s*\(\s*(.*?)\s*\)\s*$`)

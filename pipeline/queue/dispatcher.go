@@ -28,38 +28,62 @@ func New(cfg *config.Config, records *store.Store, picker *pick.Picker) *Queues 
 
 // slots gives 0 for a queue that is no longer configured.
 func (q *Queues) slots(name model.QueueName) int {
-	return q.config.Sources[model.QuotaCode(name)].Slots
+	if flow, ok := q.config.FlowOf(name); ok {
+		return len(flow.Projects)
+	} else if source := q.config.Sources[model.QuotaCode(name)]; source.Flow == "" {
+		return source.Slots
+	}
+	return 0
 }
 
-type attemptID struct {
+// runID is one stretch of work on an attempt.
+type runID struct {
 	code   model.PackageCode
 	number int
+	// token tells the submits of one attempt on the cluster apart.
+	token    string
+	reported bool
+}
+
+func runOf(pkg model.Package) runID {
+	attempt := pkg.OpenAttempt()
+	id := runID{code: pkg.PackageCode, number: pkg.Attempt, reported: attempt.Reported()}
+	if attempt.Execution != nil {
+		id.token = attempt.Execution.Token
+	}
+	return id
 }
 
 // Dispatch keeps the running attempts equal to what the store says, until ctx ends and they have
 // stopped. So a cancel or a timeout needs only to be committed, and its query stops.
 func (q *Queues) Dispatch(ctx context.Context, waker timers.Waker) {
-	d := &dispatcher{Queues: q, stops: map[attemptID]context.CancelFunc{}}
+	d := &dispatcher{Queues: q, stops: map[runID]context.CancelFunc{}}
 	defer d.attempts.Wait()
 	waker.Loop(ctx, "dispatch", func() (time.Time, error) {
-		return time.Time{}, errors.Join(d.stopEnded(), d.fillSlots(ctx))
+		followed := d.followStore(ctx)
+		again, err := d.fillSlots(ctx)
+		return again, errors.Join(followed, err)
 	})
 }
 
 type dispatcher struct {
 	*Queues
-	stops    map[attemptID]context.CancelFunc
+	stops    map[runID]context.CancelFunc
 	attempts sync.WaitGroup
 }
 
-func (d *dispatcher) stopEnded() error {
-	running, err := d.store.Running()
+// followStore stops the work of attempts that have ended, and takes up those on the cluster that have none.
+func (d *dispatcher) followStore(ctx context.Context) error {
+	open, err := d.store.UnderWay()
 	if err != nil {
 		return err
 	}
-	current := make(map[attemptID]bool, len(running))
-	for _, pkg := range running {
-		current[attemptID{pkg.PackageCode, pkg.Attempt}] = true
+	current := make(map[runID]bool, len(open))
+	for _, pkg := range open {
+		id := runOf(pkg)
+		if current[id] = true; d.stops[id] == nil {
+			d.start(ctx, pkg, true)
+		}
 	}
 	for id, stop := range d.stops {
 		if !current[id] {
@@ -70,17 +94,26 @@ func (d *dispatcher) stopEnded() error {
 	return nil
 }
 
+func (d *dispatcher) start(ctx context.Context, pkg model.Package, resumed bool) {
+	ctx, d.stops[runOf(pkg)] = context.WithCancel(ctx)
+	d.attempts.Go(func() { d.picker.Run(ctx, pkg, resumed) })
+}
+
 // fillSlots starts at most one attempt a queue. Each start is a commit, which brings the next pass.
-func (d *dispatcher) fillSlots(ctx context.Context) error {
+// It gives the time at which a blocked queue may try again.
+func (d *dispatcher) fillSlots(ctx context.Context) (again time.Time, err error) {
 	names, err := d.store.QueuesWithWaiting()
 	for _, name := range names {
-		pkg, claimErr := d.store.Claim(name, d.slots(name), d.config.Pick.Timeout.Duration)
-		if err = errors.Join(err, claimErr); claimErr != nil || pkg == nil {
+		if until := d.picker.Blocked(name).Until; until.After(d.store.Now()) {
+			if again.IsZero() || until.Before(again) {
+				again = until
+			}
 			continue
 		}
-		attemptCtx, stop := context.WithCancel(ctx)
-		d.stops[attemptID{pkg.PackageCode, pkg.Attempt}] = stop
-		d.attempts.Go(func() { d.picker.Run(attemptCtx, *pkg) })
+		pkg, claimErr := d.store.Claim(name, d.slots(name), d.config.Pick.Timeout.Duration, d.picker.Execution)
+		if err = errors.Join(err, claimErr); claimErr == nil && pkg != nil {
+			d.start(ctx, *pkg, false)
+		}
 	}
-	return err
+	return again, err
 }

@@ -11,7 +11,10 @@ import (
 func (q *Queues) names() ([]model.QueueName, error) {
 	names, err := q.store.QueuesWithWaiting()
 	for source := range q.config.Sources {
-		names = append(names, model.QueueName(source))
+		names = append(names, q.config.QueueOf(source))
+	}
+	for _, flow := range q.config.FlowNames() {
+		names = append(names, model.QueueName(flow))
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err
@@ -56,7 +59,11 @@ func (q *Queues) show(name model.QueueName, limit int) (model.Queue, error) {
 	queue, err := q.store.Queue(name, limit)
 	if queue.Slots = q.slots(name); queue.Slots == 0 {
 		queue.Blocked = fmt.Sprintf("%s is no longer in the config; put it back, or cancel these packages", name)
+	} else if queue.WaitingTotal+len(queue.Running) > 0 {
+		queue.Blocked = q.picker.Blocked(name).Why
 	}
+	flow, _ := q.config.FlowOf(name)
+	queue.Projects, queue.Simulated = flow.Projects, flow.Engine == model.EngineSQLite
 	for i, entry := range queue.Running {
 		queue.Running[i].Progress = q.picker.ProgressOf(entry.PackageCode, entry.Attempt)
 	}

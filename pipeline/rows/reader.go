@@ -37,7 +37,8 @@ func splitRecords(data []byte, atEOF bool) (advance int, record []byte, err erro
 		}
 		quotes += bytes.Count(data[advance:advance+end], []byte{'"'})
 		if advance += end + 1; quotes%2 == 0 {
-			return advance, data[:advance-1], nil
+			// A Writer quotes every CR, so one that stands here is another program's line end.
+			return advance, bytes.TrimSuffix(data[:advance-1], []byte{'\r'}), nil
 		}
 	}
 	if atEOF && len(data) > 0 {

@@ -120,7 +120,7 @@ func (r *Rules) draftPackage(rule model.Rule, request model.Generate) (draft mod
 	if !known {
 		return draft, model.Errorf(model.CodeConflict, "the rule's source %s is no longer in the config; put it back, or change the rule", rule.QuotaCode)
 	}
-	draft = model.Package{RuleID: rule.RuleID, RuleVersion: rule.Version, Queue: model.QueueName(rule.QuotaCode), Priority: model.DefaultPriority}
+	draft = model.Package{RuleID: rule.RuleID, RuleVersion: rule.Version, Queue: r.config.QueueOf(rule.QuotaCode), Priority: model.DefaultPriority}
 	if draft.PackageName, err = model.CleanName("packageName", request.PackageName); err != nil {
 		return draft, err
 	}

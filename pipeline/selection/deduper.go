@@ -60,7 +60,7 @@ func (d *deduper) judge(batch []rows.Row) ([]verdict, error) {
 	d.verdicts, d.hashes = d.verdicts[:0], d.hashes[:0]
 	for _, row := range batch {
 		verdict, hash := first, dedup.Hash{}
-		if identity := d.identity(row); identity == nil {
+		if identity := d.identity(row); identity == nil && len(d.at) > 0 {
 			verdict = blank
 		} else if d.seen != nil {
 			hash = d.seen.Hash(identity)

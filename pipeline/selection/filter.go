@@ -83,7 +83,7 @@ func (s *Selection) load(ctx context.Context, planned *query.Set) (*dedup.Set, e
 	if set := s.sets[planned]; set != nil {
 		return set, nil
 	}
-	reader, err := s.prepare(ctx, planned.Scan())
+	reader, err := s.prepareSet(ctx, planned)
 	if err != nil {
 		return nil, err
 	}
@@ -92,10 +92,23 @@ func (s *Selection) load(ctx context.Context, planned *query.Set) (*dedup.Set, e
 	s.sets[planned] = set
 	values := &matcher{set: set, normalizer: s.normalizer, at: reader.KeyAt[0], kind: planned.Kind}
 	return set, reader.batches(ctx, func(batch []rows.Row) error {
-		for i := 0; planned.Integer && i < len(batch); i++ {
-			batch[i][values.at] = dedup.WholeNumber(batch[i][values.at])
-		}
 		_, err := values.add(batch)
 		return err
 	})
+}
+
+// prepareSet prepares the scan of a set's values.
+func (s *Selection) prepareSet(ctx context.Context, planned *query.Set) (*reader, error) {
+	reader, err := s.prepare(ctx, planned.Scan())
+	if err != nil || !planned.Integer {
+		return reader, err
+	}
+	asText, at := reader.produce, reader.KeyAt[0]
+	reader.produce = func(ctx context.Context, use func(rows.Row) error) error {
+		return asText(ctx, func(row rows.Row) error {
+			row[at] = dedup.WholeNumber(row[at])
+			return use(row)
+		})
+	}
+	return reader, nil
 }

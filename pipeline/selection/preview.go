@@ -29,6 +29,12 @@ func (*sampler) Watch(model.Counts, []byte) {}
 func (s *Selection) Preview(ctx context.Context, workDir string) (model.Preview, error) {
 	sample := &sampler{model.Sample{Rows: [][]string{}}}
 	sample.Columns, _ = s.Columns()
+	if s.Plan.Job != nil {
+		return model.Preview{
+			Counts: model.Counts{Dropped: map[model.DropReason]int64{}}, Steps: []model.Step{}, SQL: s.SQL(), Words: s.Plan.Words, Sample: sample.Sample,
+			Uncounted: fmt.Sprintf("%s is on the cluster, which only a pick can read; generate a package to count", s.Plan.Table.Source),
+		}, nil
+	}
 	counts, err := s.Run(ctx, workDir, sample)
 	if err != nil {
 		return model.Preview{}, err

@@ -23,6 +23,9 @@ type reader struct {
 func (s *Selection) prepare(ctx context.Context, scan query.Scan) (_ *reader, err error) {
 	r := &reader{Statement: scan.Compile(), table: scan.Table}
 	r.produce = func(ctx context.Context, use func(rows.Row) error) error {
+		if r.table.Returned {
+			return s.returned(ctx, use)
+		}
 		if list := r.table.List; list != nil {
 			row := make(rows.Row, 1)
 			return s.selector.lists.Each(ctx, *list, s.workDir, func(value []byte) error {

@@ -42,11 +42,13 @@ type Selection struct {
 	selector   *Selector
 	session    *source.Session
 	normalizer dedup.Normalizer
-	workDir    string
-	budget     *dedup.Budget
-	sets       map[*query.Set]*dedup.Set
-	sink       Sink
-	counts     model.Counts
+	// returned reads the file that a cluster sent back.
+	returned rows.Producer
+	workDir  string
+	budget   *dedup.Budget
+	sets     map[*query.Set]*dedup.Set
+	sink     Sink
+	counts   model.Counts
 	// excluded counts the rows that each exclusion dropped.
 	excluded []int64
 }
@@ -80,7 +82,7 @@ func (s *Selection) Columns() (columns []model.Column, keyField string) {
 	table := s.Plan.Table
 	for _, output := range s.Plan.Outputs {
 		columns = append(columns, output.Column)
-		if output.From == table.Key && output.Hash == "" && table.HasKey() {
+		if output.From == table.Key && output.Hash == "" && !table.Keyless {
 			keyField = output.Name
 		}
 	}

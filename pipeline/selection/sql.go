@@ -13,6 +13,9 @@ const maxShownSQL = 16_000
 
 // SQL shows people the statement that reads the rows, after those that read the sets it is filtered by.
 func (s *Selection) SQL() string {
+	if job := s.Plan.Job; job != nil {
+		return model.Shorten(job.Shown, maxShownSQL)
+	}
 	var statements []string
 	shown := map[*query.Set]bool{}
 	var show func(title string, scan query.Scan)

@@ -39,7 +39,7 @@ func (c *Catalog) Sources(ctx context.Context) model.List[model.Source] {
 
 func (s *Session) browse(ctx context.Context, name model.QuotaCode) (model.Source, *query.Table, error) {
 	configured := s.catalog.config.Sources[name]
-	described := model.Source{QuotaCode: name, Database: string(configured.Database), Table: configured.Table, Key: configured.Key, Columns: []model.SourceColumn{}}
+	described := model.Source{QuotaCode: name, Database: string(configured.Database), Flow: configured.Flow, Table: configured.Table, Key: configured.Key, Columns: []model.SourceColumn{}}
 	table, err := s.Table(ctx, "quotaCode", name)
 	if err != nil {
 		return described, nil, err
@@ -67,7 +67,7 @@ func (c *Catalog) Source(ctx context.Context, name model.QuotaCode) (model.Sourc
 	}
 	scan := query.Scan{Table: table, Where: query.Const(true)}
 	scan.Fields = slices.DeleteFunc(slices.Clone(table.Columns), func(column *query.Column) bool { return column == table.Key || column.Kind != model.KindPlain })
-	if len(scan.Fields) == 0 {
+	if len(scan.Fields) == 0 || table.Cluster {
 		return described, nil
 	}
 	statement, tallies := scan.Compile(), make([]map[string]int64, len(scan.Fields))

@@ -110,15 +110,12 @@ func (s *Session) Table(ctx context.Context, place string, name model.QuotaCode)
 		return nil, err
 	}
 	source := cfg.Sources[name]
-	conn, err := s.connection(ctx, source.Database)
-	if err != nil {
-		return nil, err
+	table := &query.Table{Source: name, Name: source.Table, Normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix}}
+	describe := s.lookAt
+	if source.Flow != "" {
+		describe = s.declared
 	}
-	table := &query.Table{
-		Source: name, Database: source.Database, Dialect: conn.engine.dialect(),
-		Name: source.Table, Zone: cfg.Databases[source.Database].Timezone.Location, Normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix},
-	}
-	unique, err := conn.engine.describe(ctx, conn, table)
+	unique, err := describe(ctx, table, source)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +125,15 @@ func (s *Session) Table(ctx context.Context, place string, name model.QuotaCode)
 	table.KeyUnique = slices.Contains(unique, table.Key)
 	s.tables[name] = table
 	return table, nil
+}
+
+func (s *Session) lookAt(ctx context.Context, table *query.Table, source config.Source) (unique []*query.Column, err error) {
+	conn, err := s.connection(ctx, source.Database)
+	if err != nil {
+		return nil, err
+	}
+	table.Database, table.Dialect, table.Zone = source.Database, conn.engine.dialect(), s.catalog.config.Databases[source.Database].Timezone.Location
+	return conn.engine.describe(ctx, conn, table)
 }
 
 // applyConfig fails on a field that the table lacks: the column that was meant would go unmasked.

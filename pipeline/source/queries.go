@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/query"
 )
@@ -51,33 +50,5 @@ func (s *Session) Describe(ctx context.Context, asked *query.Query) (*query.Tabl
 	} else if err != nil {
 		return nil, err
 	}
-	table := &query.Table{
-		Source: source.Source, Database: source.Database, Dialect: source.Dialect, Zone: source.Zone, Normalizer: source.Normalizer,
-		Query: asked, Columns: columns, Key: columns[0],
-	}
-	for _, column := range columns {
-		field := s.personalField(source.Source, asked.Origin(column.Name, func(name string) bool { return s.personalField(source.Source, name).Kind != model.KindPlain }))
-		if column.Nullable, column.Kind = true, field.Kind; field.AESKey != "" {
-			column.Cipher = &field
-		}
-		if strings.EqualFold(column.Name, source.Key.Name) {
-			table.Key = column
-		}
-	}
-	return table, nil
-}
-
-// personalField finds a field by its name in any case, as SQL does: in the given source, or else
-// the kind that another gives it.
-func (s *Session) personalField(own model.QuotaCode, name string) (found config.Field) {
-	for code, source := range s.catalog.config.Sources {
-		for known, field := range source.Fields {
-			if strings.EqualFold(known, name) && code == own {
-				return field
-			} else if strings.EqualFold(known, name) {
-				found.Kind = max(found.Kind, field.Kind)
-			}
-		}
-	}
-	return found
+	return asked.Table(columns, s.catalog.config), nil
 }

@@ -19,7 +19,8 @@ import (
 	"crowdpick/pipeline/query"
 )
 
-var sqliteDriver = sync.OnceValue(func() *sqlite.Driver {
+// SQLiteDriver has the functions that our SQL calls.
+var SQLiteDriver = sync.OnceValue(func() *sqlite.Driver {
 	extended := &sqlite.Driver{}
 	extended.MustRegisterDeterministicScalarFunction(query.SQLiteLower, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 		if args[0] == nil {
@@ -50,7 +51,7 @@ func (*sqliteEngine) dialect() query.Dialect { return query.SQLite{} }
 
 func (e *sqliteEngine) connect(ctx context.Context) (*connection, error) {
 	location := url.URL{Scheme: "file", Path: e.path, RawQuery: "mode=ro&_pragma=busy_timeout(10000)&_pragma=query_only(1)"}
-	opened, err := sqliteDriver().Open(location.String())
+	opened, err := SQLiteDriver().Open(location.String())
 	if err != nil {
 		return nil, model.Lasting("db.connect", fmt.Errorf("cannot open database %s at %s: %w; check its dsn", e.name, e.path, err))
 	}

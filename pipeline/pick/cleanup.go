@@ -1,0 +1,68 @@
+package pick
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"crowdpick/internal/model"
+	"crowdpick/store"
+)
+
+const cleanupRetryWait = time.Minute
+
+// CleanUp handles a store.TimerCleanup. It keeps trying while the FTP server or Azkaban is away.
+func (p *Picker) CleanUp(ctx context.Context, timer store.Timer) error {
+	err := errors.Join(p.stopExecution(ctx, timer), p.removeFiles(ctx, timer))
+	switch {
+	case err == nil:
+		return p.Store.ClearTimer(timer)
+	case ctx.Err() != nil:
+		return err
+	}
+	p.Log.Warn("cannot clean up after a package yet", "package", timer.PackageCode, "cause", err)
+	return p.Store.PostponeTimer(timer, cleanupRetryWait)
+}
+
+func (p *Picker) stopExecution(ctx context.Context, timer store.Timer) error {
+	if !timer.Stop || p.Azkaban == nil {
+		return nil
+	}
+	id, err := p.find(ctx, timer.Execution, timer.StartedAt)
+	if err == nil && id != 0 {
+		err = p.Azkaban.Cancel(ctx, id)
+	}
+	// Asking again would not help with a project or an execution that is gone.
+	if failure, ok := errors.AsType[*model.Failure](err); ok && !failure.Passing {
+		p.Log.Warn("cannot stop an execution", "package", timer.PackageCode, "cause", err)
+		return nil
+	}
+	return err
+}
+
+func (p *Picker) removeFiles(ctx context.Context, timer store.Timer) error {
+	code := timer.PackageCode
+	for _, path := range p.layout.leftovers(timer) {
+		if err := p.Files.Remove(ctx, path); err != nil {
+			return err
+		}
+	}
+	unlock, err := p.naming.lock(ctx, code)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	pkg, err := p.Store.Package(code)
+	if err != nil && model.CodeOf(err) != model.CodeNotFound || pkg.PullStatus.Ready() {
+		return err
+	}
+	if err := os.Remove(p.layout.drops(code)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if timer.FTPPath != "" {
+		return p.Files.Remove(ctx, timer.FTPPath)
+	}
+	return p.Files.Remove(ctx, p.layout.final(code))
+}
