@@ -16,6 +16,9 @@ import (
 // quietRefresh is how many seconds pass between readings of what changes with no event: health, and priority gained by waiting.
 const quietRefresh = 15
 
+// pollRefresh is the same for a ui.Poller.
+const pollRefresh = 2
+
 type second struct{}
 
 // root routes keys and changes to the top screen or dialog, and draws the frame around them.
@@ -66,7 +69,11 @@ func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case []news:
 		return r, tea.Batch(r.hear(msg), r.link.listen)
 	case second:
-		if r.seconds++; r.seconds%quietRefresh == 0 && r.lost == nil {
+		every := quietRefresh
+		if poller, ok := r.top().(ui.Poller); ok && poller.Polls() {
+			every = pollRefresh
+		}
+		if r.seconds++; r.seconds%every == 0 && r.lost == nil {
 			return r, tea.Batch(r.nextSecond(), r.top().Refresh())
 		}
 		return r, r.nextSecond()

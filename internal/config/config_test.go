@@ -109,6 +109,95 @@ func TestEverySectionIsOptional(t *testing.T) {
 	same(t, "2h0m0s 1m0s 3 256 +86", c.Pick.Timeout, c.Pick.RetryBase, c.Pick.RetryMax, c.Pick.DedupMemoryMiB, c.Pick.PhonePrefix)
 }
 
+const clusterExample = `
+[server]
+callback_listen = "127.0.0.1:9641"
+public_url = "https://picks.example.com/"
+timezone = "Asia/Shanghai"
+[ftp]
+addr = "127.0.0.1:21"
+[databases.crm]
+dsn = "reader@tcp(127.0.0.1:3306)/crm"
+[sources.people]
+database = "crm"
+key = "id"
+[sources.events]
+flow = "big"
+key = "user_id"
+columns = { user_id = "bigint", event = "string" }
+[azkaban]
+url = "http://127.0.0.1:8081/"
+user = "picker"
+password = "hunter2-azkaban"
+timezone = "UTC"
+poll_interval = "1s"
+timeout = "9s"
+[azkaban.flows.big]
+projects = ["one", "two"]
+command = "run it"
+engine = "sqlite"
+[executor]
+token = "hunter2-executor"
+spark = ["shell", "--master", "yarn"]
+sqlite = "cluster.db"
+patience = "3m"
+`
+
+func TestClusterKeysAndTheirDefaults(t *testing.T) {
+	c, err := Parse(clusterExample, "/etc/crowdpick")
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, e := c.Azkaban, c.Executor
+	same(t, "127.0.0.1:9641 https://picks.example.com", c.Server.CallbackListen, c.Server.PublicURL)
+	same(t, "http://127.0.0.1:8081 picker hunter2-azkaban UTC 1s 9s", a.URL, a.User, string(a.Password), a.Timezone.Location, a.PollInterval, a.Timeout)
+	same(t, "{[one two] run it sqlite} map[event:string user_id:bigint]", a.Flows["big"], c.Sources["events"].Columns)
+	same(t, "hunter2-executor [shell --master yarn] /etc/crowdpick/cluster.db 3m0s", string(e.Token), e.Spark, e.SQLite, e.Patience)
+	same(t, "[people] people big", c.Pick.QuotaCodes, c.QueueOf("people"), c.QueueOf("events"))
+	if printed := fmt.Sprintf("%+v %+v", c, a); strings.Contains(printed, "hunter2") {
+		t.Errorf("a printed config shows a secret: %s", printed)
+	}
+
+	least, _, _ := strings.Cut(clusterExample, `timezone = "UTC"`)
+	if c, err = Parse(least+"flows.big.projects = ['one']", "/"); err != nil {
+		t.Fatal(err)
+	}
+	same(t, "Asia/Shanghai 5s 30s", c.Azkaban.Timezone.Location, c.Azkaban.PollInterval, c.Azkaban.Timeout)
+	same(t, "{[one] crowdpick execute --config /etc/crowdpick/executor.toml spark}", c.Azkaban.Flows["big"])
+	same(t, "[spark-shell] 10m0s", c.Executor.Spark, c.Executor.Patience)
+}
+
+func TestClusterRefusals(t *testing.T) {
+	for _, c := range []struct{ old, edited, says string }{
+		{`127.0.0.1:9641`, `9641`, `server.callback_listen: `},
+		{`https://picks`, `picks`, `server.public_url: is not an address`},
+		{`http://127`, `http://picker:hunter2@127`, `azkaban.url: is not an address`},
+		{`url = "http://127.0.0.1:8081/"`, ``, `azkaban.url: `},
+		{`user = "picker"`, ``, `azkaban.user: is missing`},
+		{`hunter2-azkaban`, `env:CROWDPICK_NOT_SET`, `azkaban.password: the environment variable CROWDPICK_NOT_SET`},
+		{`"1s"`, `1`, `azkaban.poll_interval: is a bare number`},
+		{`"9s"`, `9`, `azkaban.timeout: is a bare number`},
+		{`projects`, `project`, `did you mean "projects"?`},
+		{`["one", "two"]`, `[]`, `azkaban.flows.big.projects: 0 is out of range`},
+		{`"two"`, `"one"`, `azkaban.flows.big.projects: "one" is listed twice`},
+		{`"two"`, `"2 b"`, `"2 b" is not a name that Azkaban takes`},
+		{`flows.big`, `flows."../big"`, `"../big" is not a name that Azkaban takes`},
+		{`flows.big`, `flows.people`, `azkaban.flows.people: has the name of a source`},
+		{`engine = "sqlite"`, `engine = "sprak"`, `azkaban.flows.big.engine: unknown engine "sprak"`},
+		{`flow = "big"`, `flow = "bigg"`, `sources.events.flow: unknown flow "bigg"; did you mean "big"?`},
+		{`columns =`, `#`, `sources.events.columns: is missing`},
+		{"[ftp]\naddr", `#`, `sources.events: is picked on the cluster, whose files come by FTP`},
+		{`[ftp]`, "[pick]\nquota_codes = []\n[ftp]", `sources.people: is not picked here; add "people" to pick.quota_codes, or give it a flow`},
+		{`hunter2-executor`, `env:CROWDPICK_NOT_SET`, `executor.token: the environment variable CROWDPICK_NOT_SET`},
+		{`"3m"`, `3`, `executor.patience: is a bare number`},
+	} {
+		text := strings.Replace(clusterExample, c.old, c.edited, 1)
+		if _, err := Parse(text, t.TempDir()); err == nil || !strings.Contains(err.Error(), c.says) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("with %s: got %v, want %s and no secret", c.edited, err, c.says)
+		}
+	}
+}
+
 func TestRefusalsNameThePlaceAndNoSecret(t *testing.T) {
 	t.Setenv("OPS_TOKEN", "hunter2-token")
 	for _, c := range []struct{ old, edited, says string }{

@@ -32,6 +32,8 @@ func Status(status model.PullStatus) string {
 func Pull(pkg model.Package, now time.Time) string {
 	status := Status(pkg.PullStatus)
 	switch {
+	case Submitting(pkg):
+		return status + " " + Progress(*pkg.Progress, now)
 	case pkg.PullStatus == model.PullQueueing && pkg.Ahead != nil && *pkg.Ahead == 0:
 		return status + ", next"
 	case pkg.PullStatus == model.PullQueueing && pkg.Ahead != nil:
@@ -48,6 +50,11 @@ func Pull(pkg model.Package, now time.Time) string {
 		return status + ", timed out"
 	}
 	return status
+}
+
+// Submitting reports whether a package holds a slot of a flow, and Azkaban has yet to accept it.
+func Submitting(pkg model.Package) bool {
+	return pkg.PullStatus == model.PullQueueing && pkg.Progress != nil && pkg.Progress.Stage == model.StageSubmitting
 }
 
 // Progress says how far a running pick is: "███████░░░ 71% 4s". With no estimate it gives the rows read.

@@ -66,7 +66,13 @@ func (b *builder) edit(edit func() (*draft.Node, error)) func() tea.Cmd {
 	}
 }
 
-const onlyNested = "brackets are for the conditions of a nested rule; change the Form to get one"
+// unbracketable says why the cursor's row cannot be marked or bracketed.
+func (b *builder) unbracketable() string {
+	if b.draft.Select.Kind == draft.Group {
+		return "brackets are for the conditions under Select; move to one of those"
+	}
+	return "brackets are for the conditions of a nested rule; change the Form to get one"
+}
 
 func (b *builder) shapeActions(r row, parent *draft.Node) []ui.Action {
 	inTree := parent != nil && parent.Kind == draft.Group
@@ -79,7 +85,7 @@ func (b *builder) shapeActions(r row, parent *draft.Node) []ui.Action {
 		word = "UNION/INTER/DIFF"
 	}
 	return []ui.Action{
-		when(inTree || len(b.marked) > 0, keys.Bracket, onlyNested, b.edit(func() (*draft.Node, error) {
+		when(inTree || len(b.marked) > 0, keys.Bracket, b.unbracketable(), b.edit(func() (*draft.Node, error) {
 			if len(b.marked) > 0 {
 				return b.draft.Bracket(b.marked...)
 			}
@@ -102,7 +108,7 @@ func (b *builder) orderActions(r row, parent *draft.Node) []ui.Action {
 			}))
 	}
 	return []ui.Action{
-		when(parent != nil && parent.Kind == draft.Group, keys.Mark, onlyNested, func() tea.Cmd {
+		when(parent != nil && parent.Kind == draft.Group, keys.Mark, b.unbracketable(), func() tea.Cmd {
 			if at := slices.Index(b.marked, r.node); at >= 0 {
 				b.marked = slices.Delete(b.marked, at, at+1)
 			} else {

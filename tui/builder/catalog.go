@@ -73,7 +73,7 @@ func (c *catalog) column(source model.QuotaCode, name string) (model.SourceColum
 
 // sample reads a source's common values. Without them values can still be typed, and the next use tries again.
 func (c *catalog) sample(name model.QuotaCode) tea.Cmd {
-	if _, asked := c.sampled[name]; asked {
+	if _, asked := c.sampled[name]; asked || c.source(name).Flow != "" {
 		return nil
 	}
 	c.sampled[name] = model.Source{}

@@ -40,7 +40,13 @@ func (b *builder) add(holder *draft.Node) tea.Cmd {
 
 // askCondition adds a condition to holder, or changes old, starting at its value.
 func (b *builder) askCondition(holder, old *draft.Node) tea.Cmd {
-	q := &question{builder: b, holder: holder, done: func(node *draft.Node) (*draft.Node, error) { return node, holder.Put(node, old) }}
+	q := &question{builder: b, holder: holder, done: func(node *draft.Node) (*draft.Node, error) {
+		err := holder.Put(node, old)
+		if err != nil && !node.Total && b.draft.Parent(holder) == b.draft.Select {
+			err = fmt.Errorf("%w. For and/or, set the Form to nested", err)
+		}
+		return node, err
+	}}
 	if old != nil {
 		q.node = *old
 	}

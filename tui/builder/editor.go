@@ -69,8 +69,12 @@ func (b *builder) editJSON() tea.Cmd {
 }
 
 func (b *builder) editQuery() tea.Cmd {
-	query := cmp.Or(draft.Text(b.draft.Select.Value), "SELECT * FROM "+b.catalog.source(b.draft.Keys.QuotaCode).Table)
-	return inEditor([]byte(query), ".sql", func(written []byte, err error) tea.Cmd {
+	table := b.catalog.source(b.draft.Keys.QuotaCode).Table
+	start, suffix := "SELECT * FROM "+table, ".sql"
+	if b.draft.Keys.ConditionType == model.ConditionScala {
+		start, suffix = fmt.Sprintf("spark.table(%q)", table), ".scala"
+	}
+	return inEditor([]byte(cmp.Or(draft.Text(b.draft.Select.Value), start)), suffix, func(written []byte, err error) tea.Cmd {
 		if err != nil {
 			return b.Fail(err)
 		}

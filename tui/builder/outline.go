@@ -236,7 +236,11 @@ func (b *builder) addCode() {
 	query := strings.TrimSpace(model.MaskText(draft.Text(b.draft.Select.Value)))
 	head := row{label: "Select", place: "ruleCondition", node: b.draft.Select, step: step{kind: model.StepElement}, word: "edit query", enter: b.editQuery,
 		hint: "One SELECT, edited as text in $EDITOR. Only an admin can save it."}
-	for line := range strings.SplitSeq(cmp.Or(query, "no query yet"), "\n") {
+	none := "no query yet"
+	if b.draft.Keys.ConditionType == model.ConditionScala {
+		none, head.word, head.hint = "no code yet", "edit code", "Scala whose value is a DataFrame, edited in $EDITOR. For admins."
+	}
+	for line := range strings.SplitSeq(cmp.Or(query, none), "\n") {
 		head.text = spans(widget.Plain(strings.ReplaceAll(strings.TrimRight(line, "\r"), "\t", "  ")))
 		b.rows = append(b.rows, head)
 		head.label, head.step = "", step{}

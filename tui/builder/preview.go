@@ -79,14 +79,25 @@ func (c *counter) headline() widget.Span {
 		return widget.Faint("counting…")
 	case c.preview == nil:
 		return widget.Span{}
+	case c.preview.Uncounted != "":
+		return widget.Faint("not counted")
 	case c.preview.Count == 0:
 		return widget.Styled(theme.Warning, "nobody")
 	}
 	return widget.Styled(theme.Good.Bold(true), people(c.preview.Count))
 }
 
+func uncounted(shown model.Preview) string { return "No counts: " + shown.Uncounted }
+
 func describeCounts(doc *widget.Doc, shown model.Preview) {
 	const barWidth, countWidth = 12, 11
+	if shown.Uncounted != "" {
+		doc.Heading("Selects", "")
+		doc.Text(theme.Plain, shown.Words)
+		doc.Gap()
+		doc.Text(theme.Faint, uncounted(shown))
+		return
+	}
 	doc.Heading("Selects", people(shown.Count))
 	doc.Text(theme.Plain, shown.Words)
 	doc.Heading("Funnel", "rows left after each step")
@@ -102,8 +113,10 @@ func describeCounts(doc *widget.Doc, shown model.Preview) {
 }
 
 func describeRows(doc *widget.Doc, shown model.Preview, column int) (moreColumns bool) {
-	doc.Gap()
-	moreColumns = doc.Sample(shown.Sample, column)
+	if shown.Uncounted == "" {
+		doc.Gap()
+		moreColumns = doc.Sample(shown.Sample, column)
+	}
 	doc.Heading("SQL", "")
 	doc.Text(theme.Plain, shown.SQL)
 	return moreColumns

@@ -27,11 +27,12 @@ var forms = []widget.Option{
 	{Value: string(model.ConditionNormal), Label: "elements", Note: "normal: sets of people, any source, totals, packages"},
 	{Value: string(model.ConditionUserDomain), Label: "nested", Note: "user_domain: and/or with brackets, on one source"},
 	{Value: string(model.ConditionSQL), Label: "sql", Note: "one SELECT, as text; for admins"},
+	{Value: string(model.ConditionScala), Label: "scala", Note: "code for Spark; for admins, on a cluster source"},
 }
 
 func (b *builder) headRows() []row {
 	keys := &b.draft.Keys
-	form := setting("Form", "conditionType", string(keys.ConditionType), "", "How the selection is written: as elements, nested with and/or, or in SQL.", b.askForm, nil)
+	form := setting("Form", "conditionType", string(keys.ConditionType), "", "How the selection is written: as elements, nested, in SQL or in Scala.", b.askForm, nil)
 	for _, option := range forms {
 		if option.Value == string(keys.ConditionType) {
 			form.text = spans(widget.Plain(option.Label), widget.Faint("  "+option.Note))
@@ -156,6 +157,9 @@ func (b *builder) sourceOptions() (options []widget.Option) {
 		note := fmt.Sprintf("key %s, columns: %d", source.Key, len(source.Columns))
 		if source.EstimatedRows > 0 {
 			note += ", about " + display.Count(source.EstimatedRows) + " rows"
+		}
+		if source.Flow != "" {
+			note = "on the cluster; " + note
 		}
 		options = append(options, widget.Option{Value: string(source.QuotaCode), Label: string(source.QuotaCode), Note: cmp.Or(source.Error, note)})
 	}

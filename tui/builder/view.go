@@ -38,9 +38,15 @@ func (b *builder) View(width, height int) []string {
 func (b *builder) summary(width, height int) []string {
 	doc := widget.Doc{Width: widget.Inner(width)}
 	if !b.describeState(&doc) {
-		doc.Text(theme.Plain, b.counter.preview.Words)
-		doc.Lines = abridge(doc.Lines, height-3)
-		doc.Add(widget.Faint(display.Funnel(b.counter.preview.Counts)))
+		shown, counts := *b.counter.preview, widget.Doc{Width: doc.Width}
+		if shown.Uncounted != "" {
+			counts.Text(theme.Faint, uncounted(shown))
+		} else {
+			counts.Add(widget.Faint(display.Funnel(shown.Counts)))
+		}
+		counts.Lines = abridge(counts.Lines, height-3)
+		doc.Text(theme.Plain, shown.Words)
+		doc.Lines = append(abridge(doc.Lines, height-2-len(counts.Lines)), counts.Lines...)
 	}
 	return widget.Box("Preview ("+keys.Preview.Label+": rows, SQL)", b.counter.headline(), abridge(doc.Lines, height-2), width, height)
 }
@@ -58,6 +64,8 @@ func (b *builder) describeState(doc *widget.Doc) bool {
 	switch refusal, at := b.fault(); {
 	case b.catalog.offer.Err != nil && !b.catalog.offer.Loaded:
 		doc.Text(theme.Bad, "✗ The sources could not be read: "+b.catalog.offer.Err.Error())
+	case b.draft.Empty() && b.catalog.source(b.draft.Keys.QuotaCode).Flow != "":
+		doc.Text(theme.Faint, "This source is on the cluster, so the preview has words and SQL, but no counts.")
 	case b.draft.Empty():
 		doc.Text(theme.Faint, "Add a condition, and the counts appear here and beside each step.")
 	case b.counter.busy():

@@ -74,6 +74,9 @@ var (
 	Copy    = look("y", "copy", "copy the code to the clipboard")
 	ToRule  = look("R", "rule", "go to the package's rule")
 	ToRuns  = look("L", "packages", "list the rule's packages")
+	Log     = look("O", "log", "show the output of the pick's job on the cluster")
+	Earlier = look("[", "earlier", "show the log of the attempt before")
+	Later   = look("]", "later", "show the log of the attempt after")
 	Preview = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
 	History = look("H", "history", "list the rule's versions and their differences")
 

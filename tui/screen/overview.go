@@ -43,7 +43,7 @@ func (o *overview) Actions() []ui.Action {
 	current, ok := o.attention.Current()
 	chosen := selection{o.desk, o.attention.Targets(), o.attention.Unmark}
 	return slices.Concat(barred(unless(ok, "no package needs attention"), slices.Concat(
-		[]ui.Action{o.desk.openPackage(current), chosen.retryAction(), o.desk.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()},
+		[]ui.Action{o.desk.openPackage(current), chosen.retryAction(), o.desk.openLog(current), o.desk.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()},
 		o.attention.Marks(),
 	)...), o.attention.Moves())
 }

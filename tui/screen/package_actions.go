@@ -128,7 +128,7 @@ func roll(packages []model.Package, detail func(model.Package) string) string {
 func (s selection) askCancel(fit []model.Package) tea.Cmd {
 	text := "Stop picking " + named(fit) + "? A retry would start from the beginning." + s.leftOut(fit) + "\n\n" +
 		roll(fit, func(pkg model.Package) string {
-			if progress := s.Live(pkg).Progress; progress != nil {
+			if progress := s.Live(pkg).Progress; progress != nil && !onCluster(*progress) {
 				return display.Status(pkg.PullStatus) + ", " + people(progress.Counts.Written) + " so far"
 			}
 			return display.Status(pkg.PullStatus) + ", nobody picked yet"

@@ -83,7 +83,7 @@ func (p *packageDetail) Actions() []ui.Action {
 	reveal.Word = unless(!p.reveal, "mask")
 	return slices.Concat(
 		barred(unless(!p.gone(), "the package was deleted"), slices.Concat(chosen.pickActions(), []ui.Action{
-			reveal, p.desk.downloadAction(pkg), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
+			p.desk.openLog(pkg), reveal, p.desk.downloadAction(pkg), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
 		})...),
 		p.Pane.Actions(),
 		[]ui.Action{

@@ -41,9 +41,22 @@ func (d *desk) describeState(doc *widget.Doc, pkg model.Package) {
 		doc.Field("People", widget.Plain(display.Funnel(pkg.Counts)))
 		doc.Field("File", widget.Plain(pkg.FTPPath+", "+display.Bytes(pkg.Bytes)))
 	}
+	doc.Field("Cluster", widget.Plain(display.Cluster(pkg)))
 }
 
+// clusterStages explains the stages at which nothing can be counted yet.
+var clusterStages = map[model.Stage]string{
+	model.StageSubmitting: "submitting it to Azkaban",
+	model.StageExecuting:  "executing; counts come when the job ends",
+}
+
+func onCluster(progress model.Progress) bool { return clusterStages[progress.Stage] != "" }
+
 func (d *desk) describeProgress(doc *widget.Doc, progress model.Progress) {
+	if onCluster(progress) {
+		doc.Field("Now", widget.Styled(theme.Accent, clusterStages[progress.Stage]))
+		return
+	}
 	stage := string(progress.Stage)
 	if progress.Stage == model.StageReading {
 		stage += " " + display.Rate(progress.RowsPerSecond) + " rows/s " + widget.Spark(d.Rates(progress.PackageCode))
@@ -102,7 +115,11 @@ func (d *desk) describeAttempts(doc *widget.Doc, pkg model.Package) {
 		if !attempt.EndedAt.IsZero() {
 			took = "took " + attempt.EndedAt.Sub(attempt.StartedAt).Round(time.Millisecond).String()
 		}
-		doc.Text(theme.Plain, fmt.Sprintf("#%d %s  slot %s/%d, %s", attempt.Attempt, d.Clock(attempt.StartedAt), pkg.Queue, attempt.Slot, took))
+		where := fmt.Sprintf("slot %s/%d", pkg.Queue, attempt.Slot)
+		if attempt.Execution != nil {
+			where = display.Execution(*attempt.Execution)
+		}
+		doc.Text(theme.Plain, fmt.Sprintf("#%d %s  %s, %s", attempt.Attempt, d.Clock(attempt.StartedAt), where, took))
 		if attempt.FailureKind != "" {
 			doc.Hang("   ", widget.Styled(theme.Bad, "✗ "+attempt.Remark))
 		}

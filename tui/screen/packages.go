@@ -52,7 +52,7 @@ func (p *packages) Actions() []ui.Action {
 	current, ok := p.Current()
 	chosen := selection{p.desk, p.Targets(), p.Unmark}
 	return slices.Concat(
-		[]ui.Action{p.desk.openPackage(current)}, chosen.pickActions(),
+		[]ui.Action{p.desk.openPackage(current), p.desk.openLog(current)}, chosen.pickActions(),
 		barred(unless(ok, noPackage), p.desk.downloadAction(current), chosen.deleteAction()), p.List.Actions(),
 		[]ui.Action{p.desk.openRuleOf(current), chosen.copyAction()},
 	)
@@ -67,7 +67,7 @@ func (d *desk) headcount(pkg model.Package) widget.Span {
 	if pkg.PullStatus.Ready() {
 		return widget.Plain(display.Count(pkg.PeopleNumber))
 	}
-	if progress := d.Live(pkg).Progress; progress != nil {
+	if progress := d.Live(pkg).Progress; progress != nil && !onCluster(*progress) {
 		return widget.Faint(display.Count(progress.Counts.Written))
 	}
 	return widget.Span{}

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,6 +24,8 @@ type queueRow struct {
 	entry model.QueueEntry
 	// pkg is as much of the entry's package as the queue knows.
 	pkg model.Package
+	// execution says where on the cluster the entry runs, if it does.
+	execution string
 }
 
 func (r queueRow) isQueue() bool { return r.entry.PackageCode == "" }
@@ -47,7 +50,7 @@ func newQueues(d *desk) *queues {
 		Columns: []widget.Column[queueRow]{
 			{Title: "QUEUE AND PACKAGES", Names: true, Width: 18, Grow: 1, Cell: func(row queueRow) widget.Span {
 				if row.isQueue() {
-					return widget.Styled(theme.Strong, string(row.queue.Queue))
+					return widget.Styled(theme.Strong, string(row.queue.Queue)+unless(!row.queue.Simulated, " (simulated)"))
 				}
 				return widget.Plain("  " + row.entry.PackageName)
 			}},
@@ -73,6 +76,14 @@ func (d *desk) fetchQueues(ctx context.Context, query widget.Query) (model.List[
 	for i := range list.Items {
 		rows = append(rows, slices.DeleteFunc(rowsOf(&list.Items[i]), func(row queueRow) bool { return !row.isQueue() && !row.matches(query) })...)
 	}
+	if err != nil || !slices.ContainsFunc(list.Items, func(queue model.Queue) bool { return len(queue.Projects) > 0 && len(queue.Running) > 0 }) {
+		return model.List[queueRow]{Items: rows}, err
+	}
+	pulling, err := d.API.Packages(ctx, model.PackageFilter{PullStatus: model.PullPulling, Page: model.Page{Limit: model.MaxPageSize}})
+	executions := display.Clusters(pulling.Items)
+	for i := range rows {
+		rows[i].execution = executions[rows[i].entry.PackageCode]
+	}
 	return model.List[queueRow]{Items: rows}, err
 }
 
@@ -85,7 +96,11 @@ func rowsOf(queue *model.Queue) []queueRow {
 	rows := []queueRow{{queue: queue}}
 	add := func(entries []model.QueueEntry, status model.PullStatus) {
 		for i, entry := range entries {
-			rows = append(rows, queueRow{queue, entry, model.Package{
+			status := status
+			if entry.Progress != nil && entry.Progress.Stage == model.StageSubmitting {
+				status = model.PullQueueing
+			}
+			rows = append(rows, queueRow{queue: queue, entry: entry, pkg: model.Package{
 				PackageCode: entry.PackageCode, PackageName: entry.PackageName, Queue: queue.Queue, Priority: entry.Priority,
 				PullStatus: status, Attempt: entry.Attempt, Ahead: &i, Progress: entry.Progress,
 				NextRetryAt: entry.NextRetryAt, Retries: entry.Retries, RetryLimit: entry.RetryLimit,
@@ -115,31 +130,33 @@ func queueState(queue *model.Queue) widget.Span {
 
 func (d *desk) explainQueueRow(doc *widget.Doc, row queueRow) string {
 	queue, entry := row.queue, row.entry
-	switch row.pkg.PullStatus {
-	case model.PullPulling:
+	switch status := row.pkg.PullStatus; {
+	case status == model.PullPulling || display.Submitting(row.pkg):
 		doc.Field("Running", widget.Plain(fmt.Sprintf("in slot %d since %s, attempt %d", entry.Slot, d.Clock(entry.Since), entry.Attempt)))
+		if project := display.Project(*queue, entry.Slot); project != "" {
+			doc.Field("Cluster", widget.Plain(cmp.Or(row.execution, "project "+project)))
+		}
 		if progress := d.Live(row.pkg).Progress; progress != nil {
 			d.describeProgress(doc, *progress)
 		}
-	case model.PullQueueing:
+	case status == model.PullQueueing:
 		doc.Field("Why", whyWaiting(queue))
 		doc.Field("Place", widget.Plain(fmt.Sprintf("%d of %d, waiting since %s", *row.pkg.Ahead+1, queue.WaitingTotal, d.Clock(entry.Since))))
 		doc.Field("Priority", widget.Plain(strconv.Itoa(int(entry.Priority))+
 			unless(entry.EffectivePriority <= entry.Priority, fmt.Sprintf(", raised to %d by waiting", entry.EffectivePriority))+
 			"; higher goes first, then the earlier"))
-	case model.PullFail:
+	case status == model.PullFail:
 		doc.Field("Why", widget.Plain(fmt.Sprintf("attempt %d failed; it joins the queue again at %s", entry.Attempt, d.Clock(entry.NextRetryAt))))
 		doc.Field("Cause", widget.Styled(theme.Warning, entry.Remark))
 	default:
 		d.explainQueue(doc, queue)
-		return "Queue " + string(queue.Queue)
+		return "Queue " + string(queue.Queue) + unless(!queue.Simulated, ", simulated: "+display.Simulation)
 	}
 	return entry.PackageName
 }
 
 func (d *desk) explainQueue(doc *widget.Doc, queue *model.Queue) {
-	doc.Field("Slots", widget.Plain(fmt.Sprintf("%s%s  %d of %d in use",
-		strings.Repeat("■ ", len(queue.Running)), strings.Repeat("□ ", max(queue.Slots-len(queue.Running), 0)), len(queue.Running), queue.Slots)))
+	doc.Field("Slots", widget.Plain(fmt.Sprintf("%s  %d of %d in use", slotSigns(queue), len(queue.Running), queue.Slots)))
 	waiting := "nobody"
 	if len(queue.Waiting) > 0 {
 		oldest := slices.MinFunc(queue.Waiting, func(a, b model.QueueEntry) int { return a.Since.Compare(b.Since) })
@@ -151,6 +168,21 @@ func (d *desk) explainQueue(doc *widget.Doc, queue *model.Queue) {
 		doc.Field("Why", whyWaiting(queue))
 	}
 	doc.Field("Retries", widget.Plain(unless(len(queue.Retrying) == 0, strconv.Itoa(len(queue.Retrying))+" counting down")))
+}
+
+// slotSigns draws each slot as taken or free. A flow's are named, by their projects.
+func slotSigns(queue *model.Queue) string {
+	if len(queue.Projects) == 0 {
+		return strings.Repeat("■ ", len(queue.Running)) + strings.Repeat("□ ", max(queue.Slots-len(queue.Running), 0))
+	}
+	signs := make([]string, len(queue.Projects))
+	for i, project := range queue.Projects {
+		signs[i] = "□ " + project
+		if slices.ContainsFunc(queue.Running, func(entry model.QueueEntry) bool { return entry.Slot == i+1 }) {
+			signs[i] = "■ " + project
+		}
+	}
+	return strings.Join(signs, "  ") + " "
 }
 
 func whyWaiting(queue *model.Queue) widget.Span {
@@ -183,7 +215,8 @@ func (q *queues) Actions() []ui.Action {
 	if ok && current.queue.Paused {
 		pause.Word = "resume"
 	}
-	return slices.Concat([]ui.Action{q.desk.openPackage(current.pkg), pause}, chosen.pickActions(), q.List.Actions(), []ui.Action{chosen.copyAction()})
+	log := q.desk.logAction(current.pkg, ok && len(current.queue.Projects) > 0 && (current.pkg.PullStatus != model.PullQueueing || current.entry.Attempt > 1))
+	return slices.Concat([]ui.Action{q.desk.openPackage(current.pkg), pause, log}, chosen.pickActions(), q.List.Actions(), []ui.Action{chosen.copyAction()})
 }
 
 func (q *queues) toggle(queue model.Queue) tea.Cmd {

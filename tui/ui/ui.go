@@ -28,6 +28,12 @@ type Guard interface {
 	Leaving(leave func() tea.Cmd) tea.Cmd
 }
 
+// Poller is a Screen whose data may grow with no change to announce it.
+type Poller interface {
+	// Polls reports whether it wants a Refresh every few seconds.
+	Polls() bool
+}
+
 // Dialog takes every key until it closes itself.
 type Dialog interface {
 	Press(tea.KeyMsg) tea.Cmd

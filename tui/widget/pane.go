@@ -99,6 +99,14 @@ func (p *Pane) Actions() []ui.Action {
 // ScrollTo puts a line as near the top as it can be.
 func (p *Pane) ScrollTo(line int) { p.top = max(0, min(line, p.length-p.height)) }
 
+// Tail is View for content that grows: a pane that was at its end stays there.
+func (p *Pane) Tail(title string, content []string, width, height int) []string {
+	if p.top >= p.length-p.height {
+		p.top = len(content)
+	}
+	return p.View(title, content, width, height)
+}
+
 // View draws the part of content that is in view.
 func (p *Pane) View(title string, content []string, width, height int) []string {
 	p.height, p.length = max(height-2, 1), len(content)
