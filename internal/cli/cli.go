@@ -1,4 +1,4 @@
-// Package cli holds the commands. All but serve, demo and doctor are clients of the HTTP API.
+// Package cli holds the commands. All but serve, demo, doctor, azkaban and execute are clients of the HTTP API.
 package cli
 
 import (
@@ -48,7 +48,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
-		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(),
+		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
+		executeCommand(),
 		ruleCommand(), packageCommand(), queueCommand(), sourceCommand(), excludeCommand(), auditCommand(),
 	)
 	markFailures(root)

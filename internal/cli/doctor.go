@@ -24,7 +24,7 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the config and try everything that it names",
-		Long:    "Check the config, and try each database, source and FTP server in it. No server need be running.",
+		Long:    "Check the config, and try each database, source, FTP server and flow in it. No server need be running.",
 		Example: "  crowdpick doctor --config /etc/crowdpick/config.toml",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -46,7 +46,7 @@ func TestExampleConfigAndManualHaveEveryKey(t *testing.T) {
 	}
 	manual := readText(t, "../../docs/config.md")
 	for _, key := range configKeys(reflect.TypeFor[config.Config]()) {
-		if !regexp.MustCompile(`(?m)(^\[*|\{ )` + key + `( =|[.\]])`).MatchString(uncommented) {
+		if !regexp.MustCompile(`(?m)(^\[*|^\[\w+\.|\{ )` + key + `( =|[.\]])`).MatchString(uncommented) {
 			t.Errorf("config.toml lacks %s", key)
 		}
 		if !regexp.MustCompile("[`.]\\[*" + key + "[`.\\]]").MatchString(manual) {

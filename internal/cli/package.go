@@ -20,7 +20,7 @@ func packageCommand() *cobra.Command {
 		Long:    "Generate, follow and download packages. PACKAGE is a package's code or exact name.",
 		Example: "  crowdpick package generate vip --name \"vip week 12\" --wait\n  crowdpick package download \"vip week 12\" -o vip.csv",
 	},
-		generateCommand(r, "package"), packageList(r), packageDetail(r), packageSample(r), packageDownload(r), packageWait(r),
+		generateCommand(r, "package"), packageList(r), packageDetail(r), packageSample(r), packageLog(r), packageDownload(r), packageWait(r),
 		packageChange(r, "cancel", "Stop a queued or running pick, or call off its retry", (*client.Client).Cancel),
 		packageChange(r, "retry", "Queue a failed pick again", (*client.Client).Retry),
 		packagePriority(r), packageDelete(r),

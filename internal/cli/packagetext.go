@@ -27,6 +27,9 @@ func packageTitle(pkg model.Package) string {
 // packageSummary says briefly where a package stands.
 func packageSummary(pkg model.Package) table {
 	summary := line("%s: %s", packageTitle(pkg), display.Pull(pkg, time.Now()))
+	if where := display.Cluster(pkg); where != "" {
+		summary = append(summary, []string{"on the cluster: " + where})
+	}
 	if pkg.PullStatus.Ready() {
 		summary = append(summary, []string{display.Funnel(pkg.Counts)}, []string{display.Count(pkg.PeopleNumber) + " people in " + pkg.FTPPath})
 	}
@@ -41,6 +44,13 @@ func packageFacts(pkg model.Package) (t table) {
 	t.fact("Push", fmt.Sprintf("%d %s", pkg.PushStatus, pkg.PushStatus))
 	t.fact("Rule", fmt.Sprintf("%d %s, version %d", pkg.RuleID, model.Quote(pkg.RuleName), pkg.RuleVersion))
 	t.fact("Queue", fmt.Sprintf("%s, priority %d", pkg.Queue, pkg.Priority))
+	label := "Cluster"
+	for _, attempt := range pkg.Attempts {
+		if attempt.Execution != nil {
+			t.fact(label, fmt.Sprintf("attempt %d: %s", attempt.Attempt, display.Execution(*attempt.Execution)))
+			label = ""
+		}
+	}
 	t.fact("Operator", pkg.Operator)
 	t.fact("Tags", strings.Join(pkg.Tags, ", "))
 	if pkg.PullStatus.Ready() {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -18,7 +19,7 @@ func queueCommand() *cobra.Command {
 	return r.group(&cobra.Command{
 		Use:     "queue",
 		Short:   "See who runs and who waits; pause and resume",
-		Long:    "See who runs and who waits; pause and resume. Each source has a queue of its own name.",
+		Long:    "See who runs and who waits; pause and resume. Each local source and each flow has a queue of its own name.",
 		Example: "  crowdpick queue list\n  crowdpick queue pause user_info",
 	},
 		queueList(r),
@@ -45,7 +46,14 @@ func queueList(r *remote) *cobra.Command {
 		if len(list.Items) == 0 && !c.json {
 			note("There is no queue; add a source to the server's config.")
 		}
-		return c.print(list, queueTable(list.Items...), pickTable(list.Items, time.Now()))
+		if c.json {
+			return c.print(list)
+		}
+		pulling, err := c.api.Packages(ctx, model.PackageFilter{PullStatus: model.PullPulling, Page: model.Page{Limit: model.MaxPageSize}})
+		if err != nil {
+			return err
+		}
+		return c.print(list, queueTable(list.Items...), pickTable(list.Items, display.Clusters(pulling.Items), time.Now()))
 	})
 	cmd.Flags().IntVar(&filter.Limit, "limit", model.DefaultPageSize, "list at most `N` waiting picks of each queue")
 	return cmd
@@ -74,6 +82,9 @@ func queueTable(queues ...model.Queue) table {
 		} else if queue.Blocked != "" {
 			state = "blocked: " + queue.Blocked
 		}
+		if queue.Simulated {
+			state += " (simulated)"
+		}
 		return []string{
 			string(queue.Queue), fmt.Sprintf("%d/%d", len(queue.Running), queue.Slots),
 			display.Count(int64(queue.WaitingTotal)), strconv.Itoa(len(queue.Retrying)), state,
@@ -88,11 +99,14 @@ type placedEntry struct {
 	place string
 }
 
-func pickTable(queues []model.Queue, now time.Time) table {
+func pickTable(queues []model.Queue, executions map[model.PackageCode]string, now time.Time) table {
 	var picks []placedEntry
 	for _, queue := range queues {
 		for _, entry := range queue.Running {
 			place := fmt.Sprintf("slot %d", entry.Slot)
+			if project := display.Project(queue, entry.Slot); project != "" {
+				place = cmp.Or(executions[entry.PackageCode], "project "+project)
+			}
 			if entry.Progress != nil {
 				place += " " + display.Progress(*entry.Progress, now)
 			}

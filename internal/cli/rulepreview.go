@@ -55,8 +55,12 @@ func rulePreview(r *remote) *cobra.Command {
 
 func previewText(preview model.Preview, withSQL bool) []table {
 	var facts, sample table
-	facts.fact("People", display.Count(preview.Count))
-	facts.fact("Counts", display.Funnel(preview.Counts))
+	if preview.Uncounted != "" {
+		facts.fact("People", "not counted: "+preview.Uncounted)
+	} else {
+		facts.fact("People", display.Count(preview.Count))
+		facts.fact("Counts", display.Funnel(preview.Counts))
+	}
 	facts.paragraph("Selects", preview.Words)
 	if withSQL {
 		facts.paragraph("SQL", preview.SQL)

@@ -43,6 +43,9 @@ func sourceList(r *remote) *cobra.Command {
 			if source.Error != "" {
 				columns = "✗ " + source.Error
 			}
+			if source.Flow != "" {
+				source.Database = "cluster, flow " + string(source.Flow)
+			}
 			return []string{string(source.QuotaCode), source.Database, source.Table, source.Key, estimate(source), columns}
 		})
 	})
@@ -62,9 +65,13 @@ func sourceDetail(r *remote) *cobra.Command {
 		var facts table
 		facts.fact("Source", string(source.QuotaCode))
 		facts.fact("Database", source.Database)
+		facts.fact("Flow", string(source.Flow))
 		facts.fact("Table", source.Table)
 		facts.fact("Rows", estimate(source))
 		header := []string{"COLUMN", "TYPE", "DECLARED", "NOTES", "COMMON IN " + display.Count(source.Sampled) + " ROWS"}
+		if source.Flow != "" {
+			header = header[:len(header)-1]
+		}
 		return c.print(source, facts, tableOf(source.Columns, header, func(column model.SourceColumn) []string {
 			return []string{column.Name, string(column.Type), column.Declared, columnNotes(column, source.Key), commonValues(column)}
 		}))

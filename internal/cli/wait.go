@@ -76,6 +76,8 @@ func (v *progressView) show(pkg model.Package, now time.Time) {
 	text := display.Pull(pkg, now)
 	if progress := pkg.Progress; progress != nil && progress.Stage == model.StageReading {
 		text += "  " + display.Rate(progress.RowsPerSecond) + " rows/s  " + display.Funnel(progress.Counts)
+	} else if where := display.Cluster(pkg); where != "" {
+		text += "  " + display.Text(where)
 	}
 	v.clear()
 	fmt.Fprint(v.out, ansi.Truncate(text, v.width()-1, "…"))
@@ -93,10 +95,13 @@ func stateLine(pkg model.Package) string {
 	switch {
 	case pkg.PullStatus == model.PullFail:
 		text += fmt.Sprintf(", retry %d/%d at %s: %s", pkg.Retries, pkg.RetryLimit, when(pkg.NextRetryAt), pkg.Remark)
+	case display.Submitting(pkg) || pkg.PullStatus == model.PullPulling && pkg.Progress != nil:
+		text += ", " + string(pkg.Progress.Stage)
 	case pkg.PullStatus == model.PullQueueing && pkg.Ahead != nil:
 		text += fmt.Sprintf(", %d ahead", *pkg.Ahead)
-	case pkg.PullStatus == model.PullPulling && pkg.Progress != nil:
-		text += ", " + string(pkg.Progress.Stage)
+	}
+	if where := display.Cluster(pkg); where != "" && pkg.PullStatus != model.PullFail {
+		text += ", " + where
 	}
 	return display.Text(text)
 }

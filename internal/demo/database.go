@@ -37,24 +37,31 @@ var tables = []string{
 
 // prepareSQLite fills the database file in the demo's folder.
 func (d *Demo) prepareSQLite(ctx context.Context) (config.Database, error) {
-	path := d.folder.path(databaseFile)
+	return config.Database{Driver: config.DriverSQLite, DSN: databaseFile}, d.fillSQLite(ctx, databaseFile, func(ctx context.Context, db *sql.DB) error {
+		return seed(ctx, db, d.folder.aesKey())
+	})
+}
+
+// fillSQLite hands a file of the demo's folder to fill, unless it is somebody else's.
+func (d *Demo) fillSQLite(ctx context.Context, name string, fill func(context.Context, *sql.DB) error) error {
+	path := d.folder.path(name)
 	file, err := os.Stat(path)
 	fresh := err != nil || file.Size() == 0
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path}).String())
 	if err != nil {
-		return config.Database{}, err
+		return err
 	}
 	defer db.Close()
 	if fresh {
 		if _, err := db.ExecContext(ctx, fmt.Sprintf("PRAGMA application_id = %d", sqliteMark)); err != nil {
-			return config.Database{}, fmt.Errorf("cannot make %s: %w", path, err)
+			return fmt.Errorf("cannot make %s: %w", path, err)
 		}
 	}
 	var mark int
 	if err := db.QueryRowContext(ctx, "PRAGMA application_id").Scan(&mark); err != nil || mark != sqliteMark {
-		return config.Database{}, errors.Join(notOurs(path), err)
+		return errors.Join(notOurs(path), err)
 	}
-	return config.Database{Driver: config.DriverSQLite, DSN: databaseFile}, seed(ctx, db, d.folder.aesKey())
+	return fill(ctx, db)
 }
 
 // prepareMySQL fills a schema of the demo's own, whichever one the DSN names.
@@ -101,28 +108,34 @@ func seed(ctx context.Context, db *sql.DB, aesKey []byte) error {
 	if _, err := db.ExecContext(ctx, "SELECT born, interests, card FROM user_info LIMIT 0"); err != nil {
 		return fmt.Errorf("the tables are not those of this version's demo: %w; give --dir an empty folder", err)
 	}
+	encrypt, err := encrypter(aesKey)
+	if err != nil {
+		return err
+	}
+	return fillOnce(ctx, db, "SELECT EXISTS (SELECT 1 FROM user_info) OR EXISTS (SELECT 1 FROM orders)", func(tx *sql.Tx) error {
+		if err := insert(ctx, tx, "blacklist", blacklist()); err != nil {
+			return err
+		}
+		now := time.Now()
+		if err := insert(ctx, tx, "user_info", people(now, encrypt)); err != nil {
+			return err
+		}
+		return insert(ctx, tx, "orders", orders(now))
+	})
+}
+
+// fillOnce runs fill in a transaction, unless the query isFilled gives true.
+func fillOnce(ctx context.Context, db *sql.DB, isFilled string, fill func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
 	var filled bool
-	err = tx.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM user_info) OR EXISTS (SELECT 1 FROM orders)").Scan(&filled)
-	if err != nil || filled {
+	if err := tx.QueryRowContext(ctx, isFilled).Scan(&filled); err != nil || filled {
 		return err
 	}
-	encrypt, err := encrypter(aesKey)
-	if err != nil {
-		return err
-	}
-	if err := insert(ctx, tx, "blacklist", blacklist()); err != nil {
-		return err
-	}
-	now := time.Now()
-	if err := insert(ctx, tx, "user_info", people(now, encrypt)); err != nil {
-		return err
-	}
-	if err := insert(ctx, tx, "orders", orders(now)); err != nil {
+	if err := fill(tx); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -108,9 +108,17 @@ func (d *Demo) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := d.serve(s); err != nil {
+	if err := errors.Join(d.folder.keepToken(adminFile), d.folder.keepToken(executorFile)); err != nil {
 		return err
 	}
+	if s.cluster, err = d.simulateCluster(ctx, s); err != nil {
+		return err
+	}
+	if err := d.serve(ctx, s); err != nil {
+		return err
+	}
+	// Jobs end before the server, so that they can tell it: the next run's simulator will not know them.
+	d.onClose(s.cluster.stop)
 	return d.addRules(ctx, s.ftp.Dir)
 }
 
@@ -136,7 +144,7 @@ func (d *Demo) openFolder() (err error) {
 
 // serve saves the config only once the server is up: then its port is known, and it is
 // certain that no other demo is using the folder.
-func (d *Demo) serve(s settings) error {
+func (d *Demo) serve(ctx context.Context, s settings) error {
 	s.listen = "127.0.0.1:0"
 	text, err := s.text()
 	if err != nil {
@@ -144,6 +152,10 @@ func (d *Demo) serve(s settings) error {
 	}
 	cfg, err := config.Parse(text, d.folder.dir)
 	if err != nil {
+		return err
+	}
+	// First, since picks that an earlier run left queued are submitted at once.
+	if err := install(ctx, *cfg.Azkaban); err != nil {
 		return err
 	}
 	running, err := server.Start(cfg, server.Options{Log: d.log})

@@ -25,9 +25,12 @@ const (
 	dsnFile       = "mysql.dsn"
 	passwordFile  = "ftp.password"
 	keyFile       = "aes.key"
+	clusterFile   = "cluster.db"
+	adminFile     = "admin.token"
+	executorFile  = "executor.token"
 )
 
-var ownNames = []string{configFile, newConfigFile, databaseFile, dataFolder, ftpFolder, logFile, dsnFile, passwordFile, keyFile}
+var ownNames = []string{configFile, newConfigFile, databaseFile, dataFolder, ftpFolder, logFile, dsnFile, passwordFile, keyFile, clusterFile, adminFile, executorFile}
 
 // The first line of the demo's config.toml gives the folder's id and a checksum of the rest,
 // so that neither somebody's own config nor an edited copy is taken for the demo's.
@@ -91,6 +94,15 @@ func (f folder) saveConfig(body string) error {
 // saveSecret keeps a secret out of config.toml, and gives what to write there instead.
 func (f folder) saveSecret(name string, secret config.Secret) (config.Secret, error) {
 	return config.Secret("file:" + name), os.WriteFile(f.path(name), []byte(secret), 0o600)
+}
+
+// keepToken makes a token, unless the folder has one, which a running demo may be using.
+func (f folder) keepToken(name string) error {
+	if file, err := os.Stat(f.path(name)); err == nil && file.Size() > 0 {
+		return nil
+	}
+	_, err := f.saveSecret(name, config.Secret(rand.Text()))
+	return err
 }
 
 // aesKey guards made-up values only, so it need only be the same on every run in this folder.

@@ -24,6 +24,8 @@ import (
 const (
 	// watchablePace makes an upload take some seconds.
 	watchablePace = 120 << 10
+	// watchableJob is how long a job's upload is held, since SQLite is done before anyone has looked.
+	watchableJob = 8 * time.Second
 	// refusedUpload is the number of the one upload that fails, to show a retry.
 	refusedUpload = 2
 	// carrierFile is in the package folder.
@@ -32,12 +34,19 @@ const (
 
 func (d *Demo) embedFTP() (config.FTP, error) {
 	options := ftpd.Options{Root: d.folder.path(ftpFolder)}
+	closing := make(chan struct{})
 	if !d.options.Headless {
 		var uploads atomic.Int64
 		options.BytesPerSecond = watchablePace
 		options.RefuseUpload = func(path string) error {
-			// A health check uploads too, but no CSV file.
-			if strings.Contains(path, ".csv") && uploads.Add(1) == refusedUpload {
+			if strings.HasSuffix(path, ".returned.part") {
+				select {
+				case <-time.After(watchableJob):
+				case <-closing:
+				}
+			}
+			// Health checks and the cluster upload too, but their failures would show no retry.
+			if strings.Contains(path, ".csv") && !strings.Contains(path, ".returned") && uploads.Add(1) == refusedUpload {
 				return errors.New("the demo refuses one upload, to show a retry")
 			}
 			return nil
@@ -47,7 +56,10 @@ func (d *Demo) embedFTP() (config.FTP, error) {
 	if err != nil {
 		return config.FTP{}, err
 	}
-	d.onClose(embedded.Close)
+	d.onClose(func() error {
+		close(closing)
+		return embedded.Close()
+	})
 	// Not uploaded, which would be slowed, and counted towards the refusal.
 	list := filepath.Join(options.Root, embedded.Config().Dir, carrierFile)
 	if err := os.MkdirAll(filepath.Dir(list), 0o700); err != nil {

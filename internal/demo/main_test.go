@@ -1,9 +1,17 @@
-package demo
+package demo_test
 
 import (
+	"os"
 	"testing"
 
+	"crowdpick/internal/cli"
 	"crowdpick/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+// TestMain lets the test binary be crowdpick when the simulated cluster runs it as a job.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "execute" {
+		os.Exit(cli.Main())
+	}
+	testenv.Main(m)
+}

@@ -14,6 +14,7 @@ import (
 const (
 	peopleCount = 30_000
 	orderCount  = 40_000
+	eventCount  = 12_000
 	// One account in so many is on the blacklist, and one person in so many is the carrier's customer.
 	blacklistedEvery = 83
 	carriedEvery     = 7
@@ -27,6 +28,8 @@ var (
 	cities          = []string{"北京", "北京", "上海", "上海", "深圳", "杭州", "成都", "Singapore", "Paris"}
 	products        = []string{"green tea", "green tea", "black tea", "oolong tea", "teapot", "teapot", "kettle", "月饼礼盒"}
 	interests       = []string{"tea", "pottery", "travel", "cooking", "书法"}
+	eventNames      = []string{"open", "open", "search", "view", "view", "add_to_cart", "add_to_cart", "checkout"}
+	platforms       = []string{"android", "android", "ios", "小程序"}
 	banReasons      = []string{"asked not to be contacted", "complaint", "fraud"}
 	orderStatuses   = []string{"paid", "paid", "paid", "shipped", "shipped", "shipped", "refunded", "cancelled"}
 )
@@ -144,6 +147,16 @@ func orders(now time.Time) []row {
 	for id := 1; id <= orderCount; id++ {
 		buyer := 1 + d.IntN(peopleCount+peopleCount/200)
 		rows = append(rows, row{id, buyer, d.oneOf(products), d.decimal(500), d.oneOf(orderStatuses), d.orNull(3, d.within(120, now))})
+	}
+	return rows
+}
+
+// appEvents makes up the rows of app_events. One account in ten uses the app.
+func appEvents(now time.Time) []row {
+	d := newDice(4)
+	rows := make([]row, 0, eventCount)
+	for id := 1; id <= eventCount; id++ {
+		rows = append(rows, row{id, 1 + d.IntN(peopleCount/10), d.oneOf(eventNames), d.oneOf(products), d.oneOf(platforms), d.within(30, now)})
 	}
 	return rows
 }

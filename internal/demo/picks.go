@@ -18,6 +18,8 @@ import (
 const (
 	// openingPicks is more than there are slots, so that a queue forms.
 	openingPicks = 8
+	// clusterPicks is the same for the flow, whose sample is the last.
+	clusterPicks = 3
 	laterPicks   = 20
 	trickleEvery = 25 * time.Second
 )
@@ -94,6 +96,11 @@ func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
 func (d *Demo) KeepBusy(ctx context.Context) error {
 	for turn := range openingPicks {
 		if _, err := d.generate(ctx, turn); err != nil {
+			return err
+		}
+	}
+	for round := range clusterPicks {
+		if _, err := d.generate(ctx, (round+1)*len(d.rules)-1); err != nil {
 			return err
 		}
 	}

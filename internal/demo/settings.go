@@ -13,6 +13,16 @@ const configFormat = `
 listen = %q
 data_dir = %q
 
+[[tokens]]
+name = "admin"
+role = "admin"
+secret = "file:` + adminFile + `"
+
+[[tokens]]
+name = "executor"
+role = "executor"
+secret = "file:` + executorFile + `"
+
 [ftp]
 %s
 [databases.shop]
@@ -41,6 +51,30 @@ key = "user_id"
 [excludes.blacklist]
 source = "blacklist"
 always = true
+
+[sources.app_events]
+flow = "app_picks"
+key = "user_id"
+columns = { event_id = "bigint", user_id = "bigint", event = "string", product = "string", platform = "string", happened_at = "timestamp" }
+
+# Simulated, and only while the demo runs. SQLite stands in for Spark.
+[azkaban]
+url = %q
+user = %q
+password = %q
+poll_interval = "2s"
+
+[azkaban.flows.app_picks]
+projects = ["demo_1", "demo_2"]
+engine = "sqlite"
+%s`
+
+// executorFormat is the config of the simulator's jobs, which lies one folder down.
+const executorFormat = `[ftp]
+%s
+[executor]
+token = "file:../` + executorFile + `"
+sqlite = "../` + clusterFile + `"
 `
 
 // settings is what differs from one demo's config.toml to the next.
@@ -49,12 +83,30 @@ type settings struct {
 	ftp      config.FTP
 	database config.Database
 	aesKey   config.Secret
+	cluster  cluster
 }
 
 func (s settings) text() (string, error) {
-	// These may come from the command line, so the library quotes them.
-	ftp, err := toml.Marshal(map[string]string{
-		"addr": s.ftp.Addr, "user": s.ftp.User, "password": string(s.ftp.Password), "dir": s.ftp.Dir, "tls": string(s.ftp.TLS),
+	ftp, err := ftpKeys(s.ftp)
+	if err != nil {
+		return "", err
+	}
+	command, err := toml.Marshal(map[string]string{"command": s.cluster.command})
+	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), string(s.aesKey),
+		s.cluster.url, azkabanUser, string(s.cluster.password), command), err
+}
+
+func (s settings) executorText() (string, error) {
+	if s.ftp.Password == "file:"+passwordFile {
+		s.ftp.Password = "file:../" + passwordFile
+	}
+	ftp, err := ftpKeys(s.ftp)
+	return fmt.Sprintf(executorFormat, ftp), err
+}
+
+// ftpKeys leaves the quoting to the library, since the values may come from the command line.
+func ftpKeys(ftp config.FTP) ([]byte, error) {
+	return toml.Marshal(map[string]string{
+		"addr": ftp.Addr, "user": ftp.User, "password": string(ftp.Password), "dir": ftp.Dir, "tls": string(ftp.TLS),
 	})
-	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), string(s.aesKey)), err
 }

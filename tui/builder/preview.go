@@ -45,8 +45,12 @@ func (p *preview) Leaving(leave func() tea.Cmd) tea.Cmd {
 }
 
 func (p *preview) Actions() []ui.Action {
+	again := when(!p.counter.busy(), keys.Preview, "it is counting", p.counter.again)
+	if shown := p.counter.preview; shown != nil {
+		again.Why = shown.Uncounted
+	}
 	return append(p.Pane.Actions(),
-		worded("count again", when(!p.counter.busy(), keys.Preview, "it is counting", p.counter.again)),
+		worded("count again", again),
 		ui.Do(keys.Left, func() { p.column = max(p.column-1, 0) }),
 		ui.Do(keys.Right, func() {
 			if p.moreColumns {
