@@ -3,6 +3,7 @@
 package azkaban
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -83,7 +85,15 @@ type verdict struct {
 	Status  string `json:"status"`
 	Message string `json:"message"`
 	Action  string `json:"action"`
+	// whole is the error or message as it came. It is judged and never shown, since a password may be a word in it.
+	whole string
 }
+
+func (v verdict) mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(v.whole, word) })
+}
+
+func (v verdict) why() string { return cmp.Or(v.Error, v.Message, "it gave no reason") }
 
 // unanswered marks the failure of a request that Azkaban may have acted on.
 type unanswered struct{ error }
@@ -105,6 +115,7 @@ func (c *Client) call(ctx context.Context, path string, encode encoder, result a
 		}
 		if !got.sessionIsDead() {
 			said, err := got.decode(result)
+			said.whole = cmp.Or(said.Error, said.Message)
 			said.Error, said.Message = c.quote(said.Error, session), c.quote(said.Message, session)
 			return said, err
 		}
@@ -171,7 +182,7 @@ func (c *Client) quote(text, session string) string {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return fmt.Sprintf("%.*s", maxQuote, strings.Join(strings.Fields(text), " "))
+	return model.Shorten(strings.Join(strings.Fields(text), " "), maxQuote)
 }
 
 func refused(format string, args ...any) error {

@@ -56,9 +56,9 @@ func troubleWith(id model.ExecID, said verdict) error {
 	switch {
 	case said.Error == "":
 		return nil
-	case mentions(said.Error, "Cannot find execution"):
+	case said.mentions("Cannot find execution"):
 		return model.Passing(CodeDown, fmt.Errorf("%w in Azkaban: %d", ErrUnknownExecution, id))
-	case mentions(said.Error, "permissions on"):
+	case said.mentions("permissions on"):
 		return refused("%s; grant them in Azkaban", said.Error)
 	}
 	return model.Passing(CodeDown, fmt.Errorf("execution %d: %s", id, said.Error))
@@ -85,7 +85,7 @@ func (c *Client) Status(ctx context.Context, id model.ExecID) (Status, error) {
 // Cancel asks for a run to be killed, and does not wait for it. One that is already over is no error.
 func (c *Client) Cancel(ctx context.Context, id model.ExecID) error {
 	said, err := c.call(ctx, executorPath, form(about("cancelFlow", id)), nil)
-	if err != nil || mentions(said.Error, "isn't running") {
+	if err != nil || said.mentions("isn't running") {
 		return err
 	}
 	return troubleWith(id, said)

@@ -3,7 +3,6 @@ package azkaban
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -62,15 +61,15 @@ func (c *Client) Install(ctx context.Context, project string, flow model.FlowNam
 	if err != nil {
 		return err
 	}
-	if why := cmp.Or(said.Error, said.Message); said.Status != "success" && !mentions(why, "already exists") {
-		return refused("project %s was not created: %s", project, cmp.Or(why, "it gave no reason"))
+	if said.Status != "success" && !said.mentions("already exists") {
+		return refused("project %s was not created: %s", project, said.why())
 	}
 	var result struct {
 		Version string `json:"version"`
 	}
 	said, err = c.call(ctx, managerPath, upload(project, archive), &result)
 	if err == nil && (said.Error != "" || result.Version == "") {
-		return refused("flow %s was not uploaded to %s: %s", flow, project, cmp.Or(said.Error, said.Message, "it gave no reason"))
+		return refused("flow %s was not uploaded to %s: %s", flow, project, said.why())
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package azkaban
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +43,7 @@ func (c *Client) login(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if said.Error != "" || result.Session == "" {
-		why := c.quote(cmp.Or(said.Error, said.Message, "it gave no session"), result.Session)
+		why := c.quote(said.why(), result.Session)
 		return "", model.Passing(CodeLogin, fmt.Errorf("the login as %s was refused (%s); check azkaban.user and azkaban.password", model.Quote(c.cfg.User), why))
 	}
 	return result.Session, nil

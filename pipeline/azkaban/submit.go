@@ -1,12 +1,10 @@
 package azkaban
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,10 +26,6 @@ var (
 	busyWords    = []string{"is locked", "queue capacity", "concurrent runs", "is already running"}
 	missingWords = []string{"doesn't exist", "cannot be found in project"}
 )
-
-func mentions(text string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-}
 
 func aboutFlow(ajax, project string, flow model.FlowName) url.Values {
 	return url.Values{"ajax": {ajax}, "project": {project}, "flow": {string(flow)}}
@@ -59,15 +53,15 @@ func (c *Client) Submit(ctx context.Context, project string, flow model.FlowName
 	if err != nil {
 		return 0, err
 	}
-	why := cmp.Or(said.Error, said.Message, "it gave no reason")
+	why := said.why()
 	switch {
 	case result.ID > 0:
 		return result.ID, nil
-	case strings.HasPrefix(why, "Error parsing flow options"):
+	case said.mentions("Error parsing flow options"):
 		return 0, refused("%s", why)
-	case mentions(why, busyWords...), said.Error == "" && result.ID < 0:
+	case said.mentions(busyWords...), said.Error == "" && result.ID < 0:
 		return 0, model.Passing(CodeBusy, errors.New(why))
-	case result.ID == 0 && !strings.HasPrefix(why, "Error submitting") && mentions(why, missingWords...):
+	case result.ID == 0 && !said.mentions("Error submitting") && said.mentions(missingWords...):
 		return 0, c.notInstalled(why)
 	}
 	// A fault can come after the run was stored.
@@ -126,10 +120,10 @@ func (c *Client) runs(ctx context.Context, project string, flow model.FlowName, 
 	switch {
 	case err != nil:
 		return nil, err
-	case mentions(said.Error, "doesn't exist", "Permission denied"):
+	case said.mentions("doesn't exist", "Permission denied"):
 		return nil, c.notInstalled(said.Error)
 	case page.Runs == nil:
-		return nil, model.Passing(CodeDown, fmt.Errorf("the runs of %s in %s were not listed: %s", flow, project, cmp.Or(said.Error, "it gave no reason")))
+		return nil, model.Passing(CodeDown, fmt.Errorf("the runs of %s in %s were not listed: %s", flow, project, said.why()))
 	}
 	return page.Runs, nil
 }
