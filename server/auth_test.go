@@ -18,9 +18,10 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	operators := []model.Role{model.RoleOperator, model.RoleAdmin}
 	readers := append([]model.Role{model.RoleViewer}, operators...)
 	admitted := map[string][]model.Role{"GET /api/packageManager/download": operators, "POST /api/ruleManager/preview": readers}
+	admitted["POST /api/package/callback"] = []model.Role{model.RoleExecutor, model.RoleAdmin}
 	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list
 		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample
-		api/source/list api/source/detail api/exclude/list`) {
+		api/source/list api/source/detail api/exclude/list api/packageManager/log`) {
 		admitted["GET /"+path] = readers
 	}
 	for path := range strings.FieldsSeq(`ruleManager/add ruleManager/update ruleManager/delete ruleManager/generate queue/pause queue/resume
