@@ -103,10 +103,15 @@ func encode(document any) json.RawMessage { return must(json.Marshal(document)) 
 
 // NewCase makes the next rule.
 func (w *World) NewCase() Case {
+	made, _ := w.newCase()
+	return made
+}
+
+func (w *World) newCase() (made Case, solve func() Answer) {
 	own := pick(w, append([]*table{w.table("people")}, w.tables...))
 	w.made = &Case{Rule: model.RuleSpec{QuotaCode: model.QuotaCode(own.name)}}
 	w.read(own)
-	solve := w.rule(own)
+	solve = w.rule(own)
 	w.made.Answer = solve()
 	for _, w.without = range w.made.Forms {
 		if !reflect.DeepEqual(solve().Rows, w.made.Rows) {
@@ -114,7 +119,7 @@ func (w *World) NewCase() Case {
 		}
 	}
 	w.without = ""
-	return *w.made
+	return *w.made, solve
 }
 
 // rule writes the rule, and gives the way to its answer.

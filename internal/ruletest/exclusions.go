@@ -105,7 +105,7 @@ func (w *World) standing(l list, own *table) (exclusion, bool) {
 			} else if t.key == own.key && slices.Contains(names(w.columnsFor(l, own)), own.key) {
 				columns = []column{t.column(t.key)}
 			}
-			for _, c := range columns {
+			for _, c := range filter(columns, w.isSeen) {
 				maps.Copy(named, t.peopleOf(filter(t.rows, func(r row) bool {
 					return listed[normal(l.field.kind, r[c.name])] || c.kind == integer && r[c.name] != null && whole[r[c.name]]
 				})))
@@ -173,8 +173,8 @@ type contact struct {
 	value string
 }
 
-func (t *table) contacts(r row) (all []contact) {
-	for _, c := range t.columns {
+func (w *World) contacts(t *table, r row) (all []contact) {
+	for _, c := range t.columnsWhere(w.isSeen) {
 		if value := normal(c.kind, r[c.name]); c.isContact() && value != "" {
 			all = append(all, contact{c.kind, value})
 		}
@@ -190,7 +190,7 @@ func (w *World) exclude(answer *Answer, e exclusion, own *table, rows []row) (le
 	named, theirs := e.named(), map[contact]bool{}
 	for _, t := range append(e.reads, own) {
 		for _, r := range filter(t.rows, func(r row) bool { return t == e.source || named[t.person(r)] }) {
-			for _, c := range t.contacts(r) {
+			for _, c := range w.contacts(t, r) {
 				theirs[c] = w.without != FormSharedContact
 			}
 		}
@@ -201,7 +201,7 @@ func (w *World) exclude(answer *Answer, e exclusion, own *table, rows []row) (le
 		switch {
 		case named[own.person(r)] && (!byKeyOnly || !strings.HasPrefix(own.person(r), keyless)):
 			answer.drop(r[own.key], model.DropExcluded)
-		case slices.ContainsFunc(own.contacts(r), func(c contact) bool { return theirs[c] }):
+		case slices.ContainsFunc(w.contacts(own, r), func(c contact) bool { return theirs[c] }):
 			answer.drop(r[own.key], model.DropSharedContact)
 		default:
 			left = append(left, r)

@@ -42,7 +42,13 @@ func (w *World) order(t *table, sql *query) (fields []sortField) {
 	for _, key := range t.columnsWhere(func(c column) bool { return c.name == t.key }) {
 		fields = append(fields, sortField{key, 1})
 	}
-	return append(fields, sortField{id, 1})
+	fields = append(fields, sortField{id, 1})
+	for _, tie := range fields[len(chosen):] {
+		if w.cluster && !slices.Contains(names(chosen), tie.name) && !slices.Contains(rule.SortFields, tie.name) {
+			rule.SortFields = append(rule.SortFields, tie.name)
+		}
+	}
+	return fields
 }
 
 func sortRows(rows []row, fields []sortField) {
@@ -81,6 +87,9 @@ func (w *World) layout(t *table, isSQL bool) layout {
 	made := layout{key: t.key, distinct: w.some(t.columns, 2), limit: len(t.rows)}
 	rule.DistinctFields = names(made.distinct)
 	selected := w.some(t.columns, 4)
+	if isSQL && w.cluster && len(selected) > 0 && !slices.Contains(names(selected), t.key) {
+		selected = append(selected, key...)
+	}
 	for _, c := range selected {
 		field := output{column: c}
 		if rule.SelectFields = append(rule.SelectFields, c.name); c.kind <= integer && w.chance(8) {
@@ -94,6 +103,9 @@ func (w *World) layout(t *table, isSQL bool) layout {
 		selected = map[bool][]column{false: key, true: t.columns}[isSQL]
 		for _, c := range selected {
 			made.outputs = append(made.outputs, output{column: c})
+		}
+		if isSQL && w.cluster {
+			rule.SelectFields = names(selected)
 		}
 	}
 	if len(made.distinct) == 0 {

@@ -22,7 +22,7 @@ func (w *World) sqlRule(own *table, whole bool) (selector, query) {
 	made, columns := query{result: own, ordered: w.chance(2)}, "*"
 	if !whole && w.chance(2) {
 		narrowed := *own
-		narrowed.columns = own.columnsWhere(func(c column) bool { return c.name == "id" || w.chance(2) })
+		narrowed.columns = own.columnsWhere(func(c column) bool { return c.name == "id" || w.cluster && c.name == own.key || w.chance(2) })
 		made.result, columns = &narrowed, "`"+strings.Join(names(narrowed.columns), "`, `")+"`"
 	}
 	where, holds := w.where(own)

@@ -126,6 +126,8 @@ type World struct {
 	without Form
 	// keepingOut is true while conditions are made whose match keeps a person out.
 	keepingOut bool
+	// cluster is true while a rule for the cluster is made.
+	cluster bool
 }
 
 // NewWorld makes the world of a seed. Those of odd seeds have a list that applies to every pick.

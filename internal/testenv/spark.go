@@ -24,13 +24,19 @@ func Spark(t testing.TB) []string {
 	requireStarted(t, err)
 	dir := t.TempDir()
 	// Short runs are over before the optimizing compiler pays.
-	java := "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Djava.io.tmpdir=" + dir + " -Duser.home=" + dir
+	java := "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xms1g -XX:+UseSerialGC -XX:-UsePerfData -Djava.io.tmpdir=" + dir + " -Duser.home=" + dir
 	command := []string{"env", "SPARK_HOME=" + home, "SPARK_LOCAL_IP=" + loopback, shell, "--master", "local[2]", "--driver-java-options", java}
 	for _, setting := range []string{
 		"spark.driver.host=" + loopback,
 		"spark.ui.enabled=false",
 		"spark.ui.showConsoleProgress=false",
 		"spark.sql.shuffle.partitions=2",
+		// On a few rows, planning again and generating code take longer than the query.
+		"spark.sql.adaptive.enabled=false",
+		"spark.sql.codegen.wholeStage=false",
+		"spark.sql.codegen.factoryMode=NO_CODEGEN",
+		"spark.sql.constraintPropagation.enabled=false",
+		"spark.sql.ui.explainMode=simple",
 		"spark.sql.catalogImplementation=in-memory",
 		"spark.sql.warehouse.dir=" + filepath.Join(dir, "warehouse"),
 		"spark.local.dir=" + dir,
