@@ -39,7 +39,7 @@ func (k FieldKind) Mask(value string) string {
 }
 
 // A date is matched only so that its digits are not taken for the start of a phone.
-var personalPattern = regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]*|(\b(?:19|20)\d\d-\d\d?-\d\d?\b)|\+?\d(?:[ ()-]{0,2}\d){8,}[Xx]?`)
+var personalPattern = regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]*|(\b(?:(?:19|20)\d\d-\d\d?-\d\d?|\d\d-\d\d-20\d\d)\b)|\+?\d(?:[ ()-]{0,2}\d){8,}[Xx]?`)
 
 // MaskText masks whatever looks like an email, a phone or an id card in text whose fields are not known.
 func MaskText(text string) string {

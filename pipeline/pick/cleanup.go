@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/azkaban"
 	"crowdpick/store"
 )
 
@@ -35,7 +36,8 @@ func (p *Picker) stopExecution(ctx context.Context, timer store.Timer) error {
 		err = p.Azkaban.Cancel(ctx, id)
 	}
 	// Asking again would not help with a project or an execution that is gone.
-	if failure, ok := errors.AsType[*model.Failure](err); ok && !failure.Passing {
+	forgotten := errors.Is(err, azkaban.ErrUnknownExecution) && p.Clock.Now().Sub(timer.StartedAt) > p.Config.Pick.Timeout.Duration
+	if failure, ok := errors.AsType[*model.Failure](err); forgotten || ok && !failure.Passing {
 		p.Log.Warn("cannot stop an execution", "package", timer.PackageCode, "cause", err)
 		return nil
 	}

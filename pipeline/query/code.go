@@ -20,7 +20,7 @@ func (p *planner) planScala(plan *Plan, rule model.RuleSpec) error {
 		return refuseQuery("is over the limit of %d MiB for code; shorten it", maxQueryBytes>>20)
 	}
 	const text = "SELECT * FROM " + model.CodeView
-	p.own = p.assume(&Query{Source: p.own, Text: text, shown: text}, rule)
+	p.own = p.assume(&Query{Source: p.own, Text: text, shown: text}, rule, nil)
 	plan.fromCode("the code", model.MaskCode(p.code, p.Config.FieldKind))
 	return nil
 }
@@ -30,9 +30,30 @@ func (p *Plan) fromCode(label, shown string) {
 	p.Steps = []Step{{model.StepElement, label, func() Node { return Const(true) }}}
 }
 
-// assume gives a query's result the columns that the rule names, since nobody can look into the
-// cluster. Those that the source has are taken to be of its types.
-func (p *planner) assume(query *Query, rule model.RuleSpec) *Table {
+// plainlySelected lists the source's columns that a query's outer tokens select by name or by a star.
+func plainlySelected(source *Table, outer []string) (names []string) {
+	from := slices.Index(outer, "FROM")
+	if from < 0 {
+		return nil
+	}
+	is := func(token, name string) bool { return strings.EqualFold(strings.Trim(token, "`"), name) }
+	star := strings.EqualFold(strings.Join(outer[:from], " "), "SELECT *") &&
+		slices.ContainsFunc(outer[from:min(from+4, len(outer))], func(token string) bool { return is(token, source.Name[strings.LastIndexByte(source.Name, '.')+1:]) })
+	for _, column := range source.Columns {
+		selected := star
+		for i, token := range outer[:from] {
+			selected = selected || is(token, column.Name) && (outer[i+1] == "," || i+1 == from) && slices.Contains([]string{"SELECT", "DISTINCT", ",", ".", "AS"}, outer[i-1])
+		}
+		if selected {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// assume gives a query's result the columns that the rule names and those that are known to be
+// selected, since nobody can look into the cluster. Those that the source has are taken to be of its types.
+func (p *planner) assume(query *Query, rule model.RuleSpec, selected []string) *Table {
 	source := p.own
 	names := slices.Concat(rule.SelectFields, rule.DistinctFields)
 	if len(rule.SelectFields) == 0 {
@@ -48,7 +69,7 @@ func (p *planner) assume(query *Query, rule model.RuleSpec) *Table {
 		names = append(names, slices.Sorted(maps.Keys(rule.PreCondition[operator]))...)
 	}
 	var columns []*Column
-	for _, name := range names {
+	for _, name := range append(names, selected...) {
 		if source.find(name) == nil {
 			_, name, _ = SplitCall(name)
 		}

@@ -42,6 +42,8 @@ type jobPlanner struct {
 	returned []*Column
 	sources  []SQL
 	bars     []bar
+	// marked tells, for an exclusion that is finished here, the returned rows that the cluster knows it names.
+	marked map[string]Node
 	// unfinished is true if rows will still be dropped here before dedup, which must then wait too.
 	unfinished bool
 }
@@ -57,7 +59,7 @@ func (p *planner) planJob(plan *Plan, _ model.RuleSpec) (err error) {
 	if !p.own.Cluster {
 		return nil
 	}
-	j := &jobPlanner{planner: p, compiler: newCompiler(p.own), plan: plan}
+	j := &jobPlanner{planner: p, compiler: newCompiler(p.own), plan: plan, marked: map[string]Node{}}
 	j.shipped = new([]*Set)
 	for _, column := range plan.OutputColumns() {
 		j.need(column)
@@ -108,9 +110,7 @@ func (j *jobPlanner) left(node Node, required bool) (_ Node, err error) {
 	if !j.local(node) && required {
 		return Const(true), nil
 	} else if !j.local(node) {
-		flag := &Column{Name: fmt.Sprint("crowdpick_flag", len(j.returned)), Type: model.TypeText}
-		j.returned, j.sources = append(j.returned, flag), append(j.sources, j.flag(node))
-		return In{flag, []Value{{Text: "1"}}, true}, nil
+		return j.flagged(node), nil
 	}
 	switch node := node.(type) {
 	case And:
@@ -123,20 +123,21 @@ func (j *jobPlanner) left(node Node, required bool) (_ Node, err error) {
 		left := not(each([]Node{node.Node}, false)[0])
 		return left, err
 	case In:
-		j.need(node.Column)
+		// In the file, NULL looks like an empty value.
+		if j.need(node.Column); slices.Contains(node.Values, Value{}) {
+			return allOf(node, j.flagged(not(IsNull{node.Column}))), nil
+		}
 	case Member:
 		if node.Set.onCluster() {
-			return nil, refuseEncrypted("ruleCondition")
+			return nil, errEncrypted
 		}
 		j.need(node.Column)
 	}
 	return node, nil
 }
 
-func refuseEncrypted(place string) error {
-	return model.Invalid(place, "the cluster cannot decrypt, so a condition on an encrypted field is judged here, on the rule's own rows alone; "+
-		"move it to the first element or the preCondition, or pick those people first and use that package")
-}
+var errEncrypted = model.Invalid("ruleCondition", "the cluster cannot decrypt, so a condition on an encrypted field is judged here, on the rule's own rows alone; "+
+	"move it to the preCondition, or pick those people first and use that package")
 
 // onCluster reports whether the set cannot be read without the cluster.
 func (s *Set) onCluster() bool {
@@ -151,21 +152,23 @@ func (s *Set) onCluster() bool {
 func (j *jobPlanner) split(exclusion Exclusion) error {
 	named := anyMatch(exclusion.Named)
 	shared, whole := j.sharing(exclusion)
-	whole = whole && !j.local(named)
-	if j.local(named) && !exclusion.readHere {
-		return refuseEncrypted("exclude")
+	if j.local(named) && (!exclusion.readHere || !slices.ContainsFunc(exclusion.Named, func(match Match) bool { return match.Column.isEncrypted() })) {
+		return model.Invalid("exclude", "the cluster cannot decrypt, so it cannot tell whom %s names; select the encrypted field's own source, or exclude by key", exclusion.Name)
 	}
 	if exclusion.readHere {
 		for _, match := range exclusion.Named {
 			j.need(match.Column)
 		}
 	}
-	if exclusion.readHere && !whole {
-		// The named rows come back, so that their contacts can be seen here.
-		j.unfinished = true
+	if exclusion.readHere && (!whole || j.local(named)) {
+		// The named rows come back, so that their contacts can be seen here. Those that only the cluster knows are marked.
+		j.unfinished, named = true, j.surely(named)
+		j.marked[exclusion.Name] = j.flagged(j.surely(anyMatch(slices.DeleteFunc(slices.Clone(exclusion.Named), func(match Match) bool {
+			return !match.Node.(Member).Set.onCluster()
+		}))))
 		for i, match := range shared {
 			j.need(match.Column)
-			shared[i].Node = allOf(match.Node, not(j.relax(named, false)))
+			shared[i].Node = allOf(match.Node, not(named))
 		}
 	} else {
 		for _, match := range exclusion.Named {
@@ -180,8 +183,34 @@ func (j *jobPlanner) split(exclusion Exclusion) error {
 	return nil
 }
 
+// surely gives the part of a condition that the cluster can tell to hold.
+func (j *jobPlanner) surely(node Node) Node {
+	switch node := node.(type) {
+	case Or:
+		return AnyOf(mapNodes(node, j.surely)...)
+	case Member:
+		if set := *node.Set; set.Table.Cluster && j.local(set.Where) {
+			if set.Where = j.surely(set.Where); isConst(set.Where, false) {
+				return set.Where
+			}
+			return j.relax(Member{node.Column, &set}, false)
+		}
+	}
+	return j.relax(node, false)
+}
+
+// flagged has the cluster judge a condition, and gives the one on the returned file that tells its verdict.
+func (j *jobPlanner) flagged(node Node) Node {
+	if _, constant := node.(Const); constant {
+		return node
+	}
+	flag := &Column{Name: fmt.Sprint("crowdpick_flag", len(j.returned)), Type: model.TypeText}
+	j.returned, j.sources = append(j.returned, flag), append(j.sources, j.flag(node))
+	return In{flag, []Value{{Text: "1"}}, true}
+}
+
 // sharing gives, for each phone and email column, when the cluster can tell that it is an excluded
-// person's, and whether that is always.
+// person's, and whether no encrypted field stands in the way.
 func (j *jobPlanner) sharing(exclusion Exclusion) (matches []Match, whole bool) {
 	whole = true
 	for _, own := range exclusion.Shared {
@@ -192,12 +221,12 @@ func (j *jobPlanner) sharing(exclusion Exclusion) (matches []Match, whole bool) 
 					continue
 				}
 				member := Member{own, &Set{Table: scan.Table, Column: theirs, Where: scan.Where, Kind: own.Kind}}
-				whole = whole && !j.local(member)
+				whole = whole && (!j.local(member) || !scan.Table.Cluster && !own.isEncrypted())
 				if own.isEncrypted() && theirs.isEncrypted() && scan.Table.Cluster {
 					// Without a random IV, equal values are stored alike.
-					member = Member{own.asStored(), &Set{Table: scan.Table, Column: theirs.asStored(), Where: j.relax(scan.Where, false)}}
+					member = Member{own.asStored(), &Set{Table: scan.Table, Column: theirs.asStored(), Where: scan.Where}}
 				}
-				nodes = append(nodes, j.relax(member, false))
+				nodes = append(nodes, j.surely(member))
 			}
 		}
 		matches = append(matches, Match{own, AnyOf(nodes...)})
@@ -218,6 +247,10 @@ func (j *jobPlanner) planFinish(finish *Plan) error {
 			again, err := here.standing(name, j.Config.Excludes[name])
 			if err != nil {
 				return UnreadExclusion(exclusion.Name, err)
+			}
+			if mark := j.marked[exclusion.Name]; mark != nil && !isConst(mark, false) {
+				again.Named = append(again.Named, Match{finish.Table.Key, mark})
+				again.addContacts(finish.Table, finish.Table, mark, nil)
 			}
 			if len(again.Named) > 0 {
 				finish.Exclusions = append(finish.Exclusions, again)

@@ -111,7 +111,7 @@ func (p *planner) planQuery(plan *Plan, rule model.RuleSpec) error {
 	}
 	plan.fromCode("the query", query.shown)
 	if p.own.Cluster {
-		p.own = p.assume(query, rule)
+		p.own = p.assume(query, rule, plainlySelected(p.own, outer))
 		return nil
 	}
 	p.own, err = p.Describe(query)
