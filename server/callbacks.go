@@ -11,7 +11,7 @@ import (
 const callbackPath = "/api/package/callback"
 
 // serveLoosely is serve for what other systems report, in which a field of their own is no fault.
-func serveLoosely[Request, Reply any](do operation[Request, Reply]) handler {
+func serveLoosely[Request, Reply any](do endpoint[Request, Reply]) handler {
 	return func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 		body, err := readBody(w, r)
 		if err != nil {

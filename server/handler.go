@@ -22,11 +22,11 @@ const (
 // handler answers a request that has been admitted. If it returns an error it has written nothing.
 type handler func(w http.ResponseWriter, r *http.Request, caller model.Caller) error
 
-// operation is a route that takes one value and gives one.
-type operation[Request, Reply any] func(ctx context.Context, caller model.Caller, request Request) (Reply, error)
+// endpoint is a route that takes one value and gives one.
+type endpoint[Request, Reply any] func(ctx context.Context, caller model.Caller, request Request) (Reply, error)
 
 // serve reads the request from the query of a GET or the body of a POST, and answers in JSON.
-func serve[Request, Reply any](do operation[Request, Reply]) handler {
+func serve[Request, Reply any](do endpoint[Request, Reply]) handler {
 	return func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 		var request Request
 		if err := readRequest(w, r, &request); err != nil {
@@ -36,7 +36,7 @@ func serve[Request, Reply any](do operation[Request, Reply]) handler {
 	}
 }
 
-func answer[Request, Reply any](w http.ResponseWriter, r *http.Request, caller model.Caller, do operation[Request, Reply], request Request) error {
+func answer[Request, Reply any](w http.ResponseWriter, r *http.Request, caller model.Caller, do endpoint[Request, Reply], request Request) error {
 	reply, err := do(r.Context(), caller, request)
 	if err == nil {
 		writeJSON(w, http.StatusOK, reply)

@@ -22,7 +22,7 @@ func (s *Server) setPriority(_ context.Context, caller model.Caller, request mod
 }
 
 // onPackage serves a step that needs nothing but the package's code.
-func onPackage(step func(by string, code model.PackageCode) (model.Package, error)) operation[model.PackageRef, model.Package] {
+func onPackage(step func(by string, code model.PackageCode) (model.Package, error)) endpoint[model.PackageRef, model.Package] {
 	return func(_ context.Context, caller model.Caller, ref model.PackageRef) (model.Package, error) {
 		return step(caller.Name, ref.PackageCode)
 	}

@@ -10,7 +10,7 @@ func (s *Server) listQueues(_ context.Context, _ model.Caller, filter model.Queu
 	return s.queues.List(filter)
 }
 
-func (s *Server) setPaused(paused bool) operation[model.QueueRef, model.Queue] {
+func (s *Server) setPaused(paused bool) endpoint[model.QueueRef, model.Queue] {
 	return func(_ context.Context, caller model.Caller, ref model.QueueRef) (model.Queue, error) {
 		return s.queues.SetPaused(caller.Name, ref.Queue, paused)
 	}

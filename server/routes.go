@@ -56,6 +56,13 @@ func (s *Server) routes() []route {
 		{post, "/api/packageManager/retry", operator, serve(onPackage(s.store.Retry))},
 		{post, "/api/packageManager/priority", operator, serve(s.setPriority)},
 		{post, "/api/packageManager/delete", operator, serve(onPackage(s.store.DeletePackage))},
+		{post, "/api/packageManager/cutPackage", operator, serve(s.packs.Cut)},
+		{post, "/api/packageManager/mergePackage", operator, serve(s.packs.Merge)},
+		{post, "/api/packageManager/excludePackage", operator, serve(s.packs.Exclude)},
+		{post, "/api/packageManager/distinctPackage", operator, serve(s.packs.Distinct)},
+		{post, "/api/packageManager/overlap", viewer, serve(s.packs.Overlap)},
+		{post, "/api/packageManager/tag", operator, serve(s.packs.Tag)},
+		{post, "/api/packageManager/transfer", operator, serve(s.packs.Transfer)},
 
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 

@@ -18,6 +18,7 @@ import (
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
 	"crowdpick/pipeline/lists"
+	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/queue"
@@ -108,7 +109,7 @@ func (s *Server) wire(ctx context.Context) error {
 	s.monitor = health.NewMonitor(s.config, s.store, catalog, stored, cluster, s.clock)
 	selector := selection.NewSelector(s.config, catalog, lists.New(s.config, stored, s.store.Package))
 	s.picker, err = pick.New(ctx, pick.Parts{
-		Config: s.config, Store: s.store, Selector: selector, Files: stored, Azkaban: cluster, CallbackURL: s.callbackURL,
+		Config: s.config, Store: s.store, Selector: selector, Operations: operation.New(s.config, stored), Files: stored, Azkaban: cluster, CallbackURL: s.callbackURL,
 		Clock: s.clock, Log: s.log, Failed: s.monitor.Doubt,
 	})
 	if err != nil {
@@ -142,6 +143,7 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(ctx, store.TimerTimeout, s.picker.TimeOut) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerRetry, s.picker.RetryDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.picker.CleanUp) })
+	s.work.Go(func() { waker.Fire(ctx, store.TimerCut, s.packs.CutDue) })
 	s.work.Go(func() { s.monitor.Run(ctx) })
 	return nil
 }

@@ -34,6 +34,9 @@ func (t *txn) checkPackage(pkg *model.Package) error {
 	if !pkg.Counts.Balanced() || pkg.Counts.Written != pkg.PeopleNumber {
 		return fmt.Errorf("the counts of %s do not add up: %+v", pkg.PackageCode, pkg.Counts)
 	}
+	if pkg.RuleID == 0 {
+		return nil
+	}
 	_, err := t.rule(pkg.RuleID, pkg.RuleVersion)
 	return err
 }
@@ -54,6 +57,7 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 	}
 	tick(bucketTimers, nameKey(TimerRetry))
 	tick(bucketTimers, nameKey(TimerTimeout))
+	tick(bucketTimers, nameKey(TimerCut))
 	for missing := range wanted {
 		problems = append(problems, fmt.Errorf("%s lacks %q", missing.bucket, missing.key))
 	}

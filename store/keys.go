@@ -18,8 +18,11 @@ const (
 	bucketRules        bucket = "rules"        // rule id → the latest Rule
 	bucketRuleVersions bucket = "ruleVersions" // rule id, version → Rule
 	bucketPackages     bucket = "packages"     // serial → Package, with its attempts and history
+	bucketSpecs        bucket = "specs"        // serial → the RuleSpec of a package that has values of its own
+	bucketBatches      bucket = "batches"      // request id → batchRecord
+	bucketSchedules    bucket = "schedules"    // schedule number → scheduleRecord
 	bucketPaused       bucket = "paused"       // queue → who paused it
-	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution → Timer
+	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution or schedule → Timer
 	bucketChanges      bucket = "changes"      // id → Change; only the latest are kept
 	bucketAudit        bucket = "audit"        // serial → AuditEntry
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
@@ -28,6 +31,10 @@ const (
 	bucketNames    bucket = "names"    // package name → serial
 	bucketSearch   bucket = "search"   // serial → the lower-case text that a search looks in
 	bucketByRule   bucket = "byRule"   // rule id, serial
+	bucketByTag    bucket = "byTag"    // tag, serial
+	bucketByParent bucket = "byParent" // a parent's serial, serial
+	bucketReaders  bucket = "readers"  // an input's serial, serial of an operation's package that is not settled
+	bucketDeduping bucket = "deduping" // when it was picked, serial of a package at status 5
 	bucketByStatus bucket = "byStatus" // pullStatus, serial
 	bucketWaiting  bucket = "waiting"  // queue, rank, serial
 	bucketRunning  bucket = "running"  // queue, slot, serial → markSubmitting or nothing
@@ -38,9 +45,12 @@ const (
 )
 
 var (
-	indexBuckets = []bucket{bucketNames, bucketSearch, bucketByRule, bucketByStatus, bucketWaiting, bucketRunning, bucketChecking, bucketRetrying, bucketStuck}
-	allBuckets   = append([]bucket{
-		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketPaused, bucketTimers,
+	indexBuckets = []bucket{
+		bucketNames, bucketSearch, bucketByRule, bucketByTag, bucketByParent, bucketReaders, bucketByStatus,
+		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck,
+	}
+	allBuckets = append([]bucket{
+		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters,
 	}, indexBuckets...)
 )
@@ -76,6 +86,9 @@ func waitingKey(pkg *model.Package, aging time.Duration) []byte {
 
 func timerKey(timer Timer) []byte {
 	key := slices.Concat(nameKey(timer.Kind), timeKey(timer.Due), nameKey(timer.PackageCode), numberKey(timer.Attempt))
+	if timer.ScheduleID != "" {
+		return slices.Concat(key, []byte(timer.ScheduleID))
+	}
 	if execution := timer.Execution; execution != nil {
 		return slices.Concat(key, nameKey(execution.Token), numberKey(execution.ExecID))
 	}
@@ -108,9 +121,20 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 		add(bucketTimers, timerKey(timer), string(encode(timer)))
 	}
 	add(bucketNames, []byte(pkg.PackageName), string(id))
-	add(bucketSearch, id, searchText(pkg.PackageName, string(pkg.PackageCode), pkg.RuleName, pkg.Operator))
+	add(bucketSearch, id, searchText(pkg.PackageName, string(pkg.PackageCode), pkg.RuleName, pkg.Operator, searchText(pkg.Tags...)))
 	add(bucketByRule, slices.Concat(numberKey(pkg.RuleID), id), "")
 	add(bucketByStatus, slices.Concat(numberKey(pkg.PullStatus), id), "")
+	for _, tag := range pkg.Tags {
+		add(bucketByTag, slices.Concat(nameKey(tag), id), "")
+	}
+	for _, parent := range pkg.Parents {
+		add(bucketByParent, slices.Concat(numberKey(serialOf(parent)), id), "")
+	}
+	if pkg.Operation != nil && !pkg.Settled() {
+		for _, input := range pkg.Operation.Reads() {
+			add(bucketReaders, slices.Concat(numberKey(serialOf(input)), id), "")
+		}
+	}
 	switch attempt := pkg.OpenAttempt(); {
 	case attempt != nil && attempt.Reported():
 		add(bucketChecking, id, "")
@@ -121,6 +145,10 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 		addTimer(TimerTimeout, attempt.Deadline)
 	case pkg.PullStatus == model.PullQueueing:
 		add(bucketWaiting, waitingKey(pkg, aging), "")
+	case pkg.PullStatus == model.PullDistincting:
+		add(bucketDeduping, slices.Concat(timeKey(lastAttempt(pkg).EndedAt), id), "")
+	case pkg.PullStatus.Ready() && pkg.PendingCut != nil:
+		addTimer(TimerCut, pkg.ReadyAt)
 	case !pkg.NextRetryAt.IsZero():
 		add(bucketRetrying, slices.Concat(nameKey(pkg.Queue), timeKey(pkg.NextRetryAt), id), "")
 		addTimer(TimerRetry, pkg.NextRetryAt)

@@ -17,6 +17,38 @@ func newCode(id serial) model.PackageCode {
 	return model.PackageCode(fmt.Sprintf("P%06d-%s", id, strings.ToLower(rand.Text()[:6])))
 }
 
+func (t *txn) nextCode() model.PackageCode { return newCode(serial(t.nextNumber(bucketPackages))) }
+
+func (t *txn) checkName(name string) error {
+	taken := t.get(bucketNames, []byte(name))
+	if taken == nil {
+		return nil
+	}
+	holder, err := t.packageAt(serial(lastNumber(taken)))
+	if err != nil {
+		return err
+	}
+	refusal := model.Errorf(model.CodeConflict, "the name %s is taken by package %s; choose another", model.Quote(name), holder.PackageCode)
+	refusal.Field = "packageName"
+	return refusal
+}
+
+// insert stores a new package that has its code.
+func (t *txn) insert(pkg model.Package, event model.Event) (model.Package, error) {
+	if err := t.checkName(pkg.PackageName); err != nil {
+		return pkg, err
+	}
+	pkg.Attempt, pkg.Attempts, pkg.CreatedAt, pkg.QueuedAt = 1, []model.Attempt{}, t.now, t.now
+	if pkg.Tags = append([]string{}, pkg.Tags...); pkg.Counts.Dropped == nil {
+		pkg.Counts.Dropped = map[model.DropReason]int64{}
+	}
+	if err := t.move(&pkg, event, ""); err != nil {
+		return pkg, err
+	}
+	t.replacePackage(nil, &pkg)
+	return pkg, nil
+}
+
 // serialOf gives 0, which no package has, for text that is not a code.
 func serialOf(code model.PackageCode) serial {
 	digits, _, _ := strings.Cut(strings.TrimPrefix(string(code), "P"), "-")
@@ -63,6 +95,7 @@ func (t *txn) replacePackage(before, after *model.Package) {
 	}
 	if after == nil {
 		t.remove(bucketPackages, numberKey(serialOf(before.PackageCode)))
+		t.remove(bucketSpecs, numberKey(serialOf(before.PackageCode)))
 		return
 	}
 	t.put(bucketPackages, numberKey(serialOf(after.PackageCode)), encode(*after))
@@ -96,7 +129,9 @@ func (t *txn) move(pkg *model.Package, event model.Event, remark string) error {
 	if !ok {
 		return wrongStatus(pkg, "be "+string(event))
 	}
-	pkg.PullStatus = next
+	if pkg.PullStatus = next; next.Ready() {
+		pkg.ReadyAt = t.now
+	}
 	t.note(pkg, event, remark)
 	return nil
 }
@@ -135,6 +170,10 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 	}
 	index, prefix := bucketSearch, []byte(nil)
 	switch {
+	case filter.Parent != "":
+		index, prefix = bucketByParent, numberKey(serialOf(filter.Parent))
+	case filter.Tag != "":
+		index, prefix = bucketByTag, nameKey(filter.Tag)
 	case filter.RuleID != 0:
 		index, prefix = bucketByRule, numberKey(filter.RuleID)
 	case filter.Faults:
@@ -151,8 +190,7 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 				return nil, nil
 			}
 			pkg, err := t.packageAt(serial(id))
-			if err != nil || !allows(filter.PullStatus, pkg.PullStatus) || !allows(filter.PackageName, pkg.PackageName) ||
-				!allows(filter.Operator, pkg.Operator) || filter.Faults && !pkg.Faulty() {
+			if err != nil || !matches(filter, pkg) {
 				return nil, err
 			}
 			return pkg, nil
@@ -160,6 +198,12 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 		t.setPlaces(list.Items)
 		return list, err
 	})
+}
+
+func matches(filter model.PackageFilter, pkg *model.Package) bool {
+	return allows(filter.PullStatus, pkg.PullStatus) && allows(filter.PackageName, pkg.PackageName) && allows(filter.Operator, pkg.Operator) &&
+		allows(filter.RuleID, pkg.RuleID) && allows(filter.ScheduleID, pkg.ScheduleID) &&
+		(filter.Tag == "" || slices.Contains(pkg.Tags, filter.Tag)) && (!filter.Faults || pkg.Faulty())
 }
 
 // DeletePackage removes a package that is ready or has failed, and sets a timer to remove its files.
@@ -171,6 +215,13 @@ func (s *Store) DeletePackage(by string, code model.PackageCode) (model.Package,
 		}
 		if !pkg.PullStatus.Ready() && pkg.PullStatus != model.PullFail {
 			return pkg, wrongStatus(&pkg, "be deleted; cancel it first")
+		}
+		if key, _ := t.first(bucketReaders, numberKey(serialOf(code))); key != nil {
+			reader, err := t.packageAt(serial(lastNumber(key)))
+			if err != nil {
+				return pkg, err
+			}
+			return pkg, model.Errorf(model.CodeConflict, "package %s is still needed to make %s; wait for that, or cancel it", model.Quote(pkg.PackageName), model.Quote(reader.PackageName))
 		}
 		t.replacePackage(&pkg, nil)
 		t.setTimer(cleanupOf(&pkg, nil, t.now))

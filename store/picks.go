@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -11,35 +12,17 @@ import (
 // Generate queues a package for the rule version that the draft names. The draft gives the name,
 // owner, priority, queue and the file's columns.
 func (s *Store) Generate(by string, draft model.Package) (model.Package, error) {
-	return update(s, by, func(t *txn) (model.Package, error) {
-		rule, err := t.rule(draft.RuleID, draft.RuleVersion)
-		if err != nil {
-			return draft, err
-		}
-		return t.queuePackage(*rule, draft)
-	})
+	return update(s, by, func(t *txn) (model.Package, error) { return t.generate(draft) })
 }
 
-func (t *txn) queuePackage(rule model.Rule, pkg model.Package) (model.Package, error) {
-	if taken := t.get(bucketNames, []byte(pkg.PackageName)); taken != nil {
-		holder, err := t.packageAt(serial(lastNumber(taken)))
-		if err != nil {
-			return pkg, err
-		}
-		refusal := model.Errorf(model.CodeConflict, "the name %s is taken by package %s; choose another", model.Quote(pkg.PackageName), holder.PackageCode)
-		refusal.Field = "packageName"
-		return pkg, refusal
-	}
-	pkg.PackageCode = newCode(serial(t.nextNumber(bucketPackages)))
-	pkg.RuleID, pkg.RuleCode, pkg.RuleName, pkg.RuleVersion = rule.RuleID, rule.RuleCode, rule.RuleName, rule.Version
-	pkg.QuotaCode = rule.QuotaCode
-	pkg.Attempt, pkg.CreatedAt, pkg.QueuedAt = 1, t.now, t.now
-	pkg.Tags, pkg.Attempts, pkg.Counts.Dropped = []string{}, []model.Attempt{}, map[model.DropReason]int64{}
-	if err := t.move(&pkg, model.EventQueued, ""); err != nil {
+func (t *txn) generate(pkg model.Package) (model.Package, error) {
+	rule, err := t.rule(pkg.RuleID, pkg.RuleVersion)
+	if err != nil {
 		return pkg, err
 	}
-	t.replacePackage(nil, &pkg)
-	return pkg, nil
+	pkg.PackageCode, pkg.Origin, pkg.QuotaCode = t.nextCode(), cmp.Or(pkg.Origin, model.OriginRule), rule.QuotaCode
+	pkg.RuleCode, pkg.RuleName, pkg.RuleVersion = rule.RuleCode, rule.RuleName, rule.Version
+	return t.insert(pkg, model.EventQueued)
 }
 
 // Outcome is how an attempt ended: with File, or else with Failure.
@@ -85,7 +68,11 @@ func (t *txn) complete(pkg *model.Package, outcome Outcome) error {
 		t.setTimer(cleanupOf(pkg, attempt, t.now))
 	}
 	t.tally(model.Throughput{Packages: 1, People: pkg.PeopleNumber})
-	return t.move(pkg, model.EventPicked, "")
+	if err := t.move(pkg, model.EventPicked, ""); err != nil || pkg.TagExclusion == nil {
+		return err
+	}
+	pkg.ReadyAt = time.Time{}
+	return t.move(pkg, model.EventDedupStarted, "")
 }
 
 var failureEvents = map[model.FailureKind]model.Event{
@@ -96,7 +83,7 @@ var failureEvents = map[model.FailureKind]model.Event{
 
 func (o Outcome) repeats(pkg *model.Package) bool {
 	if o.File != nil {
-		return pkg.PullStatus.Ready() && pkg.SHA256 == o.File.SHA256
+		return (pkg.PullStatus.Ready() || pkg.PullStatus == model.PullDistincting) && pkg.SHA256 == o.File.SHA256
 	}
 	return pkg.PullStatus == model.PullFail && pkg.FailureKind == o.Failure.Kind && pkg.Remark == o.Failure.Remark
 }
@@ -106,6 +93,11 @@ func superseded(pkg *model.Package, attempt int) error {
 }
 
 func (t *txn) fail(pkg *model.Package, event model.Event, failure Failure) error {
+	if pkg.PullStatus == model.PullDistincting {
+		// What was picked is of no use without its dedup, and a retry picks again.
+		t.setTimer(cleanupOf(pkg, nil, t.now))
+		pkg.PackageFile = model.PackageFile{Columns: pkg.Columns, KeyField: pkg.KeyField, HasHead: pkg.HasHead, Counts: model.Counts{Dropped: map[model.DropReason]int64{}}}
+	}
 	if err := t.move(pkg, event, failure.Remark); err != nil {
 		return err
 	}

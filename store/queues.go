@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"math"
+	"slices"
 	"time"
 
 	"crowdpick/internal/model"
@@ -67,7 +68,7 @@ func (t *txn) nextStart(queue model.QueueName, slots int) (id serial, slot int) 
 	return serial(lastNumber(first)), slot
 }
 
-// UnderWay lists the packages that have an open attempt, in all queues.
+// UnderWay lists the packages that have an open attempt, in all queues, and the one whose turn it is for tag dedup.
 func (s *Store) UnderWay() ([]model.Package, error) {
 	return view(s, func(t *txn) ([]model.Package, error) {
 		running, err := t.packagesIn(bucketRunning, nil, everything)
@@ -75,7 +76,11 @@ func (s *Store) UnderWay() ([]model.Package, error) {
 			return nil, err
 		}
 		checking, err := t.packagesIn(bucketChecking, nil, everything)
-		return append(running, checking...), err
+		if err != nil {
+			return nil, err
+		}
+		deduping, err := t.packagesIn(bucketDeduping, nil, 1)
+		return slices.Concat(running, checking, deduping), err
 	})
 }
 

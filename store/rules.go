@@ -17,7 +17,8 @@ func (s *Store) AddRule(by string, draft model.Rule, first *model.Package) (mode
 		if first == nil {
 			return rule, nil
 		}
-		pkg, err := t.queuePackage(rule, *first)
+		first.RuleID, first.RuleVersion = id, rule.Version
+		pkg, err := t.generate(*first)
 		rule.PackageCode, rule.IsUse = pkg.PackageCode, true
 		return rule, err
 	})

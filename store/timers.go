@@ -9,10 +9,14 @@ import (
 // TimerKind says what is to be done when a Timer is due.
 type TimerKind string
 
-// The kinds of timer. A retry or timeout timer lasts as long as its package is in the state that set it.
+// The kinds of timer. A retry, timeout or cut timer lasts as long as its package is in the state that set it.
 const (
 	TimerRetry   TimerKind = "retry"
 	TimerTimeout TimerKind = "timeout"
+	// TimerCut cuts a package that has become ready, as its rule asks.
+	TimerCut TimerKind = "cut"
+	// TimerSchedule is the next due time of a schedule.
+	TimerSchedule TimerKind = "schedule"
 	// TimerCleanup removes the files of a failed attempt or a deleted package. It lasts until ClearTimer.
 	TimerCleanup TimerKind = "cleanup"
 )
@@ -23,6 +27,7 @@ type Timer struct {
 	Due         time.Time         `json:"due"`
 	PackageCode model.PackageCode `json:"packageCode"`
 	Attempt     int               `json:"attempt"`
+	ScheduleID  model.ScheduleID  `json:"scheduleId,omitempty"`
 	// FTPPath is the file of a deleted package.
 	FTPPath string `json:"ftpPath,omitempty"`
 	// Execution is that of an attempt on the cluster, which began at StartedAt. Stop is true if it may still run.

@@ -163,6 +163,10 @@ func (c *Config) settlePick(check *checker) {
 	check.duration("pick.retry_base", c.Pick.RetryBase)
 	check.duration("pick.priority_aging", c.Pick.PriorityAging)
 	check.duration("pick.preview_timeout", c.Pick.PreviewTimeout)
+	check.within("pick.operation_slots", c.Pick.OperationSlots, 1, maxSlots)
+	if _, isFlow := c.FlowOf(model.OperationsQueue); isFlow || c.Sources[model.QuotaCode(model.OperationsQueue)].Key != "" {
+		check.fail("sources", "%q names the queue of operations on packages; give the source or flow another name", model.OperationsQueue)
+	}
 	check.within("pick.retry_max", c.Pick.RetryMax, 0, maxRetries)
 	check.within("pick.dedup_memory_mib", c.Pick.DedupMemoryMiB, 1, maxDedupMemoryMiB)
 	if c.Pick.PriorityAging.Duration > maxPriorityAging {

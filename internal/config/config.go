@@ -100,7 +100,9 @@ type Pick struct {
 	DedupMemoryMiB int               `toml:"dedup_memory_mib"`
 	PhonePrefix    string            `toml:"phone_prefix"`
 	// PriorityAging is how long a wait counts as much as one step of priority.
-	PriorityAging  Duration `toml:"priority_aging"`
+	PriorityAging Duration `toml:"priority_aging"`
+	// OperationSlots is how many operations on packages run at once.
+	OperationSlots int      `toml:"operation_slots"`
 	PreviewTimeout Duration `toml:"preview_timeout"`
 }
 
@@ -141,6 +143,7 @@ func defaults() *Config {
 		Pick: Pick{
 			Timeout:        Duration{2 * time.Hour},
 			RetryBase:      Duration{time.Minute},
+			OperationSlots: 2,
 			RetryMax:       3,
 			DedupMemoryMiB: 256,
 			PhonePrefix:    "+86",

@@ -7,9 +7,10 @@ type ChangeKind string
 
 // The kinds of change.
 const (
-	ChangePackage ChangeKind = "package"
-	ChangeRule    ChangeKind = "rule"
-	ChangeQueue   ChangeKind = "queue"
+	ChangePackage  ChangeKind = "package"
+	ChangeRule     ChangeKind = "rule"
+	ChangeQueue    ChangeKind = "queue"
+	ChangeSchedule ChangeKind = "schedule"
 	// ChangeProgress carries the Progress of every running pick. It has no ID and is not replayed.
 	ChangeProgress ChangeKind = "progress"
 	// ChangeReset tells a client that changes were missed, so it must read everything again.
@@ -37,6 +38,7 @@ type Change struct {
 	Name        string      `json:"name,omitempty"`
 	PackageCode PackageCode `json:"packageCode,omitempty"`
 	RuleID      RuleID      `json:"ruleId,omitempty"`
+	ScheduleID  ScheduleID  `json:"scheduleId,omitempty"`
 	Queue       QueueName   `json:"queue,omitempty"`
 	PullStatus  PullStatus  `json:"pullStatus,omitempty"`
 	Remark      string      `json:"remark,omitempty"`

@@ -17,6 +17,10 @@ const (
 	DropSharedContact DropReason = "sharedContact"
 	// DropLimit is a row that came after the rule's limit was reached.
 	DropLimit DropReason = "limit"
+	// DropTagged is a person who is in another package with a tag that the rule excludes.
+	DropTagged DropReason = "tagged"
+	// DropUnreadable is a line of an upload that an operator chose to skip.
+	DropUnreadable DropReason = "unreadable"
 )
 
 // Counts is the funnel of a pick. Read is Written plus all that were Dropped.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,4 +22,19 @@ func CleanName(field, name string) (string, error) {
 		return "", Invalid(field, "%s holds a control character; remove it", Quote(name))
 	}
 	return name, nil
+}
+
+// CleanTags gives tags trimmed, in order and each once.
+func CleanTags(field string, tags []string) (clean []string, err error) {
+	if len(tags) > MaxTags {
+		return nil, Invalid(field, "has over %d tags, which is the limit; give fewer", MaxTags)
+	}
+	for _, tag := range tags {
+		if tag, err = CleanName(field, tag); err != nil {
+			return nil, err
+		}
+		clean = append(clean, tag)
+	}
+	slices.Sort(clean)
+	return slices.Compact(clean), nil
 }

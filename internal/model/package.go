@@ -27,18 +27,32 @@ func (p Priority) Check() error {
 type Package struct {
 	PackageCode PackageCode `json:"packageCode"`
 	PackageName string      `json:"packageName"`
-	RuleID      RuleID      `json:"ruleId"`
-	RuleCode    RuleCode    `json:"ruleCode"`
-	RuleName    string      `json:"ruleName"`
-	RuleVersion int         `json:"ruleVersion"`
-	QuotaCode   QuotaCode   `json:"quotaCode"`
-	Queue       QueueName   `json:"queue"`
-	Operator    string      `json:"operator"`
-	Priority    Priority    `json:"priority"`
-	PullStatus  PullStatus  `json:"pullStatus"`
-	PushStatus  PushStatus  `json:"pushStatus"`
+	Origin      Origin      `json:"origin"`
+	// A package that no rule picked has a RuleID of 0. The part of a cut has its whole's rule.
+	RuleID      RuleID     `json:"ruleId"`
+	RuleCode    RuleCode   `json:"ruleCode"`
+	RuleName    string     `json:"ruleName"`
+	RuleVersion int        `json:"ruleVersion"`
+	QuotaCode   QuotaCode  `json:"quotaCode"`
+	Queue       QueueName  `json:"queue"`
+	Operator    string     `json:"operator"`
+	Priority    Priority   `json:"priority"`
+	PullStatus  PullStatus `json:"pullStatus"`
+	PushStatus  PushStatus `json:"pushStatus"`
 	PackageFile
 	Tags []string `json:"tags"`
+
+	ScheduleID ScheduleID `json:"scheduleId,omitempty"`
+	RequestID  string     `json:"requestId,omitempty"`
+	// Parents holds the packages that its people came from.
+	Parents   []PackageCode `json:"parents,omitempty"`
+	Operation *Operation    `json:"operation,omitempty"`
+	// Part names it among the parts of a cut: its number, or its field's value.
+	Part string `json:"part,omitempty"`
+	// TagExclusion takes it through status 5 once it is picked.
+	TagExclusion *TagExclusion `json:"tagExcludeCondition,omitempty"`
+	// PendingCut is set until the parts that its rule asks for are queued.
+	PendingCut *Cut `json:"pendingCut,omitempty"`
 
 	Remark      string      `json:"remark"`
 	FailureKind FailureKind `json:"failureKind,omitempty"`
@@ -52,7 +66,9 @@ type Package struct {
 	// CreatedAt is when the pick was requested. Relative dates count from it.
 	CreatedAt time.Time `json:"createdAt"`
 	// QueuedAt is when the package last joined its queue.
-	QueuedAt  time.Time      `json:"queuedAt"`
+	QueuedAt time.Time `json:"queuedAt"`
+	// ReadyAt is when it got its final file.
+	ReadyAt   time.Time      `json:"readyAt,omitzero"`
 	UpdatedAt time.Time      `json:"updatedAt"`
 	Attempts  []Attempt      `json:"attempts"`
 	History   []HistoryEntry `json:"history"`
@@ -166,12 +182,16 @@ type SetPriority struct {
 // PackageFilter narrows a list of packages. Empty fields match every package.
 type PackageFilter struct {
 	Page
-	// Search is looked for in the name, code, rule name and operator, ignoring case.
+	// Search is looked for in the name, code, rule name, operator and tags, ignoring case.
 	Search      string     `query:"q"`
 	PackageName string     `query:"packageName"`
 	RuleID      RuleID     `query:"ruleId"`
 	PullStatus  PullStatus `query:"pullStatus"`
 	Operator    string     `query:"operator"`
+	Tag         string     `query:"tag"`
+	// Parent keeps those that were made from this package.
+	Parent     PackageCode `query:"parent"`
+	ScheduleID ScheduleID  `query:"scheduleId"`
 	// Faults keeps only packages that are Faulty.
 	Faults bool `query:"faults"`
 }

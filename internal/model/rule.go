@@ -67,10 +67,14 @@ type RuleSpec struct {
 	DistinctFields   []string        `json:"distinctFields,omitempty"`
 	SortFields       []string        `json:"sortFields,omitempty"`
 	// Limit keeps only so many rows, after dedup.
-	Limit    *int64   `json:"limit,omitempty"`
-	HasHead  *bool    `json:"hasHead,omitempty"`
-	PushType PushType `json:"pushType,omitempty"`
-	Operator string   `json:"operator,omitempty"`
+	Limit *int64 `json:"limit,omitempty"`
+	// TagExcludeCondition, Tags and Cut apply to each of its packages once that is picked, in this order.
+	TagExcludeCondition *TagExclusion `json:"tagExcludeCondition,omitempty"`
+	Tags                []string      `json:"tags,omitempty"`
+	Cut                 *Cut          `json:"cut,omitempty"`
+	HasHead             *bool         `json:"hasHead,omitempty"`
+	PushType            PushType      `json:"pushType,omitempty"`
+	Operator            string        `json:"operator,omitempty"`
 }
 
 // WritesHeader reports whether the rule's files begin with a header, as they do by default.
@@ -82,7 +86,7 @@ type Rule struct {
 	RuleCode RuleCode `json:"ruleCode"`
 	Version  int      `json:"version"`
 	RuleSpec
-	// IsUse is true while a package refers to the rule, which then cannot be deleted.
+	// IsUse is true while a package or schedule refers to the rule, which then cannot be deleted.
 	IsUse bool `json:"isUse"`
 	// Words is the selection in plain words, with personal values masked.
 	Words     string    `json:"words"`

@@ -79,8 +79,12 @@ const (
 	EventPriorityChanged Event = "priorityChanged"
 	EventRetryCancelled  Event = "retryCancelled"
 	// EventReported is an executor's report of success. Its file is checked next.
-	EventReported Event = "reported"
-	EventDeleted  Event = "deleted"
+	EventReported    Event = "reported"
+	EventTagged      Event = "tagged"
+	EventTransferred Event = "transferred"
+	EventCut         Event = "cut"
+	EventNotCut      Event = "notCut"
+	EventDeleted     Event = "deleted"
 )
 
 // Transition is one row of a state table.

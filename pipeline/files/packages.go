@@ -17,14 +17,19 @@ import (
 // is the one that was stored.
 func OpenPackage(ctx context.Context, s Store, pkg model.Package) (io.ReadCloser, error) {
 	if !pkg.PullStatus.Ready() {
-		return nil, model.Errorf(model.CodeConflict, "package %s is at status %d (%s) and has no file; it gets one at status 3",
-			model.Quote(pkg.PackageName), pkg.PullStatus, pkg.PullStatus)
+		return nil, NotReady(pkg)
 	}
 	content, err := s.Open(ctx, pkg.FTPPath)
 	if err != nil {
 		return nil, err
 	}
 	return &verified{ReadCloser: content, pkg: pkg, sum: sha256.New()}, nil
+}
+
+// NotReady refuses a package that has no file yet.
+func NotReady(pkg model.Package) error {
+	return model.Errorf(model.CodeConflict, "package %s is at status %d (%s) and has no file; it gets one at status 3 or 6",
+		model.Quote(pkg.PackageName), pkg.PullStatus, pkg.PullStatus)
 }
 
 type verified struct {

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/rows"
 	"crowdpick/store"
@@ -18,11 +20,15 @@ type Packs struct {
 	store  *store.Store
 	files  files.Store
 	picker *pick.Picker
+	config *config.Config
+	engine *operation.Engine
+	// counting holds a token while an overlap is counted.
+	counting chan struct{}
 }
 
 // New makes the operations.
 func New(records *store.Store, stored files.Store, picker *pick.Picker) *Packs {
-	return &Packs{store: records, files: stored, picker: picker}
+	return &Packs{store: records, files: stored, picker: picker, config: picker.Config, engine: picker.Operations, counting: make(chan struct{}, 1)}
 }
 
 // Package reads a package with its live progress.
@@ -42,7 +48,7 @@ func (p *Packs) List(filter model.PackageFilter) (model.List[model.Package], err
 }
 
 func (p *Packs) addProgress(pkg *model.Package) {
-	if pkg.OpenAttempt() != nil {
+	if pkg.OpenAttempt() != nil || pkg.PullStatus == model.PullDistincting {
 		pkg.Progress = p.picker.ProgressOf(pkg.PackageCode, pkg.Attempt)
 	}
 }

@@ -1,10 +1,12 @@
 package pick
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"crowdpick/internal/model"
@@ -57,14 +59,24 @@ func (p *Picker) removeFiles(ctx context.Context, timer store.Timer) error {
 	}
 	defer unlock()
 	pkg, err := p.Store.Package(code)
-	if err != nil && model.CodeOf(err) != model.CodeNotFound || pkg.PullStatus.Ready() {
+	if err != nil && model.CodeOf(err) != model.CodeNotFound || pkg.PullStatus == model.PullDistincting {
 		return err
 	}
-	if err := os.Remove(p.layout.drops(code)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	var unwanted []string
+	if pkg.TagExclusion != nil {
+		unwanted = append(unwanted, p.layout.picked(code), p.layout.staging(code, 0))
 	}
-	if timer.FTPPath != "" {
-		return p.Files.Remove(ctx, timer.FTPPath)
+	if !pkg.PullStatus.Ready() {
+		// A deleted package's file may be in an earlier ftp.dir.
+		unwanted = slices.Compact(append(unwanted, p.layout.final(code), cmp.Or(timer.FTPPath, p.layout.final(code))))
 	}
-	return p.Files.Remove(ctx, p.layout.final(code))
+	for _, path := range unwanted {
+		if err := os.Remove(p.layout.drops(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := p.Files.Remove(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -18,7 +18,10 @@ func (l layout) final(code model.PackageCode) string {
 	return path.Join(l.config.PackageDir(), string(code)+".csv")
 }
 
-// staging is where one attempt uploads. A stalled upload of an earlier attempt cannot write into it.
+// picked is a package's file before its tag dedup, which nobody must take for the final one.
+func (l layout) picked(code model.PackageCode) string { return l.final(code) + ".picked" }
+
+// staging is where one attempt uploads or, with 0, a tag dedup. A stalled upload of an earlier attempt cannot write into it.
 func (l layout) staging(code model.PackageCode, attempt int) string {
 	return fmt.Sprintf("%s.%d.part", l.final(code), attempt)
 }
@@ -53,7 +56,5 @@ func (l layout) leftovers(timer store.Timer) []string {
 
 func (l layout) dropsDir() string { return filepath.Join(l.config.Server.DataDir, "drops") }
 
-// drops is the side file that says whom a pick left out, and why.
-func (l layout) drops(code model.PackageCode) string {
-	return filepath.Join(l.dropsDir(), string(code)+".csv")
-}
+// drops is the side file that says whom a package's file leaves out, and why.
+func (l layout) drops(file string) string { return filepath.Join(l.dropsDir(), path.Base(file)) }

@@ -1,4 +1,4 @@
-// Package pick runs one attempt: rows to a local spool, the spool to its place, and the outcome to
+// Package pick runs one attempt, of a pick or an operation: rows to a local spool, the spool to its place, and the outcome to
 // the store.
 package pick
 
@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
@@ -24,10 +25,11 @@ const maxChecks = 2
 
 // Parts is what a Picker works with.
 type Parts struct {
-	Config   *config.Config
-	Store    *store.Store
-	Selector *selection.Selector
-	Files    files.Store
+	Config     *config.Config
+	Store      *store.Store
+	Selector   *selection.Selector
+	Operations *operation.Engine
+	Files      files.Store
 	// Azkaban is nil if the config has none.
 	Azkaban     *azkaban.Client
 	CallbackURL func() string
@@ -43,9 +45,10 @@ type Picker struct {
 	layout   layout
 	strategy strategy.Strategy
 	// naming is held by whoever may give or take a package's final name.
-	naming locks
-	meters meters
-	blocks blocks
+	naming  locks
+	meters  meters
+	blocks  blocks
+	waiting waitingSpools
 	// checks holds one token for each executor's file that is being checked.
 	checks chan struct{}
 	// serving ends when the server stops.
@@ -56,7 +59,7 @@ type Picker struct {
 // shows that no other server uses them.
 func New(serving context.Context, parts Parts) (*Picker, error) {
 	p := &Picker{Parts: parts, layout: layout{parts.Config}, strategy: strategy.New(parts.Config.Pick), checks: make(chan struct{}, maxChecks), serving: serving}
-	p.blocks.of = map[model.QueueName]Block{}
+	p.blocks.of, p.waiting.of = map[model.QueueName]Block{}, map[model.PackageCode]*siblings{}
 	return p, errors.Join(os.RemoveAll(p.Config.Server.WorkDir()), os.MkdirAll(p.Config.Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
 }
 
@@ -68,6 +71,10 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 	defer p.meters.stop(meter)
 	var err error
 	switch attempt := pkg.OpenAttempt(); {
+	case attempt == nil:
+		err = p.dedupByTags(ctx, pkg, meter)
+	case pkg.Operation != nil:
+		err = p.operate(ctx, pkg, meter)
 	case attempt.Execution == nil:
 		err = p.attempt(ctx, pkg, meter)
 	case !attempt.Reported():
@@ -84,6 +91,10 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 		return
 	}
 	p.persist(ctx, func() error {
+		if pkg.PullStatus == model.PullDistincting {
+			_, stored := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Failure: p.failure(asFailure(err))}, nil)
+			return stored
+		}
 		_, stored := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Cause: asFailure(err)})
 		return stored
 	})
@@ -109,36 +120,16 @@ func asFailure(err error) *model.Failure {
 }
 
 func (p *Picker) attempt(ctx context.Context, pkg model.Package, meter *meter) error {
-	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), string(pkg.PackageCode)+"-*")
-	if err != nil {
-		return files.LocalFailure("spool", err)
-	}
-	defer os.RemoveAll(dir)
-	spool, err := newSpool(dir, meter)
-	if err != nil {
-		return err
-	}
-	defer spool.close()
-	staging := p.layout.staging(pkg.PackageCode, pkg.Attempt)
-	upload := startUpload(ctx, p.Files, staging, spool)
-	defer upload.close()
-	file, err := p.read(ctx, pkg, dir, spool)
-	if err != nil {
-		return err
-	}
-	if err := upload.finish(ctx, file); err != nil {
-		return err
-	}
-	return p.publish(ctx, pkg, staging, spool, file)
+	return p.deliver(ctx, pkg, meter, func(dir string, spool *spool) (model.PackageFile, error) { return p.read(ctx, pkg, dir, spool) })
 }
 
 // open plans the rule of a package whose attempt is open.
-func (p *Picker) open(ctx context.Context, pkg model.Package) (model.Rule, *selection.Selection, error) {
-	rule, err := p.Store.Rule(pkg.RuleID, pkg.RuleVersion)
+func (p *Picker) open(ctx context.Context, pkg model.Package) (model.RuleSpec, *selection.Selection, error) {
+	rule, err := p.Store.SpecOf(pkg)
 	if err != nil {
 		return rule, nil, err
 	}
-	selected, err := p.Selector.Open(ctx, rule.RuleSpec, pkg.CreatedAt)
+	selected, err := p.Selector.Open(ctx, rule, pkg.CreatedAt)
 	if err == nil && (selected.Plan.Job == nil) != (pkg.OpenAttempt().Execution == nil) {
 		selected.Close()
 		err = model.Lasting("source.config", fmt.Errorf("%s has moved to or from the cluster since the package was queued; generate a new one", pkg.QuotaCode))
@@ -154,20 +145,15 @@ func (p *Picker) read(ctx context.Context, pkg model.Package, dir string, spool 
 	}
 	defer selected.Close()
 	file.Columns, file.KeyField = selected.Columns()
-	if file.HasHead = rule.WritesHeader(); file.HasHead {
-		if err := spool.writeHeader(file.Columns); err != nil {
-			return file, err
-		}
+	file.HasHead = rule.WritesHeader()
+	if err := spool.begin(file); err != nil {
+		return file, err
 	}
 	fill := p.readHere
 	if selected.Plan.Job != nil {
 		fill = p.finish
 	}
-	if file.Counts, err = fill(ctx, pkg, selected, dir, spool); err != nil {
-		return file, err
-	}
-	file.PeopleNumber, file.FTPPath = file.Counts.Written, p.layout.final(pkg.PackageCode)
-	file.SHA256, file.Bytes, err = spool.finish()
+	file.Counts, err = fill(ctx, pkg, selected, dir, spool)
 	return file, err
 }
 
@@ -194,30 +180,4 @@ func (p *Picker) calibrate(ctx context.Context, meter *meter, pkg model.Package,
 	}
 	meter.scale = scale{lowestKey: lowest, highestKey: highest, expectedRows: expected}
 	return err
-}
-
-// publish gives the uploaded file its final name and completes the attempt. A cancel may still come
-// between the two; its cleanup then waits for the lock, and removes the file.
-func (p *Picker) publish(ctx context.Context, pkg model.Package, staging string, spool *spool, file model.PackageFile) error {
-	unlock, err := p.naming.lock(ctx, pkg.PackageCode)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if now, err := p.Store.Package(pkg.PackageCode); err != nil {
-		return err
-	} else if now.PullStatus != model.PullPulling || now.Attempt != pkg.Attempt {
-		return model.Errorf(model.CodeConflict, "the attempt is over")
-	}
-	if err := spool.keepDrops(p.layout.drops(pkg.PackageCode)); err != nil {
-		return err
-	}
-	if err := p.Files.Rename(ctx, staging, file.FTPPath); err != nil {
-		return err
-	}
-	p.persist(ctx, func() error {
-		_, err := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, File: &file})
-		return err
-	})
-	return nil
 }

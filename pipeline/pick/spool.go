@@ -27,7 +27,7 @@ type spool struct {
 	dropped             rows.Row
 }
 
-func newSpool(dir string, meter *meter) (*spool, error) {
+func newSpool(dir string, meter *meter, bufferSize int) (*spool, error) {
 	people, peopleErr := os.CreateTemp(dir, "people-*.csv")
 	drops, dropsErr := os.CreateTemp(dir, "drops-*.csv")
 	s := &spool{meter: meter, people: newGrowing(people), drops: drops, sum: sha256.New(), dropped: make(rows.Row, len(dropsHeader))}
@@ -35,7 +35,7 @@ func newSpool(dir string, meter *meter) (*spool, error) {
 		s.close()
 		return nil, spoolFailure(err)
 	}
-	s.peopleCSV, s.dropsCSV = rows.NewWriter(io.MultiWriter(s.people, s.sum)), rows.NewWriter(drops)
+	s.peopleCSV, s.dropsCSV = rows.NewWriterSize(io.MultiWriter(s.people, s.sum), bufferSize), rows.NewWriterSize(drops, bufferSize)
 	return s, spoolFailure(s.dropsCSV.Write(rows.FromStrings(dropsHeader)))
 }
 
@@ -46,9 +46,20 @@ func spoolFailure(err error) error {
 	return files.LocalFailure("spool", err)
 }
 
-func (s *spool) writeHeader(columns []model.Column) error {
-	header := make(rows.Row, len(columns))
-	for i, column := range columns {
+// continueDrops makes the side file go on from an earlier one, in place of a header of its own.
+func (s *spool) continueDrops(earlier io.Reader) error {
+	s.dropsCSV = rows.NewWriter(s.drops)
+	_, err := io.Copy(s.drops, earlier)
+	return spoolFailure(err)
+}
+
+// begin writes the header, if the file has one.
+func (s *spool) begin(file model.PackageFile) error {
+	if !file.HasHead {
+		return nil
+	}
+	header := make(rows.Row, len(file.Columns))
+	for i, column := range file.Columns {
 		header[i] = []byte(column.Name)
 	}
 	return s.Keep(header)

@@ -36,7 +36,7 @@ func (r *receiver) Upload(_ context.Context, _ string, content io.Reader) error 
 
 func largeUpload(t *testing.T, server *receiver) (*upload, *spool, []byte) {
 	t.Helper()
-	spool, err := newSpool(t.TempDir(), &meter{clock: clock.System{}})
+	spool, err := newSpool(t.TempDir(), &meter{clock: clock.System{}}, rows.BufferSize)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,7 +28,9 @@ func New(cfg *config.Config, records *store.Store, picker *pick.Picker) *Queues 
 
 // slots gives 0 for a queue that is no longer configured.
 func (q *Queues) slots(name model.QueueName) int {
-	if flow, ok := q.config.FlowOf(name); ok {
+	if name == model.OperationsQueue {
+		return q.config.Pick.OperationSlots
+	} else if flow, ok := q.config.FlowOf(name); ok {
 		return len(flow.Projects)
 	} else if source := q.config.Sources[model.QuotaCode(name)]; source.Flow == "" {
 		return source.Slots
@@ -41,12 +43,15 @@ type runID struct {
 	code   model.PackageCode
 	number int
 	// token tells the submits of one attempt on the cluster apart.
-	token    string
-	reported bool
+	token              string
+	reported, deduping bool
 }
 
 func runOf(pkg model.Package) runID {
 	attempt := pkg.OpenAttempt()
+	if attempt == nil {
+		return runID{code: pkg.PackageCode, number: pkg.Attempt, deduping: true}
+	}
 	id := runID{code: pkg.PackageCode, number: pkg.Attempt, reported: attempt.Reported()}
 	if attempt.Execution != nil {
 		id.token = attempt.Execution.Token
@@ -62,7 +67,7 @@ func (q *Queues) Dispatch(ctx context.Context, waker timers.Waker) {
 	waker.Loop(ctx, "dispatch", func() (time.Time, error) {
 		followed := d.followStore(ctx)
 		again, err := d.fillSlots(ctx)
-		return again, errors.Join(followed, err)
+		return again, errors.Join(followed, err, q.picker.Tidy())
 	})
 }
 
@@ -72,7 +77,7 @@ type dispatcher struct {
 	attempts sync.WaitGroup
 }
 
-// followStore stops the work of attempts that have ended, and takes up those on the cluster that have none.
+// followStore stops the work of attempts that have ended, and takes up those that have none: on the cluster, or at status 5.
 func (d *dispatcher) followStore(ctx context.Context) error {
 	open, err := d.store.UnderWay()
 	if err != nil {

@@ -16,6 +16,7 @@ func (q *Queues) names() ([]model.QueueName, error) {
 	for _, flow := range q.config.FlowNames() {
 		names = append(names, model.QueueName(flow))
 	}
+	names = append(names, model.OperationsQueue)
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
@@ -50,7 +51,10 @@ func (q *Queues) List(filter model.QueueFilter) (model.List[model.Queue], error)
 		if err != nil {
 			return list, err
 		}
-		list.Items = append(list.Items, queue)
+		// That of operations is listed only while there is something to see.
+		if name != model.OperationsQueue || filter.Queue != "" || queue.Paused || queue.WaitingTotal+len(queue.Running)+len(queue.Retrying) > 0 {
+			list.Items = append(list.Items, queue)
+		}
 	}
 	return list, nil
 }

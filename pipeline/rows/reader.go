@@ -21,7 +21,7 @@ type Reader struct {
 // NewReader makes a Reader.
 func NewReader(in io.Reader) *Reader {
 	records := bufio.NewScanner(in)
-	records.Buffer(make([]byte, bufferSize), maxRecordBytes)
+	records.Buffer(make([]byte, BufferSize), maxRecordBytes)
 	records.Split(splitRecords)
 	return &Reader{records: records}
 }

@@ -66,7 +66,7 @@ func randomRecords(columns int, letters ...string) [][]string {
 			}
 		}
 	}
-	records[7][0] = strings.Repeat("\"\n", bufferSize/8) + strings.Repeat("x", bufferSize)
+	records[7][0] = strings.Repeat("\"\n", BufferSize/8) + strings.Repeat("x", BufferSize)
 	return records
 }
 

@@ -29,7 +29,8 @@ func (r Row) Strings() []string {
 	return fields
 }
 
-const bufferSize = 256 << 10
+// BufferSize makes a large file cost few system calls.
+const BufferSize = 256 << 10
 
 var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true}
 
@@ -37,10 +38,14 @@ var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true}
 type Writer struct {
 	out    io.Writer
 	buffer []byte
+	size   int
 }
 
 // NewWriter makes a Writer.
-func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
+func NewWriter(out io.Writer) *Writer { return NewWriterSize(out, BufferSize) }
+
+// NewWriterSize makes a Writer that gathers about size bytes before it writes.
+func NewWriterSize(out io.Writer, size int) *Writer { return &Writer{out: out, size: size} }
 
 // Write adds a record.
 func (w *Writer) Write(row Row) error {
@@ -56,7 +61,7 @@ func (w *Writer) Write(row Row) error {
 		}
 	}
 	line = append(line, '\n')
-	if w.buffer = line; len(w.buffer) < bufferSize {
+	if w.buffer = line; len(w.buffer) < w.size {
 		return nil
 	}
 	return w.Flush()

@@ -7,7 +7,6 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/selection"
 	"crowdpick/store"
 )
@@ -37,7 +36,7 @@ func (r *Rules) Add(ctx context.Context, caller model.Caller, request model.AddR
 	case request.PackageName == "":
 		return r.store.AddRule(caller.Name, rule, nil)
 	}
-	first, err := r.draftPackage(rule, model.Generate{PackageName: request.PackageName, Priority: request.Priority, Operator: rule.Operator})
+	first, err := r.Draft(caller, rule, request.PackageName, model.Queueing{Priority: request.Priority, Operator: rule.Operator})
 	if err != nil {
 		return rule, err
 	}
@@ -98,7 +97,10 @@ func (r *Rules) Check(ctx context.Context, caller model.Caller, rule model.Rule)
 		rule.DistinctFields = key
 	}
 	rule.HasHead, rule.Words = new(rule.WritesHeader()), selected.Plan.Words
-	return rule, nil
+	var file model.PackageFile
+	file.Columns, file.KeyField = selected.Columns()
+	err = checkAfterPick(&rule.RuleSpec, file)
+	return rule, err
 }
 
 // Generate queues a package for a rule's latest version. It needs no database, so it is accepted while one is away.
@@ -107,36 +109,9 @@ func (r *Rules) Generate(caller model.Caller, request model.Generate) (model.Pac
 	if err != nil {
 		return model.Package{}, err
 	}
-	request.Operator = cmp.Or(request.Operator, caller.Name)
-	draft, err := r.draftPackage(rule, request)
+	draft, err := r.Draft(caller, rule, request.PackageName, model.Queueing{Priority: request.Priority, Operator: request.Operator})
 	if err != nil {
 		return draft, err
 	}
 	return r.store.Generate(caller.Name, draft)
-}
-
-func (r *Rules) draftPackage(rule model.Rule, request model.Generate) (draft model.Package, err error) {
-	source, known := r.config.Sources[rule.QuotaCode]
-	if !known {
-		return draft, model.Errorf(model.CodeConflict, "the rule's source %s is no longer in the config; put it back, or change the rule", rule.QuotaCode)
-	}
-	draft = model.Package{RuleID: rule.RuleID, RuleVersion: rule.Version, Queue: r.config.QueueOf(rule.QuotaCode), Priority: model.DefaultPriority}
-	if draft.PackageName, err = model.CleanName("packageName", request.PackageName); err != nil {
-		return draft, err
-	}
-	if draft.Operator, err = model.CleanName("operator", request.Operator); err != nil {
-		return draft, err
-	}
-	if request.Priority != nil {
-		draft.Priority = *request.Priority
-	}
-	draft.HasHead = rule.WritesHeader()
-	for _, name := range rule.SelectFields {
-		function, field, _ := query.SplitCall(name)
-		draft.Columns = append(draft.Columns, model.Column{Name: name, Kind: source.Fields[field].Kind, Hash: model.HashName(function)})
-		if name == source.Key {
-			draft.KeyField = name
-		}
-	}
-	return draft, draft.Priority.Check()
 }

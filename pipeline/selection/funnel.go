@@ -20,9 +20,11 @@ import (
 type funnel struct {
 	*Selection
 	barriers   []barrier
-	duplicates *deduper
-	outputAt   []int
-	keyAt      int
+	duplicates dedup.Judge
+	// seen is nil if the database guarantees that there is no duplicate.
+	seen     *dedup.Set
+	outputAt []int
+	keyAt    int
 
 	output, digests rows.Row
 	buffer          []byte
@@ -48,8 +50,14 @@ func (s *Selection) keepRows(ctx context.Context) error {
 	if f.barriers, err = s.barriers(ctx, reader.Statement); err != nil {
 		return err
 	}
-	// The deduper comes last, since it takes all the memory that is left.
-	f.duplicates = s.newDeduper(reader.FieldAt[outputs : outputs+distinct])
+	f.duplicates.Normalizer = s.normalizer
+	for i, column := range s.Plan.Distinct {
+		f.duplicates.Fields = append(f.duplicates.Fields, dedup.Field{At: reader.FieldAt[outputs+i], Kind: column.Kind})
+	}
+	// This set comes last, since it takes all the memory that is left.
+	if s.Plan.NeedsDedup() {
+		f.seen = s.budget.LastSet()
+	}
 	return reader.batches(ctx, f.take)
 }
 
@@ -62,11 +70,12 @@ func (f *funnel) take(batch []rows.Row) error {
 	if err != nil {
 		return err
 	}
-	verdicts, err := f.duplicates.judge(batch)
+	verdicts, err := f.duplicates.Add(f.seen, batch)
+	err = spillFailure(err)
 	for i := 0; i < len(batch) && err == nil; i++ {
 		switch row := batch[i]; {
-		case verdicts[i] == duplicate:
-			err = f.drop(row[f.keyAt], model.DropDuplicate, f.duplicates.matched(row))
+		case verdicts[i] == dedup.Seen:
+			err = f.drop(row[f.keyAt], model.DropDuplicate, f.duplicates.Matched(row))
 		case f.Plan.Limit > 0 && f.counts.Written == f.Plan.Limit:
 			err = f.drop(row[f.keyAt], model.DropLimit, nil)
 		default:
@@ -91,7 +100,7 @@ func (f *funnel) exclude(batch []rows.Row) ([]rows.Row, error) {
 			}
 			f.excluded[b.exclusion]++
 			f.buffer = append(append(f.buffer[:0], f.Plan.Exclusions[b.exclusion].Name...), '|')
-			f.buffer = appendMatched(f.buffer, f.normalizer, b.column.Kind, row[b.at])
+			f.buffer = f.normalizer.AppendMatched(f.buffer, b.column.Kind, row[b.at])
 			if err := f.drop(row[f.keyAt], b.reason, f.buffer); err != nil {
 				return nil, err
 			}
@@ -101,15 +110,7 @@ func (f *funnel) exclude(batch []rows.Row) ([]rows.Row, error) {
 	return batch, nil
 }
 
-// appendMatched spells a value for the side file, where no secret is kept.
-func appendMatched(dst []byte, normalizer dedup.Normalizer, kind model.FieldKind, value []byte) []byte {
-	if kind == model.KindSecret {
-		return append(dst, kind.Mask(string(value))...)
-	}
-	return normalizer.Append(dst, kind, value)
-}
-
-func (f *funnel) keep(row rows.Row, judged verdict) error {
+func (f *funnel) keep(row rows.Row, judged dedup.Verdict) error {
 	for i, at := range f.outputAt {
 		output := &f.Plan.Outputs[i]
 		if f.output[i] = row[at]; !utf8.Valid(row[at]) {
@@ -122,7 +123,7 @@ func (f *funnel) keep(row rows.Row, judged verdict) error {
 			f.output[i] = f.digests[i]
 		}
 	}
-	if f.counts.Written++; judged == blank {
+	if f.counts.Written++; judged == dedup.Blank {
 		f.counts.KeptEmpty++
 	}
 	return f.sink.Keep(f.output)

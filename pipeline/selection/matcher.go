@@ -3,6 +3,7 @@ package selection
 import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
 )
 
@@ -49,4 +50,12 @@ func (m *matcher) each(batch []rows.Row, do func(dedup.Hash) (bool, error)) (_ [
 		next++
 	}
 	return m.verdicts, nil
+}
+
+// spillFailure names the stage in an error of a dedup.Set.
+func spillFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return files.LocalFailure("dedup", err)
 }

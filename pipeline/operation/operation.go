@@ -1,0 +1,156 @@
+// Package operation makes packages from other packages' files: exactly, in bounded memory, and
+// leaving those as they are.
+package operation
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/rows"
+	"crowdpick/pipeline/selection"
+)
+
+// Engine plans and runs operations. It is safe for concurrent use.
+type Engine struct {
+	config     *config.Config
+	files      files.Store
+	normalizer dedup.Normalizer
+}
+
+// New makes an Engine.
+func New(cfg *config.Config, stored files.Store) *Engine {
+	return &Engine{config: cfg, files: stored, normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix}}
+}
+
+// Output describes one package that an operation makes.
+type Output struct {
+	// From holds the inputs that its people come from.
+	From     []model.Package
+	Part     string
+	Columns  []model.Column
+	KeyField string
+	HasHead  bool
+}
+
+func like(input model.Package, part string) Output {
+	return Output{From: []model.Package{input}, Part: part, Columns: input.Columns, KeyField: input.KeyField, HasHead: input.HasHead}
+}
+
+// Plan checks an operation on the packages that it Reads, fills in its defaults and describes its outputs.
+func (e *Engine) Plan(ctx context.Context, operation *model.Operation, read []model.Package) (outputs []Output, err error) {
+	if operation.Kind == model.OriginCut {
+		return e.planCut(ctx, operation.Cut, read[0])
+	}
+	if operation.Fields, err = SharedFields(operation.Fields, read); err != nil {
+		return nil, err
+	}
+	if operation.Kind == model.OriginMerge {
+		merged, err := mergedColumns(read)
+		return []Output{merged}, err
+	}
+	for _, input := range read[:len(operation.Inputs)] {
+		outputs = append(outputs, like(input, ""))
+	}
+	return outputs, nil
+}
+
+// Run carries out a planned operation, with a sink for each output. watch is told how many rows have been read.
+func (e *Engine) Run(ctx context.Context, operation model.Operation, read []model.Package, workDir string, sinks []selection.Sink, watch func(read int64)) ([]model.Counts, error) {
+	j := e.start(workDir, sinks, watch)
+	defer j.budget.Close()
+	var err error
+	switch operation.Kind {
+	case model.OriginCut:
+		err = j.cut(ctx, *operation.Cut, read[0])
+	case model.OriginExclude:
+		err = j.exclude(ctx, read[0], read[1:], operation.Fields, model.DropExcluded)
+	default:
+		err = j.distinct(ctx, read, operation.Fields)
+	}
+	return j.counts, err
+}
+
+// WithoutTagged hands sink a package's people, less those who are in its rivals.
+func (e *Engine) WithoutTagged(ctx context.Context, pkg model.Package, rivals []model.Package, workDir string, sink selection.Sink, watch func(read int64)) (model.Counts, error) {
+	fields, err := SharedFields(pkg.TagExclusion.Fields, append([]model.Package{pkg}, rivals...))
+	if err != nil {
+		return model.Counts{}, model.Lasting("tag.fields", err)
+	}
+	j := e.start(workDir, []selection.Sink{sink}, watch)
+	defer j.budget.Close()
+	err = j.exclude(ctx, pkg, rivals, fields, model.DropTagged)
+	return j.counts[0], err
+}
+
+// job is one run.
+type job struct {
+	*Engine
+	budget *dedup.Budget
+	sinks  []selection.Sink
+	counts []model.Counts
+	read   int64
+	watch  func(read int64)
+}
+
+func (e *Engine) start(workDir string, sinks []selection.Sink, watch func(read int64)) *job {
+	j := &job{Engine: e, budget: dedup.NewBudget(workDir, e.config.Pick.DedupMemoryMiB<<20), sinks: sinks, watch: watch}
+	for range sinks {
+		j.counts = append(j.counts, model.Counts{Dropped: map[model.DropReason]int64{}})
+	}
+	return j
+}
+
+func (j *job) batches(ctx context.Context, pkg model.Package, use func([]rows.Row) error) error {
+	people := func(ctx context.Context, use func(rows.Row) error) error {
+		return files.EachPerson(ctx, j.files, pkg, use)
+	}
+	return rows.InBatches(ctx, people, func(batch []rows.Row) error {
+		j.read += int64(len(batch))
+		j.watch(j.read)
+		return use(batch)
+	})
+}
+
+func (j *job) keep(output int, row rows.Row) error {
+	j.counts[output].Read++
+	j.counts[output].Written++
+	return j.sinks[output].Keep(row)
+}
+
+func (j *job) drop(output int, key []byte, reason model.DropReason, value []byte) error {
+	j.counts[output].Read++
+	j.counts[output].Dropped[reason]++
+	return j.sinks[output].Drop(key, reason, value)
+}
+
+// place finds a column by its name in any case, or gives -1.
+func place(columns []model.Column, name string) int {
+	if at := slices.IndexFunc(columns, func(column model.Column) bool { return column.Name == name }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(columns, func(column model.Column) bool { return strings.EqualFold(column.Name, name) })
+}
+
+// fieldAt says how a column's values are compared. A digest is no phone or email any more.
+func fieldAt(columns []model.Column, at int) dedup.Field {
+	if columns[at].Hash != "" {
+		return dedup.Field{At: at}
+	}
+	return dedup.Field{At: at, Kind: columns[at].Kind}
+}
+
+func (e *Engine) judge(pkg model.Package, fields []string) *dedup.Judge {
+	judge := &dedup.Judge{Normalizer: e.normalizer}
+	for _, name := range fields {
+		judge.Fields = append(judge.Fields, fieldAt(pkg.Columns, place(pkg.Columns, name)))
+	}
+	return judge
+}
+
+// keyAt is the place of what names a person in a side file.
+func keyAt(pkg model.Package) int { return max(place(pkg.Columns, pkg.KeyField), 0) }
