@@ -17,15 +17,15 @@ type route struct {
 	handle handler
 }
 
-// anyone is the role of a route that needs no token.
-const anyone model.Role = ""
+const (
+	get, post        = http.MethodGet, http.MethodPost
+	viewer, operator = model.RoleViewer, model.RoleOperator
+	// anyone is the role of a route that needs no token.
+	anyone model.Role = ""
+)
 
 func (s *Server) routes() []route {
-	const (
-		get, post        = http.MethodGet, http.MethodPost
-		viewer, operator = model.RoleViewer, model.RoleOperator
-	)
-	return []route{
+	return slices.Concat([]route{
 		{get, "/healthz", anyone, s.healthz},
 		{get, "/metrics", viewer, s.metrics()},
 		{get, "/api/session", viewer, serve(s.session)},
@@ -69,7 +69,7 @@ func (s *Server) routes() []route {
 		{get, "/api/queue/list", viewer, serve(s.listQueues)},
 		{post, "/api/queue/pause", operator, serve(s.setPaused(true))},
 		{post, "/api/queue/resume", operator, serve(s.setPaused(false))},
-	}
+	}, s.scheduleRoutes(), s.intakeRoutes())
 }
 
 // executorRoutes are all that server.callback_listen serves.
