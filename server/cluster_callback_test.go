@@ -72,7 +72,7 @@ func TestUnfitFileFailsTheAttempt(t *testing.T) {
 	for i, file := range []struct{ content, remark string }{
 		{"user_id,mobile\n1,13800001111\n", "cluster.count:"},
 		{visitorsFile + "3,13800003333\n", "cluster.count:"},
-		{"", "cluster.count:"},
+		{"", "cluster.file:"},
 		{"user_id,mobile\n1,13800001111\n2\n", "cluster.file:"},
 		{"user_id,mobile\n1,13800001111\n2,\"138000", "cluster.file:"},
 		{"1,13800001111\n2,13800002222\n", "cluster.file:"},

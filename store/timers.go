@@ -40,7 +40,10 @@ type Timer struct {
 func cleanupOf(pkg *model.Package, attempt *model.Attempt, due time.Time) Timer {
 	timer := Timer{Kind: TimerCleanup, Due: due.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, FTPPath: pkg.FTPPath}
 	if attempt != nil && attempt.Execution != nil {
-		timer.Attempt, timer.Execution, timer.StartedAt, timer.Stop = attempt.Attempt, attempt.Execution, attempt.StartedAt, attempt.Execution.Report == nil
+		timer.Attempt, timer.Execution, timer.StartedAt = attempt.Attempt, attempt.Execution, attempt.StartedAt
+		// A failure that names no attempt may have been an earlier one's.
+		report := attempt.Execution.Report
+		timer.Stop = report == nil || !report.Succeeded() && report.Attempt == 0 && attempt.Attempt > 1
 	}
 	return timer
 }

@@ -14,6 +14,13 @@ import (
 // Callback takes an executor's report. It answers once that is stored and the slot is free; the
 // file of a success is checked after.
 func (p *Picker) Callback(ctx context.Context, caller model.Caller, callback model.Callback) (model.Package, error) {
+	pkg, err := p.callback(ctx, caller, callback)
+	// An executor reports, and is not to read.
+	pkg.Attempts, pkg.History = []model.Attempt{}, []model.HistoryEntry{}
+	return pkg, err
+}
+
+func (p *Picker) callback(ctx context.Context, caller model.Caller, callback model.Callback) (model.Package, error) {
 	switch {
 	case callback.Success == nil:
 		return model.Package{}, model.Invalid("success", "is missing; say true or false")
@@ -22,7 +29,7 @@ func (p *Picker) Callback(ctx context.Context, caller model.Caller, callback mod
 	}
 	callback.Remark = model.MaskText(model.Shorten(strings.TrimSpace(callback.Remark), maxRemarkLetters))
 	if !callback.Succeeded() {
-		return p.report(caller.Name, callback, errors.New(cmp.Or(callback.Remark, "the executor failed, and gave no reason")))
+		return p.report(caller.Name, callback, errors.New(cmp.Or(callback.Remark, "executor.failed: it gave no reason; see the job's log")))
 	}
 	if pkg, settled, err := p.settles(callback); settled {
 		return pkg, err

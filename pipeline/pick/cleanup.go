@@ -14,7 +14,11 @@ import (
 	"crowdpick/store"
 )
 
-const cleanupRetryWait = time.Minute
+const (
+	cleanupRetryWait = time.Minute
+	// killGrace is a little over the 30 s between Azkaban's TERM and its KILL.
+	killGrace = 35 * time.Second
+)
 
 // CleanUp handles a store.TimerCleanup. It keeps trying while the FTP server or Azkaban is away.
 func (p *Picker) CleanUp(ctx context.Context, timer store.Timer) error {
@@ -35,7 +39,9 @@ func (p *Picker) stopExecution(ctx context.Context, timer store.Timer) error {
 	}
 	id, err := p.find(ctx, timer.Execution, timer.StartedAt)
 	if err == nil && id != 0 {
-		err = p.Azkaban.Cancel(ctx, id)
+		if err = p.Azkaban.Cancel(ctx, id); err == nil {
+			p.awaitEnd(ctx, id)
+		}
 	}
 	// Asking again would not help with a project or an execution that is gone.
 	forgotten := errors.Is(err, azkaban.ErrUnknownExecution) && p.Clock.Now().Sub(timer.StartedAt) > p.Config.Pick.Timeout.Duration
@@ -44,6 +50,21 @@ func (p *Picker) stopExecution(ctx context.Context, timer store.Timer) error {
 		return nil
 	}
 	return err
+}
+
+// awaitEnd gives a cancelled job the time in which it may still write, before its files are removed.
+func (p *Picker) awaitEnd(ctx context.Context, id model.ExecID) {
+	ctx, cancel := context.WithTimeout(ctx, killGrace)
+	defer cancel()
+	for wait := 10 * time.Millisecond; ctx.Err() == nil; wait *= 2 {
+		if status, err := p.Azkaban.Status(ctx, id); err != nil || status.Final() {
+			return
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
 }
 
 func (p *Picker) removeFiles(ctx context.Context, timer store.Timer) error {

@@ -22,7 +22,8 @@ const (
 	remarkLogBytes = 1500
 	shownLogBytes  = 64 << 10
 
-	codeExecution model.FailureCode = "azkaban.failed"
+	codeExecution    model.FailureCode = "azkaban.failed"
+	remarkNoCallback                   = "no callback came; the execution succeeded and left its file"
 )
 
 var errNoAzkaban = model.Lasting("source.config", errors.New("the attempt is on the cluster, and the config has no [azkaban] any more; put it back"))
@@ -127,7 +128,7 @@ func (p *Picker) reportFile(ctx context.Context, pkg model.Package, id model.Exe
 	} else if err != nil {
 		return err
 	}
-	found := model.Callback{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Success: new(true), FTPPath: path, Remark: "no callback came; the execution succeeded and left its file"}
+	found := model.Callback{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Success: new(true), FTPPath: path, Remark: remarkNoCallback}
 	_, err := p.report(model.BySystem, found, nil)
 	return err
 }
@@ -142,7 +143,7 @@ func (p *Picker) JobLog(ctx context.Context, _ model.Caller, request model.LogRe
 		log.Attempt = len(pkg.Attempts)
 	}
 	if log.Attempt < 1 || log.Attempt > len(pkg.Attempts) || pkg.Attempts[log.Attempt-1].Execution == nil || p.Azkaban == nil {
-		return log, model.Errorf(model.CodeNotFound, "package %s has no such attempt on the cluster, and only those have a log", model.Quote(pkg.PackageName))
+		return log, model.Errorf(model.CodeNotFound, "package %s has no log: only an attempt that has been submitted to the cluster has one", model.Quote(pkg.PackageName))
 	}
 	attempt := pkg.Attempts[log.Attempt-1]
 	if log.ExecID, err = p.find(ctx, attempt.Execution, attempt.StartedAt); err != nil {

@@ -27,6 +27,8 @@ type returnedFile struct {
 	size    int64
 	fields  []string
 	hasHead bool
+	// unended is true if its last line had no end, as in a file that was cut off.
+	unended bool
 }
 
 func (p *Picker) fetch(ctx context.Context, dir, path string, fields []string, hasHead bool) (*returnedFile, error) {
@@ -41,10 +43,11 @@ func (p *Picker) fetch(ctx context.Context, dir, path string, fields []string, h
 	}
 	size, err := io.Copy(file, transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	// Another executor may leave out the last line end.
+	unended := false
 	if last := []byte{'\n'}; err == nil && size > 0 {
 		if _, err = file.ReadAt(last, size-1); err == nil && last[0] != '\n' {
 			_, err = file.WriteString("\n")
-			size++
+			size, unended = size+1, true
 		}
 	}
 	if _, outside := errors.AsType[*model.Failure](err); err != nil && !outside && ctx.Err() == nil {
@@ -53,7 +56,7 @@ func (p *Picker) fetch(ctx context.Context, dir, path string, fields []string, h
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &returnedFile{File: file, path: path, size: size, fields: fields, hasHead: hasHead}, nil
+	return &returnedFile{File: file, path: path, size: size, fields: fields, hasHead: hasHead, unended: unended}, nil
 }
 
 func (f *returnedFile) unfit(format string, args ...any) error {
@@ -63,7 +66,9 @@ func (f *returnedFile) unfit(format string, args ...any) error {
 // each is a rows.Producer of the records, with the wanted fields in their order.
 func (f *returnedFile) each(ctx context.Context, use func(rows.Row) error) error {
 	reader, header := rows.NewReader(io.NewSectionReader(f, 0, f.size)), f.fields
-	if f.hasHead && f.size > 0 {
+	if f.hasHead && f.size == 0 {
+		return f.unfit("it is empty, without even its header")
+	} else if f.hasHead {
 		first, err := reader.Read()
 		if err != nil {
 			return f.unfit("%v", err)
@@ -104,6 +109,9 @@ func (p *Picker) finish(ctx context.Context, pkg model.Package, selected *select
 		return counts, err
 	}
 	defer file.Close()
+	if file.unended && execution.Report.Remark == remarkNoCallback {
+		return counts, file.unfit("it ends in the middle of a line, and no callback said that it is whole")
+	}
 	var records int64
 	if err := file.each(ctx, func(rows.Row) error { records++; return nil }); err != nil {
 		return counts, err

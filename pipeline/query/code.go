@@ -14,6 +14,8 @@ func (p *planner) planScala(plan *Plan, rule model.RuleSpec) error {
 	switch {
 	case !p.own.Cluster:
 		return model.Invalid("conditionType", "a scala rule runs on Spark, and %s is picked here; choose a source with a flow, or write an sql rule", p.own.Source)
+	case p.own.Dialect != (Spark{}):
+		return model.Invalid("conditionType", "a scala rule runs on Spark, and SQLite stands in for that in the flow of %s; write an sql rule", p.own.Source)
 	case json.Unmarshal(rule.RuleCondition, &p.code) != nil || strings.TrimSpace(p.code) == "":
 		return refuseQuery(`must be Scala whose value is a DataFrame, as text in quotes, like "spark.table(\"dw.events\")"`)
 	case len(p.code) > maxQueryBytes:

@@ -67,7 +67,7 @@ func (j *jobPlanner) write() *Job {
 	if len(j.bars) > 0 {
 		reason, matched := j.reasons(job, &chosen)
 		kept, groups = append(kept, reason+" IS NULL"), append(groups, reason+" IS NULL")
-		drops = append(drops, fmt.Sprintf("SELECT %s, %s, %s FROM chosen WHERE %[2]s IS NOT NULL", person, reason, matched))
+		drops = append(drops, fmt.Sprintf("SELECT DISTINCT %s, %s, %s FROM chosen WHERE %[2]s IS NOT NULL", person, reason, matched))
 	}
 	from, ranked := "chosen", ""
 	if !j.unfinished {
