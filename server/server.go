@@ -23,6 +23,7 @@ import (
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/queue"
 	"crowdpick/pipeline/rules"
+	"crowdpick/pipeline/schedule"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/source"
 	"crowdpick/pipeline/timers"
@@ -43,17 +44,18 @@ type Options struct {
 
 // Server is a running crowdpick.
 type Server struct {
-	config  *config.Config
-	clock   clock.Clock
-	log     *slog.Logger
-	tokens  tokens
-	store   *store.Store
-	catalog *source.Catalog
-	picker  *pick.Picker
-	rules   *rules.Rules
-	packs   *packs.Packs
-	queues  *queue.Queues
-	monitor *health.Monitor
+	config    *config.Config
+	clock     clock.Clock
+	log       *slog.Logger
+	tokens    tokens
+	store     *store.Store
+	catalog   *source.Catalog
+	picker    *pick.Picker
+	rules     *rules.Rules
+	packs     *packs.Packs
+	schedules *schedule.Schedules
+	queues    *queue.Queues
+	monitor   *health.Monitor
 
 	// The API comes first, and then any second address for executors.
 	https     []*http.Server
@@ -118,6 +120,7 @@ func (s *Server) wire(ctx context.Context) error {
 	s.catalog = catalog
 	s.rules = rules.New(s.config, s.store, selector)
 	s.packs = packs.New(s.store, stored, s.picker)
+	s.schedules = schedule.New(s.store, s.rules)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil
 }
@@ -144,6 +147,8 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(ctx, store.TimerRetry, s.picker.RetryDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.picker.CleanUp) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCut, s.packs.CutDue) })
+	s.work.Go(func() { waker.Fire(ctx, store.TimerSchedule, s.schedules.RunDue) })
+	s.work.Go(func() { waker.Loop(ctx, "held runs", s.schedules.RunFreed) })
 	s.work.Go(func() { s.monitor.Run(ctx) })
 	return nil
 }

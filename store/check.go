@@ -7,7 +7,7 @@ import (
 	"crowdpick/internal/model"
 )
 
-// Check verifies that the indexes, timers and counters are exactly those that the packages call for.
+// Check verifies that the indexes, timers and counters are exactly those that the packages and schedules call for.
 func (s *Store) Check() error {
 	_, err := view(s, func(t *txn) (struct{}, error) {
 		entries, counts := map[entry]bool{}, map[string]int64{}
@@ -23,6 +23,16 @@ func (s *Store) Check() error {
 			}
 			for _, counter := range counterKeys(pkg) {
 				counts[string(counter)]++
+			}
+		}
+		for _, data := range t.ascending(bucketSchedules, nil) {
+			record, err := decode[scheduleRecord](data)
+			if err != nil {
+				return struct{}{}, err
+			}
+			problems = append(problems, t.checkSchedule(record))
+			for _, wanted := range scheduleEntries(record) {
+				entries[wanted] = true
 			}
 		}
 		return struct{}{}, errors.Join(append(problems, t.checkIndexes(entries), t.checkCounters(counts))...)
@@ -41,13 +51,24 @@ func (t *txn) checkPackage(pkg *model.Package) error {
 	return err
 }
 
+func (t *txn) checkSchedule(record *scheduleRecord) error {
+	if idle := record.Next.IsZero(); idle && record.WaitsFor != "" || !idle && (record.Paused || !record.Next.After(record.Done)) {
+		return fmt.Errorf("schedule %s has the next time %v, which does not fit its state", record.ScheduleID, record.Next)
+	}
+	rule, err := t.rule(record.RuleID, 0)
+	if err != nil {
+		return err
+	}
+	return rule.CheckSchedulable()
+}
+
 func (t *txn) checkIndexes(wanted map[entry]bool) error {
 	var problems []error
 	tick := func(index bucket, prefix []byte) {
 		for key, value := range t.ascending(index, prefix) {
 			stored := entry{index, string(key), string(value)}
 			if !wanted[stored] {
-				problems = append(problems, fmt.Errorf("%s holds %q, which no package calls for", index, key))
+				problems = append(problems, fmt.Errorf("%s holds %q, which no record calls for", index, key))
 			}
 			delete(wanted, stored)
 		}
@@ -55,9 +76,9 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 	for _, index := range indexBuckets {
 		tick(index, nil)
 	}
-	tick(bucketTimers, nameKey(TimerRetry))
-	tick(bucketTimers, nameKey(TimerTimeout))
-	tick(bucketTimers, nameKey(TimerCut))
+	for _, kind := range []TimerKind{TimerRetry, TimerTimeout, TimerCut, TimerSchedule, timerHeldRun} {
+		tick(bucketTimers, nameKey(kind))
+	}
 	for missing := range wanted {
 		problems = append(problems, fmt.Errorf("%s lacks %q", missing.bucket, missing.key))
 	}

@@ -42,12 +42,15 @@ const (
 	bucketRetrying bucket = "retrying" // queue, due, serial
 	bucketStuck    bucket = "stuck"    // serial of a package that failed for good
 	bucketCounters bucket = "counters" // counter → number
+
+	// This follows from the schedules; see scheduleEntries.
+	bucketScheduled bucket = "scheduled" // rule id, schedule number
 )
 
 var (
 	indexBuckets = []bucket{
 		bucketNames, bucketSearch, bucketByRule, bucketByTag, bucketByParent, bucketReaders, bucketByStatus,
-		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck,
+		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck, bucketScheduled,
 	}
 	allBuckets = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,

@@ -35,6 +35,12 @@ func (s *Store) UpdateRule(by string, draft model.Rule) (model.Rule, error) {
 			return rule, model.Errorf(model.CodeConflict, "this edit is of version %d, but %s has since saved version %d; read the rule again and redo the change on it",
 				draft.Version, rule.UpdatedBy, rule.Version)
 		}
+		if user := t.scheduleOf(rule.RuleID); user != "" && draft.CheckSchedulable() != nil {
+			refusal := model.Errorf(model.CodeConflict, "rule %s is run by schedule %s, so its pushType cannot be manual; keep it at %s, or delete the schedule first",
+				model.Quote(rule.RuleName), user, rule.PushType)
+			refusal.Field = "pushType"
+			return rule, refusal
+		}
 		t.saveVersion(&rule, draft, model.EventUpdated)
 		return rule, nil
 	})
@@ -56,12 +62,15 @@ func (t *txn) announceRule(rule model.Rule, event model.Event) {
 	})
 }
 
-// DeleteRule removes a rule with all its versions, unless a package uses it.
+// DeleteRule removes a rule with all its versions, unless a package or schedule uses it.
 func (s *Store) DeleteRule(by string, id model.RuleID) (model.Rule, error) {
 	return update(s, by, func(t *txn) (model.Rule, error) {
 		rule, err := found(t.rule(id, 0))
 		if err != nil {
 			return rule, err
+		}
+		if user := t.scheduleOf(id); user != "" {
+			return rule, model.Errorf(model.CodeConflict, "rule %s is in use, by schedule %s; delete the schedule first", model.Quote(rule.RuleName), user)
 		}
 		if key, _ := t.first(bucketByRule, numberKey(id)); key != nil {
 			user, err := t.packageAt(serial(lastNumber(key)))
@@ -105,7 +114,7 @@ func (t *txn) decodeRule(_ uint64, data []byte) (*model.Rule, error) {
 		return nil, err
 	}
 	user, _ := t.first(bucketByRule, numberKey(rule.RuleID))
-	rule.IsUse = user != nil
+	rule.IsUse = user != nil || t.scheduleOf(rule.RuleID) != ""
 	return rule, nil
 }
 

@@ -127,7 +127,7 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 // record lists what is stored as JSON. None of these can fail to encode.
 type record interface {
 	model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
-		model.RuleSpec | batchRecord
+		model.RuleSpec | batchRecord | scheduleRecord
 }
 
 func encode[R record](value R) []byte {

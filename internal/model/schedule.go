@@ -5,6 +5,17 @@ import "time"
 // ScheduleID identifies a schedule.
 type ScheduleID string
 
+// EventRan is a schedule's queueing of a package. A run that must wait is EventBlocked, and one that cannot be queued EventFailed.
+const EventRan Event = "ran"
+
+// CheckSchedulable refuses a rule that is not meant to run at set times.
+func (s RuleSpec) CheckSchedulable() error {
+	if s.PushType == PushDaily || s.PushType == PushWeekly || s.PushType == PushMonthly {
+		return nil
+	}
+	return Invalid("ruleId", "rule %s has the pushType manual; change that to daily, week or month to schedule it", Quote(s.RuleName))
+}
+
 // ScheduleSpec is the part of a schedule that its author writes. The rule's pushType says which of
 // Weekday and DayOfMonth it needs beside Time. Cron stands in for all three.
 type ScheduleSpec struct {
@@ -36,7 +47,7 @@ type Schedule struct {
 	// Words says when it runs, in plain words.
 	Words  string `json:"words"`
 	Paused bool   `json:"paused"`
-	// NextRuns holds the next five due times, and none once it has ended.
+	// NextRuns holds the next five due times, and none while it is paused or once it has ended.
 	NextRuns []time.Time `json:"nextRuns"`
 	// Waiting says why a run that is due has not begun.
 	Waiting string `json:"waiting,omitempty"`
@@ -46,6 +57,9 @@ type Schedule struct {
 	UpdatedAt time.Time     `json:"updatedAt"`
 }
 
+// Faulty reports whether the last run failed, or a run that is due waits.
+func (s Schedule) Faulty() bool { return s.Waiting != "" || len(s.Runs) > 0 && s.Runs[0].Failed }
+
 // ScheduleRun is one due time of a schedule, with the state of its package now.
 type ScheduleRun struct {
 	Due          time.Time   `json:"due"`
@@ -54,6 +68,8 @@ type ScheduleRun struct {
 	PackageName  string      `json:"packageName,omitempty"`
 	PullStatus   PullStatus  `json:"pullStatus,omitempty"`
 	PeopleNumber int64       `json:"peopleNumber"`
+	// Failed is true if no package could be queued, or the package is Faulty.
+	Failed bool `json:"failed,omitempty"`
 	// Remark says what was unusual: made up after downtime, run by hand, or why there is no package.
 	Remark string `json:"remark,omitempty"`
 }
