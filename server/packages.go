@@ -1,10 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
+	"slices"
 
 	"crowdpick/internal/model"
 )
@@ -28,22 +31,44 @@ func onPackage(step func(by string, code model.PackageCode) (model.Package, erro
 	}
 }
 
+var contentTypes = map[model.FileFormat]string{
+	model.FormatCSV:  "text/csv; charset=utf-8",
+	model.FormatXLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
 func (s *Server) download(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
-	var ref model.PackageRef
-	if err := readRequest(w, r, &ref); err != nil {
+	var request model.DownloadRequest
+	if err := readRequest(w, r, &request); err != nil {
 		return err
 	}
-	content, err := s.packs.Download(r.Context(), caller, ref.PackageCode)
+	code, format := request.PackageCode, cmp.Or(request.Format, model.FormatCSV)
+	if err := model.OneOf("format", "format", format, slices.Sorted(maps.Keys(contentTypes))); err != nil {
+		return err
+	}
+	write, begun := s.writeCSV, false
+	if format == model.FormatXLSX {
+		write = s.packs.Workbook
+	}
+	err := write(r.Context(), caller, code, func() io.Writer {
+		begun = true
+		w.Header().Set("Content-Type", contentTypes[format])
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": string(code) + "." + string(format)}))
+		return w
+	})
+	if err != nil && begun {
+		// The status is sent, so only a broken connection can tell the caller that the copy is not whole.
+		s.log.Warn("a download broke off", "package", code, "cause", err)
+		panic(http.ErrAbortHandler)
+	}
+	return err
+}
+
+func (s *Server) writeCSV(ctx context.Context, caller model.Caller, code model.PackageCode, begin func() io.Writer) error {
+	content, err := s.packs.Download(ctx, caller, code)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": string(ref.PackageCode) + ".csv"}))
-	if _, err := io.Copy(w, content); err != nil {
-		// The status is sent, so only a broken connection can tell the caller that the copy is not whole.
-		s.log.Warn("a download broke off", "package", ref.PackageCode, "cause", err)
-		panic(http.ErrAbortHandler)
-	}
-	return nil
+	_, err = io.Copy(begin(), content)
+	return err
 }

@@ -89,7 +89,9 @@ func (s *Store) GenerateBatch(by string, batch Batch) ([]model.Package, error) {
 			t.put(bucketSpecs, numberKey(serialOf(pkg.PackageCode)), encode(batch.Specs[i]))
 			made, record.Packages = append(made, pkg), append(record.Packages, pkg.PackageCode)
 		}
-		t.put(bucketBatches, []byte(batch.RequestID), encode(record))
+		if batch.RequestID != "" {
+			t.put(bucketBatches, []byte(batch.RequestID), encode(record))
+		}
 		return made, nil
 	})
 }

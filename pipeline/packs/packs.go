@@ -24,11 +24,16 @@ type Packs struct {
 	engine *operation.Engine
 	// counting holds a token while an overlap is counted.
 	counting chan struct{}
+	// zipping holds a token while an xlsx is made.
+	zipping chan struct{}
 }
 
 // New makes the operations.
 func New(records *store.Store, stored files.Store, picker *pick.Picker) *Packs {
-	return &Packs{store: records, files: stored, picker: picker, config: picker.Config, engine: picker.Operations, counting: make(chan struct{}, 1)}
+	return &Packs{
+		store: records, files: stored, picker: picker, config: picker.Config, engine: picker.Operations,
+		counting: make(chan struct{}, 1), zipping: make(chan struct{}, 1),
+	}
 }
 
 // Package reads a package with its live progress.

@@ -22,7 +22,7 @@ func findTop(ahead []record, wanted *Field, mode HeaderMode) top {
 	}
 	width := commonest(ahead, func(r record) int { return len(r.cells) })
 	if wanted != nil {
-		isWanted := func(cell []byte) bool { return len(cell) > 0 && sameName(string(cell), wanted.Name) }
+		isWanted := func(cell []byte) bool { return len(cell) > 0 && SameName(string(cell), wanted.Name) }
 		if at, ok := findHeader(ahead, func(r record) bool { return r.has(isWanted) }); ok {
 			return top{at, true}
 		}

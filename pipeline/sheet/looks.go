@@ -15,6 +15,7 @@ var (
 	phoneName  = regexp.MustCompile(`(?i)phone|mobile|msisdn|(?:^|[^a-z])(?:tel|cell)(?:$|[^a-z])|手机|电话`)
 	emailName  = regexp.MustCompile(`(?i)mail|邮箱|邮件`)
 	idName     = regexp.MustCompile(`(?i:(?:^|[^a-z])(?:id|uid|uuid|key|userid)$)|[a-z]I[dD]$|编号$`)
+	personID   = regexp.MustCompile(`^(?:(?:u|uu|user|customer|member|client|person|subscriber)?id|(?:用户|客户|会员)(?:id|编号))$`)
 	dateOrTime = regexp.MustCompile(`\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)\b`)
 	number     = regexp.MustCompile(`^[-+]?\d[\d.,]*$`)
 	// surePhone is a Chinese mobile, or has a prefix or punctuation that an id would not have.
@@ -23,8 +24,8 @@ var (
 	nearContact = regexp.MustCompile(`[@＠]|\p{Nd}{7}|(?:\p{Nd}\D{0,2}){9}|^\S+\.(?:com|cn|net|org)$|^#[A-Z/0]+[!?]$`)
 )
 
-// sameName compares column names in any case, ignoring spaces, underscores and dashes.
-func sameName(a, b string) bool { return foldName(a) == foldName(b) }
+// SameName compares column names in any case, ignoring spaces, underscores and dashes.
+func SameName(a, b string) bool { return foldName(a) == foldName(b) }
 
 func foldName(name string) string {
 	return strings.Map(func(letter rune) rune {
@@ -115,18 +116,23 @@ func proposeKind(name string, column int, body []record) model.FieldKind {
 	return model.KindPlain
 }
 
-// proposeKey prefers a column named like an id, then a phone, then an email, then a first column that
-// never repeats. A column with gaps is no key.
+// proposeKey prefers a column named like a person's id, then a phone, an email, and any other id that
+// never repeats. A column with gaps is no key, and nor is one of shops or names, which different people share.
 func proposeKey(columns []model.Column, first int, body []record) int {
 	if len(columns) == 1 {
 		return 0
 	}
 	body = slices.DeleteFunc(slices.Clone(body), func(r record) bool { return r.written < first+len(columns) })
 	for _, fits := range []func(at int, column model.Column) bool{
-		func(_ int, column model.Column) bool { return idName.MatchString(column.Name) },
+		func(_ int, column model.Column) bool { return personID.MatchString(foldName(column.Name)) },
 		func(_ int, column model.Column) bool { return column.Kind == model.KindPhone },
 		func(_ int, column model.Column) bool { return column.Kind == model.KindEmail },
-		func(at int, _ model.Column) bool { return at == 0 && neverRepeats(first, body) },
+		func(at int, column model.Column) bool {
+			return idName.MatchString(column.Name) && neverRepeats(first+at, body)
+		},
+		func(at int, _ model.Column) bool {
+			return at == 0 && neverRepeats(first, body) && !slices.ContainsFunc(body, func(r record) bool { return !hasDigit(r.cell(first)) })
+		},
 	} {
 		for at, column := range columns {
 			if fits(at, column) && !slices.ContainsFunc(body, func(r record) bool { return len(r.cell(first+at)) == 0 }) {

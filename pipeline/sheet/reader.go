@@ -30,6 +30,8 @@ type Reader struct {
 	// Key is the index of the proposed key, or NoKey. Both may be changed before Each, which checks values by them.
 	Columns []model.Column
 	Key     int
+	// Verbatim makes Each hand over values as they are written, and find fault only with a rounded key or contact.
+	Verbatim bool
 
 	source source
 	header [][]byte
@@ -115,6 +117,11 @@ func (r *Reader) describe(found top) error {
 	return nil
 }
 
+// HasGaps reports whether a column is empty in any of the rows by which the table was judged. Call it before Each.
+func (r *Reader) HasGaps(column int) bool {
+	return slices.ContainsFunc(r.ahead, func(row record) bool { return row.written >= r.end && len(row.cell(r.first+column)) == 0 })
+}
+
 func isFilled(cell []byte) bool { return len(cell) > 0 }
 
 func (r *Reader) nameAt(cell int) string {
@@ -132,12 +139,12 @@ func (r *Reader) Each(ctx context.Context, use func(line int, row rows.Row) erro
 	return r.eachRecord(ctx, func(next *record) error {
 		for at, column := range r.Columns {
 			value := next.cell(r.first + at)
-			if at == r.Key || isContact(column.Kind) {
+			if identifies := at == r.Key || isContact(column.Kind); identifies && (!r.Verbatim || isRounded(value)) {
 				var fault string
 				if value, fault = identify(value, column.Kind); fault != "" {
 					return skip(problemAt(next.line, "in column %s, %s", quoted(column.Name), fault))
 				}
-			} else {
+			} else if !r.Verbatim {
 				value = unwrap(value)
 			}
 			if row[at] = value[:len(value):len(value)]; len(value) == 0 {

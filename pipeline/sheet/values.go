@@ -54,7 +54,7 @@ func EachValue(ctx context.Context, content io.Reader, field Field, options Opti
 func (r *Reader) find(field Field) (int, error) {
 	var named, alike []int
 	for at, column := range r.Columns {
-		if name := r.nameAt(r.first + at); name != "" && sameName(name, field.Name) {
+		if name := r.nameAt(r.first + at); name != "" && SameName(name, field.Name) {
 			named = append(named, at)
 		}
 		if isContact(field.Kind) && column.Kind == field.Kind {
@@ -98,7 +98,7 @@ func (r *Reader) checkList(field Field, line int) error {
 	words := strings.FieldsFunc(string(r.ahead[0].cell(r.first)), func(letter rune) bool {
 		return unicode.IsSpace(letter) || strings.ContainsRune("|:，；、", letter)
 	})
-	if len(words) > 1 && slices.ContainsFunc(words, func(word string) bool { return sameName(word, field.Name) }) {
+	if len(words) > 1 && slices.ContainsFunc(words, func(word string) bool { return SameName(word, field.Name) }) {
 		return problemAt(line, "it names %s among other words; separate columns by commas, semicolons or tabs, or leave the name alone on its line", model.Quote(field.Name))
 	}
 	return nil

@@ -1,0 +1,166 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
+	"crowdpick/pipeline/sheet"
+)
+
+// table is an open file, with the columns that its package is to have.
+type table struct {
+	config  *config.Config
+	reader  *sheet.Reader
+	columns []model.Column
+	key     int
+}
+
+// openTable proposes columns that agree with the config, so that the package can be compared with picked ones.
+func openTable(ctx context.Context, cfg *config.Config, content io.Reader, options sheet.Options) (*table, error) {
+	reader, err := sheet.Open(ctx, content, options)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{config: cfg, reader: reader, columns: slices.Clone(reader.Columns), key: reader.Key}
+	if len(t.columns) == 0 {
+		t.close()
+		return nil, errNobody
+	}
+	keys, fields := configuredNames(cfg)
+	for at := range t.columns {
+		column := &t.columns[at]
+		column.Name = strings.Join(strings.FieldsFunc(column.Name, func(letter rune) bool { return unicode.IsSpace(letter) || unicode.IsControl(letter) }), " ")
+		if reader.HeaderLine == 0 {
+			column.Name = t.madeUpName(*column, fields)
+		} else if known := find(fields, column.Name); known >= 0 {
+			column.Name, column.Kind = fields[known], cfg.FieldKind(fields[known])
+		}
+	}
+	for at, column := range t.columns {
+		if slices.Contains(keys, column.Name) && !reader.HasGaps(at) {
+			t.key = at
+			break
+		}
+	}
+	return t, nil
+}
+
+// close has nothing to report: the next start clears away what is left.
+func (t *table) close() { _ = t.reader.Close() }
+
+// configuredNames gives the keys of all sources, and those together with their fields.
+func configuredNames(cfg *config.Config) (keys, fields []string) {
+	for _, source := range cfg.Sources {
+		keys = append(keys, source.Key)
+		fields = slices.AppendSeq(append(fields, source.Key), maps.Keys(source.Fields))
+	}
+	slices.Sort(fields)
+	return keys, slices.Compact(fields)
+}
+
+// madeUpName calls a file's only phone or email column what the config calls its only one.
+func (t *table) madeUpName(column model.Column, fields []string) string {
+	others := slices.DeleteFunc(slices.Clone(t.columns), func(other model.Column) bool { return other.Kind != column.Kind })
+	if column.Kind == model.KindPlain || len(others) > 1 {
+		return column.Name
+	}
+	alike := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return t.config.FieldKind(field) != column.Kind })
+	if len(alike) == 1 {
+		return alike[0]
+	}
+	return string(column.Kind)
+}
+
+// find gives the place of a name, or else of its first other spelling, or -1.
+func find(names []string, name string) int {
+	if at := slices.Index(names, name); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(names, func(other string) bool { return sheet.SameName(other, name) })
+}
+
+func (t *table) names() (names []string) {
+	for _, column := range t.columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+func (t *table) place(field, name string) (int, error) {
+	if at := find(t.names(), name); at >= 0 {
+		return at, nil
+	}
+	return 0, model.Invalid(field, "%s", model.MaskText(model.Unknown("column", name, t.names())))
+}
+
+// setColumns takes the caller's columns, if any. One that is named as a personal field is never plain.
+func (t *table) setColumns(given []model.Column) (err error) {
+	if len(given) == 0 {
+		return nil
+	}
+	if len(given) != len(t.columns) {
+		return model.Invalid("columns", "has %d entries, and the file has %d columns; give one for each", len(given), len(t.columns))
+	}
+	t.columns = nil
+	for at, column := range given {
+		place := fmt.Sprintf("columns[%d].", at)
+		if column.Name, err = model.CleanName(place+"name", column.Name); err != nil {
+			return err
+		}
+		if find(t.names(), column.Name) >= 0 {
+			return model.Invalid(place+"name", "%s names an earlier column too; give each its own name", model.Quote(column.Name))
+		}
+		if column.Kind = cmp.Or(column.Kind, t.config.FieldKind(column.Name)); column.Kind != model.KindPlain {
+			err = model.OneOf(place+"kind", "kind", column.Kind, model.PersonalKinds)
+		}
+		if err == nil && column.Hash != "" {
+			err = model.OneOf(place+"hash", "function", column.Hash, model.HashNames)
+		}
+		if err != nil {
+			return err
+		}
+		t.columns = append(t.columns, column)
+	}
+	return nil
+}
+
+// setKey takes "" for no key.
+func (t *table) setKey(name string) (err error) {
+	if t.key = sheet.NoKey; name != "" {
+		t.key, err = t.place("keyField", name)
+	}
+	return err
+}
+
+func (t *table) keyField() string {
+	if t.key == sheet.NoKey {
+		return ""
+	}
+	return t.columns[t.key].Name
+}
+
+// valueKind is how a column's values are checked and spelt: the digest of a phone is no phone.
+func (t *table) valueKind(at int) model.FieldKind {
+	if t.columns[at].Hash != "" {
+		return model.KindPlain
+	}
+	return t.columns[at].Kind
+}
+
+// each is sheet.Reader.Each, by the columns as they now are.
+func (t *table) each(ctx context.Context, use func(rows.Row) error, skip func(*sheet.Problem) error) error {
+	t.reader.Key = t.key
+	for at, column := range t.columns {
+		t.reader.Columns[at] = model.Column{Name: column.Name, Kind: t.valueKind(at)}
+	}
+	return t.reader.Each(ctx, func(_ int, row rows.Row) error { return use(row) }, skip)
+}

@@ -1,0 +1,131 @@
+package intake
+
+import (
+	"context"
+	"io"
+	"os"
+	"strconv"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/rows"
+	"crowdpick/pipeline/sheet"
+)
+
+// maxProblems is how many of a file's problems are listed.
+const maxProblems = 100
+
+// Arrival is a file that has arrived whole. Call one of its methods, once.
+type Arrival struct {
+	intake *Intake
+	upload *upload
+	name   string
+}
+
+// Arrive stores a file unread, since the options by which to read it may come after it.
+func (in *Intake) Arrive(caller model.Caller, name string, content io.Reader) (*Arrival, error) {
+	u, err := in.shelf.add(caller.Name, content)
+	if err != nil {
+		return nil, err
+	}
+	return &Arrival{intake: in, upload: u, name: name}, nil
+}
+
+// Discard removes the file.
+func (a *Arrival) Discard() { a.intake.shelf.discard(a.upload) }
+
+func (a *Arrival) configure(options model.UploadOptions) error {
+	var hasHead *bool
+	if options.HasHead != "" {
+		said, err := strconv.ParseBool(options.HasHead)
+		if err != nil {
+			return model.Invalid("hasHead", "%s is neither true nor false", model.Quote(options.HasHead))
+		}
+		hasHead = &said
+	}
+	u := a.upload
+	u.options, u.keyField, u.operator = a.intake.sheetOptions(options.Encoding, hasHead), options.KeyField, options.Operator
+	u.options.Sheet = options.Sheet
+	return nil
+}
+
+// Save makes a package of the file at once.
+func (a *Arrival) Save(ctx context.Context, caller model.Caller, options model.UploadOptions) (model.Package, error) {
+	defer a.Discard()
+	if err := a.configure(options); err != nil {
+		return model.Package{}, err
+	}
+	return a.intake.save(ctx, caller, a.upload, model.SaveUpload{PackageName: options.PackageName, SkipProblems: options.SkipProblems})
+}
+
+// Describe reads the whole file, and keeps it for Intake.Save.
+func (a *Arrival) Describe(ctx context.Context, options model.UploadOptions) (model.Upload, error) {
+	described := model.Upload{UploadID: a.upload.id, FileName: a.name, Problems: []model.Problem{}}
+	err := a.configure(options)
+	if err == nil {
+		err = a.intake.read(ctx, a.upload, func(t *table) error { return a.intake.describe(ctx, t, &described) })
+	}
+	if err != nil {
+		a.Discard()
+		return model.Upload{}, err
+	}
+	described.ExpiresAt = a.intake.shelf.keep(a.upload)
+	return described, nil
+}
+
+func (in *Intake) describe(ctx context.Context, t *table, described *model.Upload) error {
+	described.Columns, described.KeyField, described.HasHead = t.columns, t.keyField(), t.reader.HeaderLine > 0
+	described.Sample = model.Sample{Columns: t.columns, Rows: [][]string{}}
+	normalize := in.normalizing(t)
+	err := t.each(ctx, func(row rows.Row) error {
+		if described.Records++; described.Records <= model.SampleRows {
+			described.Sample.Add(normalize(row).Strings())
+		}
+		return nil
+	}, func(problem *sheet.Problem) error {
+		if described.ProblemCount++; described.ProblemCount <= maxProblems {
+			described.Problems = append(described.Problems, model.Problem(*problem))
+		}
+		return nil
+	})
+	if err == nil && described.Records+described.ProblemCount == 0 {
+		return errNobody
+	}
+	return err
+}
+
+// read hands use the table in an upload.
+func (in *Intake) read(ctx context.Context, u *upload, use func(*table) error) error {
+	done, err := in.awaitTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	content, err := os.Open(u.path)
+	if err != nil {
+		return files.LocalFailure("upload", err)
+	}
+	defer content.Close()
+	t, err := openTable(ctx, in.config, content, u.options)
+	if err != nil {
+		return refusal("file", err)
+	}
+	defer t.close()
+	if u.keyField != "" {
+		if err := t.setKey(u.keyField); err != nil {
+			return err
+		}
+	}
+	return refusal("file", use(t))
+}
+
+// normalizing gives a function that respells the phones and emails of a row. Its result is valid until its next call.
+func (in *Intake) normalizing(t *table) func(rows.Row) rows.Row {
+	spelt := make(rows.Row, len(t.columns))
+	return func(row rows.Row) rows.Row {
+		for at, value := range row {
+			spelt[at] = in.normalizer.Append(spelt[at][:0], t.valueKind(at), value)
+		}
+		return spelt
+	}
+}
