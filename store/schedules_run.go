@@ -23,8 +23,13 @@ func (t *txn) isDue(record *scheduleRecord) bool {
 	return record.WaitsFor != "" || !record.Next.IsZero() && !record.Next.After(t.now)
 }
 
+// addRun forgets the oldest run beyond keptRuns, but never the latest package, for which the next run may have to wait.
 func (record *scheduleRecord) addRun(run model.ScheduleRun) {
-	record.Runs = slices.Concat([]model.ScheduleRun{run}, record.Runs[:min(len(record.Runs), keptRuns-1)])
+	record.Runs = slices.Concat([]model.ScheduleRun{run}, record.Runs)
+	if slices.IndexFunc(record.Runs, func(run model.ScheduleRun) bool { return run.PackageCode != "" }) == keptRuns {
+		record.Runs[keptRuns-1] = record.Runs[keptRuns]
+	}
+	record.Runs = record.Runs[:min(len(record.Runs), keptRuns)]
 }
 
 // dropDueRun gives up a run that is due but has not begun, and leaves a trace of it.

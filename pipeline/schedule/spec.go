@@ -37,7 +37,7 @@ func (s *Schedules) check(caller model.Caller, spec model.ScheduleSpec, oldLastD
 		return spec, err
 	}
 	if times.Next(now).IsZero() && (spec.LastDate == "" || spec.LastDate != oldLastDate) {
-		return spec, model.Invalid("lastDate", "no run is left to come %s; give a later lastDate, or none", times.Words())
+		return spec, model.Invalid("lastDate", "no due time lies between now and %s; give a later lastDate, or none", cmp.Or(spec.LastDate, "the end of the calendar"))
 	}
 	pattern := "{rule}-{date}-{time}"
 	if clock, err := parseClock(spec.Time); err == nil {
