@@ -51,10 +51,11 @@ func alike(field string, one model.Column, in model.Package, other model.Column,
 		return nil
 	}
 	describe := func(column model.Column) string {
-		if kind := string(cmp.Or(column.Kind, "plain")); column.Hash == "" {
+		kind := string(cmp.Or(column.Kind, "plain"))
+		if column.Hash == "" {
 			return kind
 		}
-		return fmt.Sprintf("hashed with %s", column.Hash)
+		return fmt.Sprintf("%s hashed with %s", kind, column.Hash)
 	}
 	return model.Invalid(field, "%s is %s in package %s and %s in %s, so the same person would not match; use another field, or make the package again",
 		model.Quote(one.Name), describe(one), model.Quote(in.PackageName), describe(other), model.Quote(otherIn.PackageName))
@@ -66,6 +67,10 @@ func mergedColumns(inputs []model.Package) (Output, error) {
 	merged.From, merged.Columns = inputs, slices.Clone(merged.Columns)
 	owners := slices.Repeat(inputs[:1], len(merged.Columns))
 	for _, input := range inputs[1:] {
+		// A key that some rows lack would let them through every later comparison.
+		if place(input.Columns, merged.KeyField) < 0 {
+			merged.KeyField = ""
+		}
 		for _, column := range input.Columns {
 			if at := place(merged.Columns, column.Name); at < 0 {
 				merged.Columns, owners = append(merged.Columns, column), append(owners, input)

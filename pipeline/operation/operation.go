@@ -152,5 +152,11 @@ func (e *Engine) judge(pkg model.Package, fields []string) *dedup.Judge {
 	return judge
 }
 
-// keyAt is the place of what names a person in a side file.
-func keyAt(pkg model.Package) int { return max(place(pkg.Columns, pkg.KeyField), 0) }
+// keyOf gives what names a person in a side file, where no secret is kept.
+func keyOf(pkg model.Package) func(rows.Row) []byte {
+	at := max(place(pkg.Columns, pkg.KeyField), 0)
+	if kind := fieldAt(pkg.Columns, at).Kind; kind == model.KindSecret {
+		return func(row rows.Row) []byte { return []byte(kind.Mask(string(row[at]))) }
+	}
+	return func(row rows.Row) []byte { return row[at] }
+}

@@ -37,12 +37,12 @@ func (j *job) distinct(ctx context.Context, inputs []model.Package, fields []str
 			}
 			output, arrange = 0, arranger(input.Columns, merged.Columns)
 		}
-		judge, key := j.judge(input, fields), keyAt(input)
+		judge, key := j.judge(input, fields), keyOf(input)
 		add := func(batch []rows.Row) ([]dedup.Verdict, error) { return judge.Add(seen, batch) }
 		err := j.judged(ctx, input, add, func(row rows.Row, verdict dedup.Verdict) error {
 			switch verdict {
 			case dedup.Seen:
-				return j.drop(output, row[key], model.DropDuplicate, judge.Matched(row))
+				return j.drop(output, key(row), model.DropDuplicate, judge.Matched(row))
 			case dedup.Blank:
 				j.counts[output].KeptEmpty++
 			}
@@ -78,12 +78,12 @@ func (j *job) exclude(ctx context.Context, input model.Package, without []model.
 			return err
 		}
 	}
-	judge, key := j.judge(input, fields), keyAt(input)
+	judge, key := j.judge(input, fields), keyOf(input)
 	look := func(batch []rows.Row) ([]dedup.Verdict, error) { return judge.Look(theirs, batch) }
 	return j.judged(ctx, input, look, func(row rows.Row, verdict dedup.Verdict) error {
 		switch verdict {
 		case dedup.Seen:
-			return j.drop(0, row[key], reason, judge.Matched(row))
+			return j.drop(0, key(row), reason, judge.Matched(row))
 		case dedup.Blank:
 			j.counts[0].KeptEmpty++
 		}
