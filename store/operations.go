@@ -36,6 +36,9 @@ func (t *txn) operate(drafts []Derived) (made []model.Package, err error) {
 		}
 		pkg.Operation = new(*pkg.Operation)
 		pkg.Operation.First, pkg.Operation.Output, pkg.Operation.Outputs = first, i, len(drafts)
+		if pkg.Ancestors, err = t.ancestors(pkg.Parents); err != nil {
+			return nil, err
+		}
 		if !draft.Named {
 			pkg.PackageName = t.freeName(pkg.PackageName)
 		}

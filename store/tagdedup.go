@@ -21,11 +21,8 @@ func (t *txn) rivals(pkg *model.Package) (rivals []model.Package, err error) {
 			tagged[serial(lastNumber(key))] = true
 		}
 	}
-	for ancestors := slices.Clone(pkg.Parents); len(ancestors) > 0; ancestors = ancestors[1:] {
-		if parent, err := t.packageByCode(ancestors[0]); err == nil {
-			delete(tagged, serialOf(parent.PackageCode))
-			ancestors = append(ancestors, parent.Parents...)
-		}
+	for _, own := range slices.Concat(pkg.Parents, pkg.Ancestors) {
+		delete(tagged, serialOf(own))
 	}
 	for _, id := range slices.Sorted(maps.Keys(tagged)) {
 		other, err := t.packageAt(id)
@@ -42,6 +39,39 @@ func (t *txn) rivals(pkg *model.Package) (rivals []model.Package, err error) {
 // ErrNewRival says that a package finished or was tagged during a tag dedup, which must begin again.
 var ErrNewRival = model.Errorf(model.CodeConflict, "another package with the tag has finished meanwhile")
 
+// CheckRivals gives ErrNewRival if a package has a rival that is not among those checked.
+func (s *Store) CheckRivals(pkg model.Package, checked []model.PackageCode) error {
+	_, err := view(s, func(t *txn) (struct{}, error) { return struct{}{}, t.checkRivals(&pkg, checked) })
+	return err
+}
+
+func (t *txn) checkRivals(pkg *model.Package, checked []model.PackageCode) error {
+	rivals, err := t.rivals(pkg)
+	if slices.ContainsFunc(rivals, func(rival model.Package) bool { return !slices.Contains(checked, rival.PackageCode) }) {
+		return ErrNewRival
+	}
+	return err
+}
+
+// Ancestors lists the stored packages that some parents came from, however far back.
+func (s *Store) Ancestors(parents []model.PackageCode) ([]model.PackageCode, error) {
+	return view(s, func(t *txn) ([]model.PackageCode, error) { return t.ancestors(parents) })
+}
+
+func (t *txn) ancestors(parents []model.PackageCode) (codes []model.PackageCode, err error) {
+	for _, code := range parents {
+		if parent, err := t.packageByCode(code); err == nil {
+			codes = slices.Concat(codes, parent.Parents, parent.Ancestors)
+		} else if model.CodeOf(err) != model.CodeNotFound {
+			return nil, err
+		}
+	}
+	slices.Sort(codes)
+	return slices.DeleteFunc(slices.Compact(codes), func(code model.PackageCode) bool {
+		return t.get(bucketPackages, numberKey(serialOf(code))) == nil
+	}), nil
+}
+
 // CompleteTagDedup takes a package to status 6 or, without a file, to 4. checked is the rivals that were read.
 func (s *Store) CompleteTagDedup(outcome Outcome, checked []model.PackageCode) (model.Package, error) {
 	return s.updatePackage(model.BySystem, outcome.PackageCode, func(t *txn, pkg *model.Package) error {
@@ -52,15 +82,14 @@ func (s *Store) CompleteTagDedup(outcome Outcome, checked []model.PackageCode) (
 			t.tally(model.Throughput{Failures: 1})
 			return t.fail(pkg, model.EventFailed, outcome.Failure)
 		}
-		rivals, err := t.rivals(pkg)
-		if err != nil {
+		if err := t.checkRivals(pkg, checked); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(rivals, func(rival model.Package) bool { return !slices.Contains(checked, rival.PackageCode) }) {
-			return ErrNewRival
-		}
-		pkg.PackageFile = *outcome.File
-		t.setTimer(cleanupOf(pkg, nil, t.now))
+		// The timer names the picked file, which must go even if the package is deleted first. With
+		// attempt 0, that deletion's timer cannot take its place.
+		cleanup := cleanupOf(pkg, nil, t.now)
+		cleanup.Attempt, pkg.PackageFile = 0, *outcome.File
+		t.setTimer(cleanup)
 		return t.move(pkg, model.EventDeduplicated, fmt.Sprintf("against %d packages", len(checked)))
 	})
 }

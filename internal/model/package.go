@@ -45,7 +45,9 @@ type Package struct {
 	ScheduleID ScheduleID `json:"scheduleId,omitempty"`
 	RequestID  string     `json:"requestId,omitempty"`
 	// Parents holds the packages that its people came from.
-	Parents   []PackageCode `json:"parents,omitempty"`
+	Parents []PackageCode `json:"parents,omitempty"`
+	// Ancestors holds those that the Parents came from, so that a deletion does not break the line.
+	Ancestors []PackageCode `json:"ancestors,omitempty"`
 	Operation *Operation    `json:"operation,omitempty"`
 	// Part names it among the parts of a cut: its number, or its field's value.
 	Part string `json:"part,omitempty"`

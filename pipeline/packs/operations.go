@@ -56,14 +56,20 @@ func (p *Packs) plan(ctx context.Context, caller model.Caller, operation model.O
 			draft.RuleID, draft.RuleCode, draft.RuleName, draft.RuleVersion, draft.QuotaCode = from.RuleID, from.RuleCode, from.RuleName, from.RuleVersion, from.QuotaCode
 		}
 		if draft.Part = model.Shorten(draft.Part, model.MaxNameLength); operation.Kind == model.OriginCut {
-			draft.PackageName = from.PackageName + "-" + strings.Join(strings.FieldsFunc(draft.Part, unicode.IsControl), " ")
+			draft.PackageName = nameAfter(from, draft.Part)
 		} else if !draft.Named {
-			draft.PackageName = from.PackageName + "-distinct"
+			draft.PackageName = nameAfter(from, "distinct")
 		}
-		draft.PackageName = strings.TrimSpace(draft.PackageName)
 		drafts = append(drafts, draft)
 	}
 	return drafts, nil
+}
+
+// nameAfter shortens a long name, and not the ending that tells its packages apart.
+func nameAfter(input model.Package, ending string) string {
+	const nameLetters, endingLetters = 140, 45
+	ending = strings.Join(strings.FieldsFunc(ending, unicode.IsControl), " ")
+	return strings.TrimSpace(model.Shorten(input.PackageName, nameLetters) + "-" + model.Shorten(ending, endingLetters))
 }
 
 func (p *Packs) operate(ctx context.Context, caller model.Caller, operation model.Operation, read []model.Package, name string, queueing model.Queueing) (made Made, err error) {

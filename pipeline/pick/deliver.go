@@ -38,15 +38,16 @@ func (p *Picker) send(ctx context.Context, pkg model.Package, spool *spool, fill
 	if pkg.TagExclusion != nil {
 		path = p.layout.picked(pkg.PackageCode)
 	}
-	return p.sendAs(ctx, pkg, spool, path, fill, func(file model.PackageFile) error {
+	return p.sendAs(ctx, pkg, spool, path, nil, fill, func(file model.PackageFile) error {
 		_, err := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, File: &file})
 		return err
 	})
 }
 
 // sendAs uploads a spool while fill writes it, gives it its name and commits. A cancel may still come
-// between the last two; its cleanup then waits for the lock, and removes the file.
-func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, path string, fill func() (model.PackageFile, error), commit func(model.PackageFile) error) error {
+// between the last two; its cleanup then waits for the lock, and removes the file. rivals are
+// those that a tag dedup reads.
+func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, path string, rivals []model.PackageCode, fill func() (model.PackageFile, error), commit func(model.PackageFile) error) error {
 	staging := p.layout.staging(pkg.PackageCode, pkg.Attempt)
 	if pkg.PullStatus == model.PullDistincting {
 		staging = p.layout.staging(pkg.PackageCode, 0)
@@ -69,7 +70,7 @@ func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, pa
 		return err
 	}
 	defer unlock()
-	if err := p.stillWanted(pkg); err != nil {
+	if err := p.stillWanted(pkg, rivals); err != nil {
 		return err
 	}
 	if err := spool.keepDrops(p.layout.drops(path)); err != nil {
@@ -85,13 +86,16 @@ func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, pa
 	return err
 }
 
-func (p *Picker) stillWanted(pkg model.Package) error {
+func (p *Picker) stillWanted(pkg model.Package, rivals []model.PackageCode) error {
 	if pkg.PullStatus == model.PullNew {
 		return nil
 	}
 	now, err := p.Store.Package(pkg.PackageCode)
 	if err == nil && (now.PullStatus != pkg.PullStatus || now.Attempt != pkg.Attempt) {
 		return model.Errorf(model.CodeConflict, "the attempt is over")
+	}
+	if err == nil && pkg.PullStatus == model.PullDistincting {
+		return p.Store.CheckRivals(pkg, rivals)
 	}
 	return err
 }
@@ -105,7 +109,7 @@ func (p *Picker) Receive(ctx context.Context, by string, draft model.Package, fi
 	}
 	draft.PackageCode, draft.Attempt = reservation.PackageCode, reservation.Attempt
 	err = p.withSpool(draft, &meter{clock: clock.System{}}, func(dir string, spool *spool) error {
-		return p.sendAs(ctx, draft, spool, p.layout.final(draft.PackageCode), func() (model.PackageFile, error) {
+		return p.sendAs(ctx, draft, spool, p.layout.final(draft.PackageCode), nil, func() (model.PackageFile, error) {
 			if err := spool.begin(draft.PackageFile); err != nil {
 				return model.PackageFile{}, err
 			}

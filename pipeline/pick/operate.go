@@ -2,7 +2,9 @@ package pick
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"crowdpick/internal/model"
@@ -19,18 +21,34 @@ const spoolBuffers = 16 << 20
 // siblings is the filled spools of one operation. Those that have been taken are nil.
 type siblings struct {
 	operation model.Operation
-	dir       string
 	spools    []*spool
 	counts    []model.Counts
+}
+
+// newWaitingSpool has a folder of its own, since it may be in use when its siblings are removed.
+func (p *Picker) newWaitingSpool(outputs int) (*spool, error) {
+	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), "part-*")
+	if err != nil {
+		return nil, spoolFailure(err)
+	}
+	spool, err := newSpool(dir, nil, min(spoolBuffers/outputs, rows.BufferSize))
+	if err != nil {
+		_ = os.RemoveAll(dir)
+	}
+	return spool, err
+}
+
+func discard(waiting *spool) {
+	waiting.close()
+	_ = os.RemoveAll(filepath.Dir(waiting.drops.Name())) // The next start clears away what is left.
 }
 
 func (s *siblings) remove() {
 	for _, spool := range s.spools {
 		if spool != nil {
-			spool.close()
+			discard(spool)
 		}
 	}
-	_ = os.RemoveAll(s.dir) // The next start clears away what is left.
 }
 
 // waitingSpools holds the siblings of each operation, by its first package.
@@ -93,7 +111,7 @@ func (p *Picker) operate(ctx context.Context, pkg model.Package, meter *meter) e
 		})
 	}
 	unlock()
-	defer filled.close()
+	defer discard(filled)
 	filled.meter = meter
 	return p.send(ctx, pkg, filled, func() (model.PackageFile, error) { return described(pkg, counts), nil })
 }
@@ -102,12 +120,12 @@ func described(pkg model.Package, counts model.Counts) model.PackageFile {
 	return model.PackageFile{Columns: pkg.Columns, KeyField: pkg.KeyField, HasHead: pkg.HasHead, Counts: counts}
 }
 
-// inputs reads the packages of an operation, and how many rows they have.
+// inputs reads the packages of an operation.
 func (p *Picker) inputs(codes []model.PackageCode) (inputs []model.Package, err error) {
 	for _, code := range codes {
 		input, err := p.Store.Package(code)
 		if model.CodeOf(err) == model.CodeNotFound {
-			return nil, model.Lasting("input.deleted", err)
+			return nil, model.Lasting("input.deleted", fmt.Errorf("package %s has been deleted; delete this one too, and start again from others", code))
 		} else if err != nil {
 			return nil, err
 		}
@@ -134,9 +152,6 @@ func (p *Picker) fillAll(ctx context.Context, pkg model.Package, workDir string,
 		return model.Counts{}, err
 	}
 	filled := &siblings{operation: operation, spools: make([]*spool, operation.Outputs)}
-	if filled.dir, err = os.MkdirTemp(p.Config.Server.WorkDir(), "parts-*"); err != nil {
-		return model.Counts{}, spoolFailure(err)
-	}
 	defer func() {
 		if err != nil || operation.Outputs == 1 {
 			filled.remove()
@@ -148,7 +163,7 @@ func (p *Picker) fillAll(ctx context.Context, pkg model.Package, workDir string,
 	for i := range sinks {
 		spool, layout := own, pkg
 		if i != operation.Output {
-			if spool, err = newSpool(filled.dir, nil, min(spoolBuffers/operation.Outputs, rows.BufferSize)); err != nil {
+			if spool, err = p.newWaitingSpool(operation.Outputs); err != nil {
 				return model.Counts{}, err
 			}
 			filled.spools[i] = spool

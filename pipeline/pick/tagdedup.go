@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"slices"
 
 	"crowdpick/internal/model"
 	"crowdpick/store"
@@ -18,23 +19,36 @@ func (p *Picker) dedupByTags(ctx context.Context, pkg model.Package, meter *mete
 		if err != nil {
 			return err
 		}
-		checked := make([]model.PackageCode, len(rivals))
-		for i, rival := range rivals {
-			checked[i] = rival.PackageCode
+		if err = p.dedupAgainst(ctx, pkg, rivals, meter); err == nil || ctx.Err() != nil {
+			return err
 		}
-		err = p.withSpool(pkg, meter, func(dir string, spool *spool) error {
-			return p.sendAs(ctx, pkg, spool, p.layout.final(pkg.PackageCode),
-				func() (model.PackageFile, error) { return p.withoutRivals(ctx, pkg, rivals, dir, spool) },
-				func(file model.PackageFile) error {
-					_, err := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, File: &file}, checked)
-					return err
-				})
-		})
 		// A rival that was deleted while it was read is no rival any more.
-		if now, _ := p.Store.Rivals(pkg); !errors.Is(err, store.ErrNewRival) && (err == nil || ctx.Err() != nil || len(now) >= len(rivals)) {
+		if !errors.Is(err, store.ErrNewRival) && !slices.ContainsFunc(rivals, p.deleted) {
 			return err
 		}
 	}
+}
+
+func (p *Picker) deleted(pkg model.Package) bool {
+	_, err := p.Store.Package(pkg.PackageCode)
+	return model.CodeOf(err) == model.CodeNotFound
+}
+
+func (p *Picker) dedupAgainst(ctx context.Context, pkg model.Package, rivals []model.Package, meter *meter) error {
+	checked, final := make([]model.PackageCode, len(rivals)), p.layout.final(pkg.PackageCode)
+	for i, rival := range rivals {
+		checked[i] = rival.PackageCode
+	}
+	return p.withSpool(pkg, meter, func(dir string, spool *spool) error {
+		fill := func() (model.PackageFile, error) { return p.withoutRivals(ctx, pkg, rivals, dir, spool) }
+		return p.sendAs(ctx, pkg, spool, final, checked, fill, func(file model.PackageFile) error {
+			_, err := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, File: &file}, checked)
+			if errors.Is(err, store.ErrNewRival) {
+				_ = p.Files.Remove(ctx, final) // If it stays, the next round replaces it.
+			}
+			return err
+		})
+	})
 }
 
 func (p *Picker) withoutRivals(ctx context.Context, pkg model.Package, rivals []model.Package, dir string, spool *spool) (model.PackageFile, error) {

@@ -23,6 +23,11 @@ func (r *Rules) Draft(caller model.Caller, rule model.Rule, name string, queuein
 	if draft.PackageName, err = model.CleanName("packageName", name); err != nil {
 		return draft, err
 	}
+	if len(draft.Parents) > 0 {
+		if draft.Ancestors, err = r.store.Ancestors(draft.Parents); err != nil {
+			return draft, err
+		}
+	}
 	draft.HasHead = rule.WritesHeader()
 	for _, name := range rule.SelectFields {
 		function, field, _ := query.SplitCall(name)
