@@ -77,7 +77,7 @@ func TestUploadSavedInAnyWayGivesTheSamePeople(t *testing.T) {
 		equal(t, name+": status, origin and key", fmt.Sprint(int(pkg.PullStatus), " ", pkg.Origin, " ", pkg.KeyField), "3 upload user_id")
 		equal(t, name+": columns", pkg.Columns, []model.Column{{Name: "user_id"}, {Name: "mobile", Kind: model.KindPhone}, {Name: "city"}})
 	}
-	bare := r.savedAtOnce("packageName", "bare", "file", "13800001111\n+86 138 0000 1111\n13800002222\n")
+	bare := r.savedAtOnce("packageName", "bare", "file", "13800001111\n+86 138 0000 1111\nN/A\n13800002222\n")
 	equal(t, "a bare list", r.file(bare), "mobile\n13800001111\n13800002222\n")
 	equal(t, "its counts", bare.Counts, model.Counts{Read: 3, Written: 2, Dropped: map[model.DropReason]int64{model.DropDuplicate: 1}})
 }
@@ -130,6 +130,7 @@ func TestRefusedUploadsLeaveNothing(t *testing.T) {
 		"file: it holds no people":   {"file", ""},
 		"holds no people; check":     {"file", "user_id,phone\n", "packageName", "x"},
 		"none of its lines":          {"file", "phone\n1.38E+10\n", "packageName", "x", "skipProblems", "true"},
+		"is not a phone":             {"file", "user_id,phone\n1,\"13,800,001,111\"\n", "packageName", "x"},
 		"file: is missing":           {"packageName", "x"},
 		"is given twice":             {"file", list, "file", list},
 		"packagename":                {"file", list, "packagename", "x"},

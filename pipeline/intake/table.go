@@ -156,11 +156,16 @@ func (t *table) valueKind(at int) model.FieldKind {
 	return t.columns[at].Kind
 }
 
-// each is sheet.Reader.Each, by the columns as they now are.
+// each is sheet.Reader.Each, by the columns as they now are. A row of nothing but placeholders such as N/A is an empty one.
 func (t *table) each(ctx context.Context, use func(rows.Row) error, skip func(*sheet.Problem) error) error {
 	t.reader.Key = t.key
 	for at, column := range t.columns {
 		t.reader.Columns[at] = model.Column{Name: column.Name, Kind: t.valueKind(at)}
 	}
-	return t.reader.Each(ctx, func(_ int, row rows.Row) error { return use(row) }, skip)
+	return t.reader.Each(ctx, func(_ int, row rows.Row) error {
+		if !slices.ContainsFunc(row, func(value []byte) bool { return len(value) > 0 }) {
+			return nil
+		}
+		return use(row)
+	}, skip)
 }

@@ -28,12 +28,12 @@ func TestWorkbookGoesOnInFurtherSheets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var got string
+	var sheets [][][]string
 	for _, sheet := range read.GetSheetList() {
 		lines, _ := read.GetRows(sheet)
-		got += fmt.Sprint(lines)
+		sheets = append(sheets, lines)
 	}
-	if want := "[[id] [0] [1]][[id] [2] [3]][[id] [4] [5]]"; got != want {
+	if got, want := fmt.Sprint(sheets), "[[[id] [0] [1]] [[id] [2] [3]] [[id] [4] [5]]]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -18,6 +18,8 @@ var (
 	personID   = regexp.MustCompile(`^(?:(?:u|uu|user|customer|member|client|person|subscriber)?id|(?:用户|客户|会员)(?:id|编号))$`)
 	dateOrTime = regexp.MustCompile(`\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)\b`)
 	number     = regexp.MustCompile(`^[-+]?\d[\d.,]*$`)
+	// groupedNumber is a long number with the thousands separators of a spreadsheet.
+	groupedNumber = regexp.MustCompile(`^\d{1,3}(?:[.,]\d{3}){2,}$`)
 	// surePhone is a Chinese mobile, or has a prefix or punctuation that an id would not have.
 	surePhone = regexp.MustCompile(`^(?:(?:86)?1[3-9]\d{9}|(?:\(?\+|00[1-9]).{8,}|0[1-9]\d{8,10}|\(?\d{2,4}\D+\d{3,4}\D*\d{4})$`)
 	// nearContact is a phone or an email, even a mistyped one or one that a formula failed to give.
@@ -103,6 +105,7 @@ func proposeKind(name string, column int, body []record) model.FieldKind {
 		if _, ok := asContact(r.cell(column), model.KindEmail); ok {
 			emails++
 		} else if maybe && !dateOrTime.Match(phone) && (named || surePhone.Match(phone)) ||
+			named && groupedNumber.Match(phone) ||
 			isRounded(phone) && (named || bytes.HasSuffix(phone, []byte("+10"))) {
 			phones++
 		}
