@@ -50,7 +50,7 @@ func rootCommand() *cobra.Command {
 	},
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
 		executeCommand(),
-		ruleCommand(), packageCommand(), queueCommand(), sourceCommand(), excludeCommand(), auditCommand(),
+		ruleCommand(), packageCommand(), scheduleCommand(), queueCommand(), sourceCommand(), excludeCommand(), auditCommand(),
 	)
 	markFailures(root)
 	return root

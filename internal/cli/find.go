@@ -77,23 +77,53 @@ func (c call) findPackage(ctx context.Context, name string) (model.Package, erro
 	return model.Package{}, fmt.Errorf("no package has the code or name %s; see \"crowdpick package list\"", model.Quote(name))
 }
 
-// ruleVerb and packageVerb are remote.verb for a command whose first argument names what it works on.
-func (r *remote) ruleVerb(cmd *cobra.Command, run func(context.Context, call, model.Rule) error) *cobra.Command {
+// findCodes gives the codes of named packages, in order.
+func (c call) findCodes(ctx context.Context, names []string) (codes []model.PackageCode, err error) {
+	for _, name := range names {
+		pkg, err := c.findPackage(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		codes = append(codes, pkg.PackageCode)
+	}
+	return codes, nil
+}
+
+// ruleIDOr gives the id of the rule that a flag names, or otherwise if it names none.
+func (c call) ruleIDOr(ctx context.Context, name string, otherwise model.RuleID) (model.RuleID, error) {
+	if name == "" {
+		return otherwise, nil
+	}
+	rule, err := c.findRule(ctx, name)
+	return rule.RuleID, err
+}
+
+// verbOn is remote.verb for a command whose first argument names what it works on.
+func verbOn[T any](r *remote, cmd *cobra.Command, find func(call, context.Context, string) (T, error), run func(context.Context, call, T) error) *cobra.Command {
 	return r.verb(cmd, func(ctx context.Context, c call) error {
-		rule, err := c.findRule(ctx, c.args[0])
+		found, err := find(c, ctx, c.args[0])
 		if err != nil {
 			return err
 		}
-		return run(ctx, c, rule)
+		return run(ctx, c, found)
 	})
 }
 
+func (r *remote) ruleVerb(cmd *cobra.Command, run func(context.Context, call, model.Rule) error) *cobra.Command {
+	return verbOn(r, cmd, call.findRule, run)
+}
+
 func (r *remote) packageVerb(cmd *cobra.Command, run func(context.Context, call, model.Package) error) *cobra.Command {
+	return verbOn(r, cmd, call.findPackage, run)
+}
+
+// packagesVerb is remote.verb for a command whose arguments are all packages.
+func (r *remote) packagesVerb(cmd *cobra.Command, run func(context.Context, call, []model.PackageCode) error) *cobra.Command {
 	return r.verb(cmd, func(ctx context.Context, c call) error {
-		pkg, err := c.findPackage(ctx, c.args[0])
+		codes, err := c.findCodes(ctx, c.args)
 		if err != nil {
 			return err
 		}
-		return run(ctx, c, pkg)
+		return run(ctx, c, codes)
 	})
 }

@@ -28,10 +28,7 @@ func generateCommand(r *remote, parent string) *cobra.Command {
 				return err
 			}
 			ruleName = args[0]
-			if request.PackageName == "" {
-				return misusef("--name is missing; give the package a name that no other has")
-			}
-			return nil
+			return needsName(&request.PackageName)(cmd, args)
 		},
 	}, func(ctx context.Context, c call) error {
 		rule, err := c.findRule(ctx, ruleName)
@@ -43,17 +40,14 @@ func generateCommand(r *remote, parent string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if wait {
-			return c.wait(ctx, pkg)
-		}
-		return c.print(pkg, packageSummary(pkg))
+		return c.queued(ctx, pkg, wait)
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&ruleName, "rule", "", "the `RULE`, in place of the argument")
-	flags.StringVar(&request.PackageName, "name", "", "the package's `NAME`, which no other may have")
+	nameFlag(flags, &request.PackageName)
 	flags.Var(&priority, "priority", "0 (last) to 9 (first)")
-	flags.StringVar(&request.Operator, "operator", "", "the `OPERATOR` who owns the package (default: the token's name)")
-	flags.BoolVar(&wait, "wait", false, "follow the pick to its end; exit 1 if it fails for good")
+	operatorFlag(flags, &request.Operator)
+	waitFlag(flags, &wait)
 	return cmd
 }
 

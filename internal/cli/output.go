@@ -126,6 +126,14 @@ func (t table) String() string {
 	return text.String()
 }
 
+func joined[Name ~string](names []Name) string {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = string(name)
+	}
+	return strings.Join(texts, ", ")
+}
+
 func when(at time.Time) string { return at.Local().Format(time.DateTime) }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -16,14 +16,16 @@ func packageCommand() *cobra.Command {
 	r := &remote{}
 	return r.group(&cobra.Command{
 		Use:     "package",
-		Short:   "Generate, follow and download packages",
-		Long:    "Generate, follow and download packages. PACKAGE is a package's code or exact name.",
+		Short:   "Make, follow, combine and download packages",
+		Long:    "Make, follow, combine and download packages. PACKAGE is a package's code or exact name.",
 		Example: "  crowdpick package generate vip --name \"vip week 12\" --wait\n  crowdpick package download \"vip week 12\" -o vip.csv",
 	},
-		generateCommand(r, "package"), packageList(r), packageDetail(r), packageSample(r), packageLog(r), packageDownload(r), packageWait(r),
+		generateCommand(r, "package"), packageBatchCommand(r), packageUpload(r), packageReceive(r),
+		packageList(r), packageDetail(r), packageSample(r), packageLog(r), packageDownload(r), packageWait(r),
 		packageChange(r, "cancel", "Stop a queued or running pick, or call off its retry", (*client.Client).Cancel),
 		packageChange(r, "retry", "Queue a failed pick again", (*client.Client).Retry),
-		packagePriority(r), packageDelete(r),
+		packageCut(r), packageMerge(r), packageExclude(r), packageDistinct(r), packageOverlap(r),
+		packageTag(r), packageTransfer(r), packagePriority(r), packageDelete(r),
 	)
 }
 
@@ -40,19 +42,22 @@ func pullStatus(text string) (model.PullStatus, error) {
 
 func packageList(r *remote) *cobra.Command {
 	var filter model.PackageFilter
-	var ruleName string
+	var ruleName, parentName string
 	cmd := r.verb(&cobra.Command{
 		Use:     "list",
 		Short:   "List packages, newest first",
 		Example: "  crowdpick package list --rule vip --status 3\n  crowdpick package list --faults --json",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		if ruleName != "" {
-			rule, err := c.findRule(ctx, ruleName)
+	}, func(ctx context.Context, c call) (err error) {
+		if filter.RuleID, err = c.ruleIDOr(ctx, ruleName, 0); err != nil {
+			return err
+		}
+		if parentName != "" {
+			parent, err := c.findPackage(ctx, parentName)
 			if err != nil {
 				return err
 			}
-			filter.RuleID = rule.RuleID
+			filter.Parent = parent.PackageCode
 		}
 		list, err := c.api.Packages(ctx, filter)
 		if err != nil {
@@ -61,13 +66,16 @@ func packageList(r *remote) *cobra.Command {
 		return printList(c.printer, list, packageHeader, packageCells)
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&filter.Search, "search", "", "only packages with this `TEXT` in their name, code, rule or operator")
+	flags.StringVar(&filter.Search, "search", "", "only packages with this `TEXT` in their name, code, rule, operator or tags")
 	flags.StringVar(&ruleName, "rule", "", "only packages of this `RULE`")
-	flags.Func("status", "only packages at this `STATUS`, by number or word: 1 queued, 2 pulling, 3 picked, 4 failed", func(text string) (err error) {
+	flags.Func("status", "only packages at this `STATUS`, by number or word: 1 queued, 2 pulling, 3 picked, 4 failed, 5 and 6 for tag dedup", func(text string) (err error) {
 		filter.PullStatus, err = pullStatus(text)
 		return err
 	})
 	flags.StringVar(&filter.Operator, "operator", "", "only packages of this `OPERATOR`")
+	flags.StringVar(&filter.Tag, "tag", "", "only packages with this `TAG`")
+	flags.StringVar(&parentName, "parent", "", "only packages that were made from this `PACKAGE`")
+	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only packages of the schedule with this `ID`")
 	flags.BoolVar(&filter.Faults, "faults", false, "only packages that failed other than by a cancel")
 	pageFlags(flags, &filter.Page)
 	return cmd
@@ -76,11 +84,18 @@ func packageList(r *remote) *cobra.Command {
 func packageDetail(r *remote) *cobra.Command {
 	return r.packageVerb(&cobra.Command{
 		Use:     "detail PACKAGE",
-		Short:   "Show a package with its counts and history",
+		Short:   "Show a package with its origin, counts and history",
 		Example: `  crowdpick package detail "vip week 12"`,
 		Args:    takes("PACKAGE"),
-	}, func(_ context.Context, c call, pkg model.Package) error {
-		return c.print(pkg, packageFacts(pkg), packageHistory(pkg))
+	}, func(ctx context.Context, c call, pkg model.Package) error {
+		if c.json {
+			return c.print(pkg)
+		}
+		lineage, err := c.lineage(ctx, pkg)
+		if err != nil {
+			return err
+		}
+		return c.print(pkg, packageFacts(pkg), lineage, packageHistory(pkg))
 	})
 }
 

@@ -10,14 +10,20 @@ import (
 	"crowdpick/internal/model"
 )
 
-var packageHeader = []string{"CODE", "NAME", "PULL", "PEOPLE", "RULE", "OPERATOR", "CREATED"}
+var packageHeader = []string{"CODE", "NAME", "PULL", "PEOPLE", "RULE", "OPERATOR", "CREATED", "ORIGIN", "TAGS"}
 
 func packageCells(pkg model.Package) []string {
-	people := ""
-	if pkg.PullStatus.Ready() {
-		people = display.Count(pkg.PeopleNumber)
+	return []string{
+		string(pkg.PackageCode), pkg.PackageName, display.Pull(pkg, time.Now()), peopleIfReady(pkg.PullStatus, pkg.PeopleNumber),
+		pkg.RuleName, pkg.Operator, when(pkg.CreatedAt), string(pkg.Origin), strings.Join(pkg.Tags, ", "),
 	}
-	return []string{string(pkg.PackageCode), pkg.PackageName, display.Pull(pkg, time.Now()), people, pkg.RuleName, pkg.Operator, when(pkg.CreatedAt)}
+}
+
+func peopleIfReady(status model.PullStatus, people int64) string {
+	if !status.Ready() {
+		return ""
+	}
+	return display.Count(people)
 }
 
 func packageTitle(pkg model.Package) string {
@@ -42,8 +48,13 @@ func packageFacts(pkg model.Package) (t table) {
 	t.fact("Pull", display.Pull(pkg, time.Now()))
 	t.fact("Remark", pkg.Remark)
 	t.fact("Push", fmt.Sprintf("%d %s", pkg.PushStatus, pkg.PushStatus))
-	t.fact("Rule", fmt.Sprintf("%d %s, version %d", pkg.RuleID, model.Quote(pkg.RuleName), pkg.RuleVersion))
-	t.fact("Queue", fmt.Sprintf("%s, priority %d", pkg.Queue, pkg.Priority))
+	t.fact("Origin", display.Origin(pkg))
+	if pkg.RuleID != 0 {
+		t.fact("Rule", fmt.Sprintf("%d %s, version %d", pkg.RuleID, model.Quote(pkg.RuleName), pkg.RuleVersion))
+	}
+	if pkg.Queue != "" {
+		t.fact("Queue", fmt.Sprintf("%s, priority %d", pkg.Queue, pkg.Priority))
+	}
 	label := "Cluster"
 	for _, attempt := range pkg.Attempts {
 		if attempt.Execution != nil {
@@ -53,10 +64,17 @@ func packageFacts(pkg model.Package) (t table) {
 	}
 	t.fact("Operator", pkg.Operator)
 	t.fact("Tags", strings.Join(pkg.Tags, ", "))
+	if pkg.TagExclusion != nil {
+		t.fact("Drops", display.TagExclusion(*pkg.TagExclusion))
+	}
+	if pkg.PendingCut != nil {
+		t.fact("To be cut", display.Cut(*pkg.PendingCut))
+	}
 	if pkg.PullStatus.Ready() {
 		t.fact("People", display.Count(pkg.PeopleNumber))
 		t.fact("Counts", display.Funnel(pkg.Counts))
-		t.fact("Columns", strings.Join(columnNames(pkg.Columns), ", "))
+		t.fact("Columns", columnsText(pkg.Columns))
+		t.fact("Key", pkg.KeyField)
 		t.fact("File", pkg.FTPPath+", "+display.Bytes(pkg.Bytes))
 		t.fact("SHA-256", pkg.SHA256)
 	}
@@ -74,6 +92,17 @@ func packageHistory(pkg model.Package) table {
 
 func sampleTable(sample model.Sample) table {
 	return append(table{columnNames(sample.Columns)}, sample.Rows...)
+}
+
+// columnsText names columns with their kinds: "id, mobile (phone)".
+func columnsText(columns []model.Column) string {
+	names := columnNames(columns)
+	for i, column := range columns {
+		if about := strings.TrimSpace(string(column.Kind) + " " + string(column.Hash)); about != "" {
+			names[i] += " (" + about + ")"
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 func columnNames(columns []model.Column) []string {

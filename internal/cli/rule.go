@@ -160,7 +160,7 @@ func ruleVersions(r *remote) *cobra.Command {
 func ruleDelete(r *remote) *cobra.Command {
 	return r.ruleVerb(&cobra.Command{
 		Use:     "delete RULE",
-		Short:   "Delete a rule that no package uses",
+		Short:   "Delete a rule that no package or schedule uses",
 		Example: "  crowdpick rule delete vip",
 		Args:    takes("RULE"),
 	}, func(ctx context.Context, c call, rule model.Rule) error {
@@ -192,6 +192,14 @@ func ruleFacts(rule model.Rule) (t table) {
 	if rule.Limit != nil {
 		t.fact("Limit", display.Count(*rule.Limit))
 	}
+	if rule.TagExcludeCondition != nil {
+		t.fact("Drops", display.TagExclusion(*rule.TagExcludeCondition))
+	}
+	t.fact("Tags", strings.Join(rule.Tags, ", "))
+	if rule.Cut != nil {
+		t.fact("Cut", display.Cut(*rule.Cut))
+	}
+	t.fact("Runs", string(rule.PushType))
 	t.fact("Header", yesNo(rule.WritesHeader()))
 	t.fact("Operator", rule.Operator)
 	t.fact("In use", yesNo(rule.IsUse))

@@ -39,13 +39,13 @@ func readRuleText(path string, limitMiB int) (text []byte, err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
-			return nil, fmt.Errorf("cannot read the rule: %w", err)
+			return nil, fmt.Errorf("cannot read the file: %w", err)
 		}
 		defer file.Close()
 	}
 	text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limitMiB)<<20+1))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the rule: %w", err)
+		return nil, fmt.Errorf("cannot read the file: %w", err)
 	}
 	if len(text) > limitMiB<<20 {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for a rule file; shorten its lists", fileTitle(path), limitMiB)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -25,27 +26,69 @@ func packageWait(r *remote) *cobra.Command {
 	}, func(ctx context.Context, c call, pkg model.Package) error { return c.wait(ctx, pkg) })
 }
 
-// wait shows a pick's progress on standard error until it is settled, and then prints its package.
+// queued prints a package that has just been queued, at once or after waiting for it.
+func (c call) queued(ctx context.Context, pkg model.Package, wait bool) error {
+	if wait {
+		return c.wait(ctx, pkg)
+	}
+	return c.print(pkg, packageSummary(pkg))
+}
+
+// queuedAll is queued for several packages. One that fails does not end the wait for the others.
+func (c call) queuedAll(ctx context.Context, made packageBatch, wait bool) (failures error) {
+	if wait {
+		if err := c.settle(ctx, made.Items); err != nil {
+			return err
+		}
+		for _, pkg := range made.Items {
+			failures = errors.Join(failures, failureOf(pkg))
+		}
+	}
+	text := tableOf(made.Items, []string{"CODE", "NAME", "PULL", "PEOPLE", "COUNTS"}, func(pkg model.Package) []string {
+		cells := []string{string(pkg.PackageCode), pkg.PackageName, display.Pull(pkg, time.Now())}
+		if pkg.PullStatus.Ready() {
+			cells = append(cells, display.Count(pkg.PeopleNumber), display.Funnel(pkg.Counts))
+		}
+		return cells
+	})
+	return errors.Join(c.print(made, text), failures)
+}
+
+// wait prints a package once it is settled.
 func (c call) wait(ctx context.Context, pkg model.Package) error {
+	one := []model.Package{pkg}
+	if err := c.settle(ctx, one); err != nil {
+		return err
+	}
+	return errors.Join(c.print(one[0], packageSummary(one[0])), failureOf(one[0]))
+}
+
+// settle shows each package's progress on standard error, and replaces it with what it ends as.
+func (c call) settle(ctx context.Context, packages []model.Package) (err error) {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	code := pkg.PackageCode
 	view := &progressView{out: os.Stderr}
 	if isTerminal(os.Stderr) {
 		view.width = stderrWidth
 	}
-	pkg, err := c.api.Wait(ctx, code, func(pkg model.Package) { view.show(pkg, time.Now()) })
-	view.clear()
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("stopped waiting; %s is not cancelled", code)
+	defer view.clear()
+	for i, pkg := range packages {
+		packages[i], err = c.api.Wait(ctx, pkg.PackageCode, func(pkg model.Package) { view.show(pkg, time.Now()) })
+		if err != nil && ctx.Err() != nil {
+			return fmt.Errorf("stopped waiting; %s is not cancelled", pkg.PackageCode)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
+	return nil
+}
+
+func failureOf(settled model.Package) error {
+	if settled.PullStatus.Ready() {
+		return nil
 	}
-	if err := c.print(pkg, packageSummary(pkg)); err != nil || pkg.PullStatus.Ready() {
-		return err
-	}
-	return fmt.Errorf("%s failed: %s", code, cmp.Or(pkg.Remark, string(pkg.FailureKind)))
+	return fmt.Errorf("%s failed: %s", settled.PackageCode, cmp.Or(settled.Remark, string(settled.FailureKind)))
 }
 
 func stderrWidth() int {

@@ -56,7 +56,7 @@ func stop(t *testing.T, d *Demo) {
 func pick(t *testing.T, d *Demo, turn int) model.Package {
 	t.Helper()
 	pkg := must(d.generate(t.Context(), turn))(t)
-	if pkg = must(d.api.Wait(t.Context(), pkg.PackageCode, func(model.Package) {}))(t); pkg.PullStatus != model.PullSuccess {
+	if pkg = must(d.api.Wait(t.Context(), pkg.PackageCode, func(model.Package) {}))(t); !pkg.PullStatus.Ready() {
 		t.Fatalf("%s ended at status %d: %s", pkg.PackageName, pkg.PullStatus, pkg.Remark)
 	}
 	return pkg

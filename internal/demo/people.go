@@ -18,6 +18,8 @@ const (
 	// One account in so many is on the blacklist, and one person in so many is the carrier's customer.
 	blacklistedEvery = 83
 	carriedEvery     = 7
+	// One person in so many was called at the fair.
+	calledEvery = 31
 )
 
 var (
@@ -31,6 +33,7 @@ var (
 	eventNames      = []string{"open", "open", "search", "view", "view", "add_to_cart", "add_to_cart", "checkout"}
 	platforms       = []string{"android", "android", "ios", "小程序"}
 	banReasons      = []string{"asked not to be contacted", "complaint", "fraud"}
+	callOutcomes    = []string{"interested", "no answer", "call back"}
 	orderStatuses   = []string{"paid", "paid", "paid", "shipped", "shipped", "shipped", "refunded", "cancelled"}
 )
 
@@ -176,6 +179,17 @@ func carrierList() string {
 	list.WriteString("mobile\n")
 	for owner := carriedEvery; owner <= peopleCount; owner += carriedEvery {
 		list.WriteString(mobileOf(owner) + "\n")
+	}
+	return list.String()
+}
+
+// callList is a file as a spreadsheet saves it: a byte order mark, semicolons, CRLF and phones as they were typed.
+func callList() string {
+	d := newDice(5)
+	var list strings.Builder
+	list.WriteString("\ufeffmobile;outcome\r\n")
+	for owner := calledEvery; owner <= peopleCount; owner += calledEvery {
+		list.WriteString(d.mobile(owner) + ";" + d.oneOf(callOutcomes) + "\r\n")
 	}
 	return list.String()
 }

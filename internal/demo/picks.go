@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"crowdpick/internal/model"
@@ -82,11 +83,11 @@ func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
 	request := model.Generate{RuleID: rule.RuleID, Operator: teams[turn%len(teams)], Priority: &priorities[turn%len(priorities)]}
 	for number := 1; ; number++ {
 		request.PackageName = fmt.Sprintf("%s #%d", rule.RuleName, number)
-		taken, err := d.api.Packages(ctx, model.PackageFilter{PackageName: request.PackageName})
+		_, taken, err := d.named(ctx, request.PackageName)
 		if err != nil {
 			return model.Package{}, err
 		}
-		if len(taken.Items) == 0 {
+		if !taken {
 			return d.api.Generate(ctx, request)
 		}
 	}
@@ -94,6 +95,11 @@ func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
 
 // KeepBusy fills the queues, and from then on adds a pick now and then, for some minutes or until Close.
 func (d *Demo) KeepBusy(ctx context.Context) error {
+	// First, so that the upload which is refused is a pick's.
+	calls, err := d.uploadCalls(ctx)
+	if err != nil {
+		return err
+	}
 	for turn := range openingPicks {
 		if _, err := d.generate(ctx, turn); err != nil {
 			return err
@@ -105,16 +111,19 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 		}
 	}
 	ctx, stop := context.WithCancel(ctx)
-	stopped := make(chan struct{})
+	var work sync.WaitGroup
 	d.onClose(func() error {
 		stop()
-		<-stopped
+		work.Wait()
 		return nil
 	})
-	go func() {
-		defer close(stopped)
-		d.trickle(ctx)
-	}()
+	work.Go(func() { d.trickle(ctx) })
+	work.Go(func() {
+		// The operator may have cancelled its pick.
+		if err := d.showOffer(ctx, calls.PackageCode); err != nil && ctx.Err() == nil {
+			d.log.Warn("the demo left out its schedule's run or its merge", "error", err)
+		}
+	})
 	return nil
 }
 

@@ -21,7 +21,14 @@ var pullSigns = map[model.PullStatus]string{
 	model.PullDistinctFinish: "✓",
 }
 
-var dropWords = map[model.DropReason]string{model.DropDuplicate: "duplicates", model.DropNoRow: "no row", model.DropSharedContact: "shared contact", model.DropLimit: "over the limit"}
+var dropWords = map[model.DropReason]string{
+	model.DropDuplicate:     "duplicates",
+	model.DropNoRow:         "no row",
+	model.DropSharedContact: "shared contact",
+	model.DropLimit:         "over the limit",
+	model.DropTagged:        "in tagged packages",
+	model.DropUnreadable:    "unreadable lines",
+}
 
 // Status writes a pullStatus as sign, number and word, so that it reads without colour: "◐ 2 pulling".
 func Status(status model.PullStatus) string {

@@ -1,0 +1,236 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+)
+
+// plainKind is the word for a column that has no kind.
+const plainKind = "plain"
+
+// columnOf reads NAME=KIND, or a NAME alone.
+func columnOf(text string) (model.Column, error) {
+	at := strings.LastIndex(text, "=")
+	if at < 0 {
+		return model.Column{Name: text}, nil
+	}
+	kinds := []string{string(model.KindPhone), string(model.KindEmail), string(model.KindSecret), plainKind}
+	name, kind := text[:at], strings.ToLower(text[at+1:])
+	switch {
+	case !slices.Contains(kinds, kind):
+		return model.Column{}, errors.New(model.Unknown("kind", kind, kinds))
+	case kind == plainKind:
+		return model.Column{Name: name}, nil
+	}
+	return model.Column{Name: name, Kind: model.FieldKind(kind)}, nil
+}
+
+// fileFlags are what upload and receive share.
+func fileFlags(flags *pflag.FlagSet, encoding *string, tags *[]string, sayHead func(bool)) {
+	flags.StringVar(encoding, "encoding", "", "the file's `ENCODING`, such as gbk (default: the server's files.encoding)")
+	flags.StringSliceVar(tags, "tag", nil, "give the package these `TAGS`, with commas between")
+	flags.BoolFunc("has-head", "the file has a header; --has-head=false if it has none", func(text string) error {
+		has, err := strconv.ParseBool(text)
+		if err != nil {
+			return errors.New("write true or false")
+		}
+		sayHead(has)
+		return nil
+	})
+}
+
+func packageUpload(r *remote) *cobra.Command {
+	var options model.UploadOptions
+	var save model.SaveUpload
+	var kinds []model.Column
+	cmd := r.verb(&cobra.Command{
+		Use:   "upload FILE [--name NAME]",
+		Short: "Make a package of a CSV, TSV or xlsx file, or a bare list",
+		Long: `Make a package of a CSV, TSV or xlsx file, or of a bare list of phones or ids; - is standard input.
+Without --name, show what is found in the file and make nothing.`,
+		Example: `  crowdpick package upload leads.xlsx
+  crowdpick package upload leads.csv --name "fair leads" --encoding gbk --kind 电话=phone --key 电话`,
+		Args: takes("FILE"),
+	}, func(ctx context.Context, c call) error {
+		upload, err := c.upload(ctx, c.args[0], options)
+		if err != nil {
+			return err
+		}
+		if save.Columns, err = withKinds(upload.Columns, kinds); err != nil {
+			return err
+		}
+		if save.PackageName == "" {
+			defer note("This is how the file was read. Add --name to make a package of it.")
+			return c.print(upload, uploadFacts(upload), sampleTable(upload.Sample), problemTable(upload))
+		}
+		fmt.Fprint(os.Stderr, problemTable(upload))
+		if upload.ProblemCount > 0 && !save.SkipProblems {
+			return fmt.Errorf("no package was made; mend the lines that cannot be read (%s), or leave them out with --skip-problems", display.Count(upload.ProblemCount))
+		}
+		save.UploadID = upload.UploadID
+		pkg, err := c.api.SaveUpload(ctx, save)
+		if err != nil {
+			return err
+		}
+		return c.print(pkg, packageSummary(pkg))
+	})
+	flags := cmd.Flags()
+	nameFlag(flags, &save.PackageName)
+	operatorFlag(flags, &save.Operator)
+	fileFlags(flags, &options.Encoding, &save.Tags, func(has bool) { options.HasHead = strconv.FormatBool(has) })
+	flags.StringVar(&options.Sheet, "sheet", "", "the workbook's `SHEET` to read")
+	flags.Func("key", "the `COLUMN` that identifies the person, or \"\" for none (default: the one proposed)", func(name string) error {
+		save.KeyField = &name
+		return nil
+	})
+	flags.Func("kind", "set a column's kind, as `COLUMN=KIND`: phone, email, secret or plain; may be repeated", func(text string) error {
+		if !strings.Contains(text, "=") {
+			return errors.New("write COLUMN=KIND, such as mobile=phone")
+		}
+		column, err := columnOf(text)
+		kinds = append(kinds, column)
+		return err
+	})
+	flags.StringSliceVar(&save.DistinctFields, "fields", nil, "drop duplicates by these `COLUMNS`, with commas between (default: the key)")
+	flags.BoolVar(&save.SkipProblems, "skip-problems", false, "leave out the lines that cannot be read; otherwise one such line refuses the file")
+	return cmd
+}
+
+func (c call) upload(ctx context.Context, path string, options model.UploadOptions) (model.Upload, error) {
+	if path == "-" {
+		return c.api.Upload(ctx, fileTitle(path), os.Stdin, options)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return model.Upload{}, fmt.Errorf("cannot read the file: %w", err)
+	}
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return model.Upload{}, fmt.Errorf("cannot read the file: %w", err)
+	case info.IsDir():
+		return model.Upload{}, fmt.Errorf("%s is a folder; name a file", path)
+	case info.Size() > model.MaxUploadBytes:
+		return model.Upload{}, fmt.Errorf("%s is over the limit of %s for an upload; split it, and merge the packages", path, display.Bytes(model.MaxUploadBytes))
+	}
+	return c.api.Upload(ctx, filepath.Base(path), file, options)
+}
+
+// withKinds gives the found columns, with the kinds that were asked for.
+func withKinds(found, asked []model.Column) ([]model.Column, error) {
+	columns, names := slices.Clone(found), columnNames(found)
+	for _, column := range asked {
+		at := slices.Index(names, column.Name)
+		if at < 0 {
+			at = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) })
+		}
+		if at < 0 {
+			return nil, fmt.Errorf("--kind: %s", model.Unknown("column", column.Name, names))
+		}
+		columns[at].Kind = column.Kind
+	}
+	return columns, nil
+}
+
+func uploadFacts(upload model.Upload) (t table) {
+	t.fact("File", upload.FileName)
+	t.fact("Records", display.Count(upload.Records))
+	t.fact("Header", yesNo(upload.HasHead))
+	t.fact("Columns", columnsText(upload.Columns))
+	t.fact("Key", cmp.Or(upload.KeyField, "none"))
+	t.fact("Problems", display.Count(upload.ProblemCount))
+	return t
+}
+
+func problemTable(upload model.Upload) table {
+	t := tableOf(upload.Problems, []string{"LINE", "PROBLEM"}, func(problem model.Problem) []string {
+		return []string{strconv.Itoa(problem.Line), problem.Message}
+	})
+	if more := upload.ProblemCount - int64(len(upload.Problems)); more > 0 {
+		t = append(t, []string{"", "and " + display.Count(more) + " more"})
+	}
+	return t
+}
+
+func packageReceive(r *remote) *cobra.Command {
+	request := model.Receive{PeopleNumber: new(int64)}
+	var columns []string
+	cmd := r.verb(&cobra.Command{
+		Use:   "receive FTP_PATH --name NAME --people N",
+		Short: "Make a package of a file that another system has put on the FTP server",
+		Example: `  crowdpick package receive /packages/in/partner.csv --name "partner march" --people 120000
+  crowdpick package receive /packages/in/bare.csv --name bare --people 80 --has-head=false --columns id,mobile=phone --key id`,
+		Args: cobra.MatchAll(takes("FTP_PATH"), needsName(&request.PackageName), func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("people") {
+				return misusef("--people is missing; say how many records the file has, so that one cut short is noticed")
+			}
+			for _, text := range columns {
+				column, err := columnOf(text)
+				if err != nil {
+					return misusef("--columns: %w", err)
+				}
+				request.Columns = append(request.Columns, column)
+			}
+			return nil
+		}),
+	}, func(ctx context.Context, c call) error {
+		request.FTPPath = c.args[0]
+		pkg, err := c.api.Receive(ctx, request)
+		if err != nil {
+			return err
+		}
+		return c.print(pkg, packageSummary(pkg))
+	})
+	flags := cmd.Flags()
+	nameFlag(flags, &request.PackageName)
+	operatorFlag(flags, &request.Operator)
+	fileFlags(flags, &request.Encoding, &request.Tags, func(has bool) { request.HasHead = &has })
+	flags.Int64Var(request.PeopleNumber, "people", 0, "the file must have `N` records, not counting its header")
+	flags.StringSliceVar(&columns, "columns", nil, "all the file's `COLUMNS`, each as NAME or NAME=KIND, with commas between")
+	flags.StringVar(&request.KeyField, "key", "", "the `COLUMN` that identifies the person")
+	return cmd
+}
+
+func packageBatchCommand(r *remote) *cobra.Command {
+	var ruleName, requestID string
+	var wait bool
+	cmd := r.verb(&cobra.Command{
+		Use:   "batch FILE",
+		Short: "Queue many packages from one rule, each with its own values",
+		Long: `Queue a batch of packages from one rule, all or none. FILE is the JSON that outGenerate takes; - is
+standard input. Sent again with the same requestId, it gives the same packages.`,
+		Example: "  crowdpick package batch cities.json --wait\n  crowdpick package batch cities.json --rule vip --request-id week-12",
+		Args:    takes("FILE"),
+	}, func(ctx context.Context, c call) error {
+		request, err := readRuleFile[model.OutGenerate](c.args[0])
+		if err != nil {
+			return err
+		}
+		if request.RuleID, err = c.ruleIDOr(ctx, ruleName, request.RuleID); err != nil {
+			return err
+		}
+		request.RequestID = cmp.Or(requestID, request.RequestID)
+		made, err := c.api.OutGenerate(ctx, request)
+		if err != nil {
+			return err
+		}
+		return c.queuedAll(ctx, made, wait)
+	})
+	cmd.Flags().StringVar(&ruleName, "rule", "", "the `RULE`, in place of the file's ruleId")
+	cmd.Flags().StringVar(&requestID, "request-id", "", "the `ID`, in place of the file's requestId")
+	waitFlag(cmd.Flags(), &wait)
+	return cmd
+}
