@@ -132,7 +132,10 @@ func TestCallbackListenServesOnlyExecutors(t *testing.T) {
 	job := c.running(c.rule, "p")
 	second := newCaller(t, strings.TrimSuffix(job.CallbackURL, "/api/package/callback"))
 	for _, route := range c.server.routes() {
-		want := map[string]int{"/healthz": http.StatusOK, "/api/package/callback": http.StatusBadRequest}[route.path]
+		want := map[string]int{
+			"/healthz": http.StatusOK, "/api/package/callback": http.StatusBadRequest,
+			"/api/packageManager/receive": http.StatusBadRequest, "/api/ruleManager/outGenerate": http.StatusBadRequest,
+		}[route.path]
 		if want == 0 {
 			want = http.StatusNotFound
 		}

@@ -25,7 +25,7 @@ const (
 )
 
 func (s *Server) routes() []route {
-	return slices.Concat([]route{
+	return []route{
 		{get, "/healthz", anyone, s.healthz},
 		{get, "/metrics", viewer, s.metrics()},
 		{get, "/api/session", viewer, serve(s.session)},
@@ -40,6 +40,7 @@ func (s *Server) routes() []route {
 		{post, "/api/ruleManager/update", operator, serve(s.rules.Update)},
 		{post, "/api/ruleManager/delete", operator, serve(s.deleteRule)},
 		{post, "/api/ruleManager/generate", operator, serve(s.generate)},
+		{post, "/api/ruleManager/outGenerate", model.RoleSupplier, serve(s.rules.OutGenerate)},
 		{post, "/api/ruleManager/check", operator, serve(s.rules.Check)},
 		{post, "/api/ruleManager/preview", viewer, serve(s.rules.Preview)},
 
@@ -63,18 +64,31 @@ func (s *Server) routes() []route {
 		{post, "/api/packageManager/overlap", viewer, serve(s.packs.Overlap)},
 		{post, "/api/packageManager/tag", operator, serve(s.packs.Tag)},
 		{post, "/api/packageManager/transfer", operator, serve(s.packs.Transfer)},
+		{post, "/api/packageManager/uploadPackage", operator, uploadPackage(s.intake)},
+		{post, "/api/packageManager/saveByUpload", operator, serve(s.intake.Save)},
+		{post, "/api/packageManager/receive", model.RoleSupplier, serve(s.intake.Receive)},
+
+		{get, "/api/packageSchedule/list", viewer, serve(s.schedules.List)},
+		{get, "/api/packageSchedule/detail", viewer, serve(s.schedules.Detail)},
+		{post, "/api/packageSchedule/preview", viewer, serve(s.schedules.Preview)},
+		{post, "/api/packageSchedule/generate", operator, serve(s.schedules.Add)},
+		{post, "/api/packageSchedule/update", operator, serve(s.schedules.Update)},
+		{post, "/api/packageSchedule/pause", operator, serve(s.schedules.Pause)},
+		{post, "/api/packageSchedule/resume", operator, serve(s.schedules.Resume)},
+		{post, "/api/packageSchedule/delete", operator, serve(s.schedules.Delete)},
+		{post, "/api/packageSchedule/run", operator, serve(s.schedules.Run)},
 
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 
 		{get, "/api/queue/list", viewer, serve(s.listQueues)},
 		{post, "/api/queue/pause", operator, serve(s.setPaused(true))},
 		{post, "/api/queue/resume", operator, serve(s.setPaused(false))},
-	}, s.scheduleRoutes(), s.intakeRoutes())
+	}
 }
 
 // executorRoutes are all that server.callback_listen serves.
 func (s *Server) executorRoutes() []route {
-	return slices.DeleteFunc(s.routes(), func(route route) bool { return route.role != model.RoleExecutor && route.role != anyone })
+	return slices.DeleteFunc(s.routes(), func(route route) bool { return !model.RoleExecutor.Covers(route.role) && route.role != anyone })
 }
 
 func (s *Server) router(routes []route) http.Handler {

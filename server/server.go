@@ -17,6 +17,7 @@ import (
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
+	"crowdpick/pipeline/intake"
 	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
@@ -54,6 +55,7 @@ type Server struct {
 	rules     *rules.Rules
 	packs     *packs.Packs
 	schedules *schedule.Schedules
+	intake    *intake.Intake
 	queues    *queue.Queues
 	monitor   *health.Monitor
 
@@ -121,6 +123,7 @@ func (s *Server) wire(ctx context.Context) error {
 	s.rules = rules.New(s.config, s.store, selector)
 	s.packs = packs.New(s.store, stored, s.picker)
 	s.schedules = schedule.New(s.store, s.rules)
+	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil
 }

@@ -13,12 +13,15 @@ const (
 	RoleExecutor Role = "executor"
 )
 
+// RoleSupplier is no token's. It is what handing in data needs, and operators and executors both have it.
+const RoleSupplier Role = "operator or executor"
+
 // Roles lists every Role.
 var Roles = []Role{RoleViewer, RoleOperator, RoleAdmin, RoleExecutor}
 
 // Covers reports whether r may do what needs the role needed.
 func (r Role) Covers(needed Role) bool {
-	return r == needed || r == RoleAdmin || r == RoleOperator && needed == RoleViewer
+	return r == needed || r == RoleAdmin || r == RoleOperator && needed == RoleViewer || r != RoleViewer && needed == RoleSupplier
 }
 
 // Caller is the token behind a request.

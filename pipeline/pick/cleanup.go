@@ -84,7 +84,7 @@ func (p *Picker) removeFiles(ctx context.Context, timer store.Timer) error {
 		return err
 	}
 	var unwanted []string
-	if pkg.TagExclusion != nil {
+	if deleted := err != nil; deleted || pkg.TagExclusion != nil {
 		unwanted = append(unwanted, p.layout.picked(code), p.layout.staging(code, 0))
 	}
 	if !pkg.PullStatus.Ready() {

@@ -22,9 +22,10 @@ const (
 	remarkLogBytes = 1500
 	shownLogBytes  = 64 << 10
 
-	codeExecution    model.FailureCode = "azkaban.failed"
-	remarkNoCallback                   = "no callback came; the execution succeeded and left its file"
+	codeExecution model.FailureCode = "azkaban.failed"
 )
+
+const remarkNoCallback = "no callback came; the execution succeeded and left its file"
 
 var errNoAzkaban = model.Lasting("source.config", errors.New("the attempt is on the cluster, and the config has no [azkaban] any more; put it back"))
 
