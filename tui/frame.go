@@ -45,7 +45,7 @@ func (r *root) View() string {
 	return strings.Join(slices.Concat([]string{r.header()}, body, status, []string{r.footer()}), "\n")
 }
 
-// header gives up the product's name, and then the other tabs' names, as the window narrows.
+// header gives up the product's name, the padding of the tabs, and then the other tabs' names, as the window narrows.
 func (r *root) header() string {
 	marker := widget.Line(widget.Styled(theme.Good, " ● live "))
 	if r.lost != nil {
@@ -58,23 +58,23 @@ func (r *root) header() string {
 		who += " · viewer"
 	}
 	right := widget.Line(widget.Faint(who+" · "), widget.Plain(r.env.Now.Format(time.TimeOnly)+" "))
-	left := marker + " " + r.tabRow(true)
-	for _, fuller := range []string{widget.Line(widget.Styled(theme.Strong, " crowdpick")) + left, left} {
+	left := marker + " " + r.tabRow(true, " ")
+	for _, fuller := range []string{widget.Line(widget.Styled(theme.Strong, " crowdpick")) + left, left, marker + r.tabRow(true, "")} {
 		if ansi.StringWidth(fuller+right) < r.width {
 			return widget.Spread(fuller, right, r.width)
 		}
 	}
-	return widget.Spread(marker+" "+r.tabRow(false), right, r.width)
+	return widget.Spread(marker+" "+r.tabRow(false, " "), right, r.width)
 }
 
-func (r *root) tabRow(named bool) string {
+func (r *root) tabRow(named bool, pad string) string {
 	var spans []widget.Span
 	for i, tab := range r.tabs {
 		switch {
 		case i == r.tab():
-			spans = append(spans, widget.Styled(theme.Heading, fmt.Sprintf("[%d %s]", i+1, tab.Title())))
+			spans = append(spans, widget.Plain(" "[len(pad):]), widget.Styled(theme.Heading, fmt.Sprintf("[%d %s]", i+1, tab.Title())))
 		case named:
-			spans = append(spans, widget.Plain(fmt.Sprintf(" %d %s ", i+1, tab.Title())))
+			spans = append(spans, widget.Plain(fmt.Sprintf(" %d %s%s", i+1, tab.Title(), pad)))
 		default:
 			spans = append(spans, widget.Plain(fmt.Sprintf(" %d ", i+1)))
 		}

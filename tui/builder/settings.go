@@ -93,6 +93,7 @@ func (b *builder) outputRows() []row {
 		fields("Sorted", "sortFields", &keys.SortFields, order, "The order decides which duplicate is kept, and who is within the limit.", sortings),
 		setting("Limit", "limit", limit, "none", "Keeps the first so many rows, after dedup.", b.askLimit, func() { keys.Limit = nil }),
 		fields("Writes", "selectFields", &keys.SelectFields, key, "The file's columns, in the order ticked. Hashed ones are for ad platforms.", outputs),
+		b.tagExclusionRow(), b.tagsRow(), b.cutRow(),
 		setting("Header", "hasHead", header, "", "Whether the file begins with the names of its columns.", func() tea.Cmd {
 			return b.change(func() { keys.HasHead = new(!keys.WritesHeader()) })
 		}, nil),

@@ -69,24 +69,26 @@ var (
 	Back    = look("esc", "back", "clear the marks, then the filter, then go back")
 	Filter  = look("/", "filter", "keep the rows that hold a text")
 	Faults  = look("!", "faults", "show only faults, or all again")
-	Mark    = look("space", "mark", "mark the row; actions then apply to all marked", " ")
+	Mark    = look("space", "mark", "mark the row; actions then apply to all marked, in that order", " ")
 	MarkAll = look("*", "mark all", "mark every row that is loaded, or none")
 	Copy    = look("y", "copy", "copy the code to the clipboard")
-	ToRule  = look("R", "rule", "go to the package's rule")
-	ToRuns  = look("L", "packages", "list the rule's packages")
+	ToRule  = look("R", "rule", "go to the rule of the package or schedule")
+	ToRuns  = look("L", "packages", "list the packages of the rule or schedule")
+	Lineage = look("T", "lineage", "list the packages that this one was made from, and those made from it")
 	Log     = look("O", "log", "show the output of the pick's job on the cluster")
 	Earlier = look("[", "earlier", "show the log of the attempt before")
 	Later   = look("]", "later", "show the log of the attempt after")
 	Preview = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
 	History = look("H", "history", "list the rule's versions and their differences")
 
-	Generate = operate("m", "generate", "make a package from the rule")
-	New      = operate("n", "new", "build a new rule")
-	Edit     = operate("e", "edit", "edit the rule; in the builder, edit its JSON in $EDITOR")
+	Generate = operate("m", "generate", "make a package from the rule or schedule, now")
+	Operate  = operate("A", "operations", "apply an operation: cut, merge, exclude, distinct, overlap, tag, transfer")
+	New      = operate("n", "new", "build a rule, upload a package or add a schedule")
+	Edit     = operate("e", "edit", "edit the rule or schedule; in the builder, edit its JSON in $EDITOR")
 	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry")
 	Retry    = operate("r", "retry", "queue a failed pick again")
 	Priority = operate("P", "priority", "change the priority")
-	Pause    = operate("z", "pause", "pause or resume the queue")
+	Pause    = operate("z", "pause", "pause or resume the queue or schedule")
 	Download = operate("w", "download", "write the package's file to this machine (audited)")
 	Reveal   = operate("v", "reveal", "show the sample unmasked (audited), or mask it again")
 	Delete   = operate("d", "delete", "delete for good")
@@ -94,7 +96,7 @@ var (
 
 // The keys of the rule builder.
 var (
-	Save      = operate("s", "save", "save the rule and leave the builder")
+	Save      = operate("s", "save", "save the draft or the upload; on a saved rule, schedule it")
 	Add       = operate("a", "add", "add a condition to this group or element")
 	Remove    = operate("x", "remove", "remove the row or the marked rows, or clear the setting")
 	Undo      = operate("u", "undo", "take back the last change")
@@ -112,6 +114,7 @@ var (
 	Next    = &Key{Label: "tab ↓", Word: "next", Names: []string{"tab", "down"}}
 	Prev    = &Key{Label: "↑", Word: "previous", Names: []string{"shift+tab", "up"}}
 	Choose  = &Key{Label: "← → tab", Word: "choose"}
+	Cycle   = &Key{Label: "← →", Word: "change", Names: []string{"left", "right", " "}}
 	Tick    = &Key{Label: "space", Word: "tick", Names: []string{" "}}
 	Clear   = &Key{Label: "^u", Word: "clear", Names: []string{"ctrl+u"}}
 	// Interrupt ends the console from anywhere.

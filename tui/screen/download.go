@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -17,45 +19,72 @@ import (
 )
 
 const (
-	pathField = "path"
-	noFile    = "the package has no file until it is picked"
+	pathField     = "path"
+	onThisMachine = "on the machine that runs this console"
+	noFile        = "the package has no file until it is picked"
 )
 
-func (d *desk) downloadAction(pkg model.Package) ui.Action {
-	return action(keys.Download, unless(pkg.PullStatus.Ready(), noFile), func() tea.Cmd {
-		size := people(pkg.PeopleNumber) + ", " + display.Bytes(pkg.Bytes)
-		d.Show(widget.NewForm(d.Env, widget.FormSpec[string]{
-			Title: "Download " + model.Quote(pkg.PackageName),
-			About: size + ", unmasked. The audit log records the download.",
-			Fields: []widget.Field{{
-				Name: pathField, Label: "File", Proposed: string(pkg.PackageCode) + ".csv", Hint: "on the machine that runs this console",
-			}},
+func (s selection) downloadAction(format model.FileFormat) ui.Action {
+	return s.offer(keys.Download, noFile, isReady, func(fit []model.Package) tea.Cmd {
+		var bytes int64
+		for _, pkg := range fit {
+			bytes += pkg.Bytes
+		}
+		size := people(headTotal(fit)) + unless(format != model.FormatCSV, ", "+display.Bytes(bytes))
+		fileName := func(pkg model.Package) string { return string(pkg.PackageCode) + "." + string(format) }
+		field := widget.Field{Name: pathField, Label: "File", Proposed: fileName(fit[0]), Hint: onThisMachine + "; .csv or .xlsx"}
+		if len(fit) > 1 {
+			field = widget.Field{Name: pathField, Label: "Folder", Proposed: ".", Hint: onThisMachine + "; each is CODE." + string(format)}
+		}
+		written := map[string]bool{} // A second try goes on where the first stopped.
+		s.Show(widget.NewForm(s.Env, widget.FormSpec[string]{
+			Title:  "Download " + named(fit),
+			About:  size + ", unmasked. The audit log records the download." + s.leftOut(fit),
+			Fields: []widget.Field{field},
 			Submit: func(values map[string]string) ui.Work[string] {
-				return func(ctx context.Context) (string, error) { return d.download(ctx, pkg, values[pathField]) }
+				return func(ctx context.Context) (string, error) {
+					target, err := filepath.Abs(values[pathField])
+					if err != nil {
+						return "", err
+					}
+					if len(fit) == 1 {
+						return target, s.download(ctx, fit[0], target, format)
+					}
+					for _, pkg := range fit {
+						if path := filepath.Join(target, fileName(pkg)); !written[path] {
+							if err := s.download(ctx, pkg, path, format); err != nil {
+								return "", err
+							}
+							written[path] = true
+						}
+					}
+					return target, nil
+				}
 			},
-			Done: func(path string, _ bool) tea.Cmd { return d.Done("Wrote " + size + " to " + path) },
+			Done: func(path string, _ bool) tea.Cmd { return s.Done("Wrote " + people(headTotal(fit)) + " to " + path) },
 		}))
 		return nil
 	})
 }
 
 // download writes the file whole or not at all, readable only by its owner, and never over another.
-func (d *desk) download(ctx context.Context, pkg model.Package, typed string) (string, error) {
-	path, err := filepath.Abs(typed)
-	if err != nil {
-		return "", err
+// The path's ending overrules the format.
+func (d *desk) download(ctx context.Context, pkg model.Package, path string, format model.FileFormat) error {
+	fetch := func(to io.Writer) error { return d.API.Download(ctx, pkg, to) }
+	if ending := strings.ToLower(filepath.Ext(path)); ending == ".xlsx" || format == model.FormatXLSX && ending != ".csv" {
+		fetch = func(to io.Writer) error { return d.API.DownloadWorkbook(ctx, pkg.PackageCode, to) }
 	}
 	if _, err := os.Lstat(path); err == nil {
-		return "", model.Invalid(pathField, "%s exists already; give another name", path)
+		return model.Invalid(pathField, "%s exists already; give another name", path)
 	}
 	partial, err := os.CreateTemp(filepath.Dir(path), ".crowdpick-*.part")
 	if err != nil {
-		return "", model.Invalid(pathField, "cannot write in %s (%v); choose another folder", filepath.Dir(path), errors.Unwrap(err))
+		return model.Invalid(pathField, "cannot write in %s (%v); choose another folder", filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(partial.Name())
-	if err := errors.Join(d.API.Download(ctx, pkg, partial), partial.Sync(), partial.Close()); err != nil {
-		return "", fmt.Errorf("nothing was written: %w", err)
+	if err := errors.Join(fetch(partial), partial.Sync(), partial.Close()); err != nil {
+		return fmt.Errorf("%s was not written: %w", filepath.Base(path), err)
 	}
 	// Unlike a rename, a link fails if the name was taken meanwhile.
-	return path, os.Link(partial.Name(), path)
+	return os.Link(partial.Name(), path)
 }

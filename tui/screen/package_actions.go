@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -80,6 +81,15 @@ func named(packages []model.Package) string {
 	return plural(len(packages), "package", "packages")
 }
 
+func isReady(pkg model.Package) bool { return pkg.PullStatus.Ready() }
+
+func headTotal(packages []model.Package) (total int64) {
+	for _, pkg := range packages {
+		total += pkg.PeopleNumber
+	}
+	return total
+}
+
 func (s selection) leftOut(fit []model.Package) string {
 	return unless(len(fit) == len(s.packages), fmt.Sprintf(" It does not apply to %d of the marked.", len(s.packages)-len(fit)))
 }
@@ -138,11 +148,7 @@ func (s selection) askCancel(fit []model.Package) tea.Cmd {
 }
 
 func (s selection) askDelete(fit []model.Package) tea.Cmd {
-	var total int64
-	for _, pkg := range fit {
-		total += pkg.PeopleNumber
-	}
-	text := fmt.Sprintf("Delete %s, with %s? Record and file go for good.%s", named(fit), people(total), s.leftOut(fit))
+	text := fmt.Sprintf("Delete %s, with %s? Record and file go for good.%s", named(fit), people(headTotal(fit)), s.leftOut(fit))
 	if len(fit) > 1 {
 		text += "\n\n" + roll(fit, func(pkg model.Package) string { return people(pkg.PeopleNumber) })
 	}
@@ -183,7 +189,8 @@ func (d *desk) openPackage(pkg model.Package) ui.Action {
 }
 
 func (d *desk) openRuleOf(pkg model.Package) ui.Action {
-	return action(keys.ToRule, unless(pkg.PackageCode != "", noPackage), func() tea.Cmd {
+	why := cmp.Or(unless(pkg.PackageCode != "", noPackage), unless(pkg.RuleID != 0, "no rule picked this package"))
+	return action(keys.ToRule, why, func() tea.Cmd {
 		return d.Open(newRuleDetail(d, pkg.RuleID, pkg.RuleName))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -20,6 +21,7 @@ type packageDetail struct {
 	desk   *desk
 	pkg    *ui.Loader[model.Package]
 	sample *ui.Loader[model.Sample]
+	family *ui.Loader[[]relative]
 	// sampled is the checksum of the file whose sample was asked for. A reveal is audited, so it is never repeated unasked.
 	sampled string
 	reveal  bool
@@ -33,7 +35,11 @@ func newPackageDetail(d *desk, known model.Package) *packageDetail {
 	p, code := &packageDetail{desk: d}, known.PackageCode
 	p.pkg = ui.NewLoader(d.Env, func() ui.Work[model.Package] {
 		return func(ctx context.Context) (model.Package, error) { return d.API.Package(ctx, code) }
-	}, p.sampleOnce)
+	}, func() tea.Cmd { return tea.Batch(p.sampleOnce(), p.family.Refresh()) })
+	p.family = ui.NewLoader(d.Env, func() ui.Work[[]relative] {
+		pkg := p.pkg.Value
+		return func(ctx context.Context) ([]relative, error) { return d.nearest(ctx, pkg) }
+	}, nil)
 	p.pkg.Value = known
 	p.sample = ui.NewLoader(d.Env, func() ui.Work[model.Sample] {
 		reveal := p.reveal
@@ -66,7 +72,8 @@ func (p *packageDetail) Refresh() tea.Cmd { return p.pkg.Refresh() }
 
 func (p *packageDetail) Follows(change model.Change) bool {
 	pkg := p.pkg.Value
-	return change.PackageCode == pkg.PackageCode || pkg.PullStatus == model.PullQueueing && change.Queue == pkg.Queue
+	related := change.Queue == model.OperationsQueue || slices.ContainsFunc(p.family.Value, func(r relative) bool { return r.PackageCode == change.PackageCode })
+	return related || change.PackageCode == pkg.PackageCode || pkg.PullStatus == model.PullQueueing && change.Queue == pkg.Queue
 }
 
 func (p *packageDetail) gone() bool { return model.CodeOf(p.pkg.Err) == model.CodeNotFound }
@@ -83,7 +90,7 @@ func (p *packageDetail) Actions() []ui.Action {
 	reveal.Word = unless(!p.reveal, "mask")
 	return slices.Concat(
 		barred(unless(!p.gone(), "the package was deleted"), slices.Concat(chosen.pickActions(), []ui.Action{
-			p.desk.openLog(pkg), reveal, p.desk.downloadAction(pkg), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
+			p.desk.openLog(pkg), p.operateAction(chosen, doomed), p.lineageAction(), reveal, chosen.downloadAction(model.FormatCSV), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
 		})...),
 		p.Pane.Actions(),
 		[]ui.Action{
@@ -97,6 +104,17 @@ func (p *packageDetail) Actions() []ui.Action {
 	)
 }
 
+// operateAction leaves the screen only after a delete.
+func (p *packageDetail) operateAction(chosen, doomed selection) ui.Action {
+	return action(keys.Operate, "", func() tea.Cmd { return chosen.menu(doomed.deleteAction(), func([]model.Package) {}) })
+}
+
+func (p *packageDetail) lineageAction() ui.Action {
+	open := p.desk.openLineage(p.pkg.Value)
+	open.Why = unless(len(p.family.Value) > 0 || !p.family.Loaded, "it was made from no package, and none was made from it")
+	return open
+}
+
 func (p *packageDetail) View(width, height int) []string {
 	if !p.pkg.Loaded || p.gone() {
 		return p.Pane.View(p.Title(), widget.Pending(p.pkg.Err, widget.Inner(width)), width, height)
@@ -107,7 +125,9 @@ func (p *packageDetail) View(width, height int) []string {
 		doc.Field("Push", widget.Faint(fmt.Sprintf("· %d %s", pkg.PushStatus, pkg.PushStatus)))
 		d.describeState(doc, pkg)
 		d.describeOrigin(doc, pkg)
+		builder.DescribeFinishing(doc, model.RuleSpec{TagExcludeCondition: pkg.TagExclusion, Cut: pkg.PendingCut})
 		doc.Field("SHA-256", widget.Faint(pkg.SHA256))
+		d.describeLineage(doc, p.family.Value, p.family.Err)
 		d.describeTimeline(doc, pkg)
 		d.describeAttempts(doc, pkg)
 		if pkg.PullStatus.Ready() {

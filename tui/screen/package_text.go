@@ -10,6 +10,7 @@ import (
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/widget"
 )
@@ -31,6 +32,8 @@ func byWhom(by string) string { return unless(by == "" || by == model.BySystem, 
 // describeState adds what matters at the package's status.
 func (d *desk) describeState(doc *widget.Doc, pkg model.Package) {
 	switch {
+	case pkg.PullStatus == model.PullDistincting:
+		doc.Field("Now", widget.Styled(theme.Accent, "checking "+people(pkg.PeopleNumber)+" against the tagged packages"))
 	case pkg.Progress != nil:
 		d.describeProgress(doc, *pkg.Progress)
 	case pkg.PullStatus == model.PullQueueing:
@@ -69,15 +72,22 @@ func (d *desk) describeProgress(doc *widget.Doc, progress model.Progress) {
 }
 
 func (d *desk) describeOrigin(doc *widget.Doc, pkg model.Package) {
-	doc.Field("Rule", widget.Plain(fmt.Sprintf("%s, version %d", pkg.RuleName, pkg.RuleVersion)))
+	doc.Field("Origin", widget.Plain(unless(pkg.Origin == model.OriginRule, display.Origin(pkg))))
+	doc.Field("Tags", tagsOf(pkg))
+	doc.Field("Rule", widget.Plain(unless(pkg.RuleID == 0, fmt.Sprintf("%s, version %d", pkg.RuleName, pkg.RuleVersion))))
 	doc.Field("Code", widget.Plain(string(pkg.PackageCode)))
-	doc.Field("Asked", widget.Plain(fmt.Sprintf("%s%s, priority %d, queue %s", d.Clock(pkg.CreatedAt), byWhom(pkg.Operator), pkg.Priority, pkg.Queue)))
+	queued := unless(pkg.Queue == "", fmt.Sprintf(", priority %d, queue %s", pkg.Priority, pkg.Queue))
+	doc.Field("Asked", widget.Plain(d.Clock(pkg.CreatedAt)+", for "+pkg.Operator+queued))
+}
+
+func tagsOf(pkg model.Package) widget.Span {
+	return widget.Styled(theme.Accent, builder.Join(pkg.Tags))
 }
 
 func describeFunnel(doc *widget.Doc, counts model.Counts) {
 	const barWidth = 20
 	step := func(label string, n int64, bar widget.Span) {
-		bar.Text = display.Bar(float64(n)/float64(counts.Read), barWidth)
+		bar.Text = display.Bar(float64(n)/float64(max(counts.Read, 1)), barWidth)
 		doc.Add(widget.Plain(fmt.Sprintf("%-14s %13s  ", label, display.Count(n))), bar)
 	}
 	doc.Heading("Funnel", "")

@@ -25,9 +25,13 @@ func packageID(pkg model.Package) string { return string(pkg.PackageCode) }
 
 // newPackages lists the packages within scope.
 func newPackages(d *desk, title string, scope model.PackageFilter) *packages {
-	return &packages{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Package]{
+	return &packages{desk: d, List: widget.NewList(d.Env, d.packageList(title, scope))}
+}
+
+func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListSpec[model.Package] {
+	return widget.ListSpec[model.Package]{
 		Title: title, ID: packageID, HasFaults: true, HasMarks: true, Summary: d.summarise,
-		Empty: "No packages yet. Go to Rules, choose a rule and press " + keys.Generate.Label + " to generate one.",
+		Empty: "No packages yet. Go to Rules, choose a rule and press " + keys.Generate.Label + " to generate one, or press " + keys.New.Label + " to upload a file.",
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Package], error) {
 			filter := scope
 			filter.Page, filter.Search, filter.Faults = query.Page, query.Search, query.Faults
@@ -37,13 +41,19 @@ func newPackages(d *desk, title string, scope model.PackageFilter) *packages {
 			{Title: "NAME", Names: true, Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
 			{Title: "PULL", Width: 30, Cell: d.pull},
 			{Title: "PEOPLE", Width: 10, Right: true, Cell: d.headcount},
-			{Title: "RULE", Width: 16, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.RuleName) }},
+			{Title: "TAGS", Width: 12, Grow: 1, Extra: true, Cell: tagsOf},
+			{Title: "FROM", Width: 12, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span {
+				if pkg.RuleID == 0 || pkg.Operation != nil {
+					return widget.Faint(string(pkg.Origin))
+				}
+				return widget.Plain(pkg.RuleName)
+			}},
 			{Title: "PRI", Width: 3, Right: true, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(strconv.Itoa(int(pkg.Priority))) }},
 			{Title: "QUEUE", Width: 12, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(string(pkg.Queue)) }},
 			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(pkg.Operator) }},
 			{Title: "AGE", Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.CreatedAt))) }},
 		},
-	})}
+	}
 }
 
 func (p *packages) Follows(change model.Change) bool { return change.Kind == model.ChangePackage }
@@ -53,8 +63,9 @@ func (p *packages) Actions() []ui.Action {
 	chosen := selection{p.desk, p.Targets(), p.Unmark}
 	return slices.Concat(
 		[]ui.Action{p.desk.openPackage(current), p.desk.openLog(current)}, chosen.pickActions(),
-		barred(unless(ok, noPackage), p.desk.downloadAction(current), chosen.deleteAction()), p.List.Actions(),
-		[]ui.Action{p.desk.openRuleOf(current), chosen.copyAction()},
+		[]ui.Action{chosen.operateAction(func(made []model.Package) { p.Seek(packageID(made[0])) })}, p.Marks()[:1], []ui.Action{p.desk.uploadAction()},
+		barred(unless(ok, noPackage), chosen.downloadAction(model.FormatCSV), chosen.deleteAction()), p.List.Actions(),
+		[]ui.Action{p.desk.openRuleOf(current), p.desk.openLineage(current), chosen.copyAction()},
 	)
 }
 
@@ -62,10 +73,13 @@ func (d *desk) pull(pkg model.Package) widget.Span {
 	return widget.Styled(theme.Pull(pkg), display.Pull(d.Live(pkg), d.Now))
 }
 
-// headcount is faint while it still grows.
+// headcount is faint while it may still change.
 func (d *desk) headcount(pkg model.Package) widget.Span {
 	if pkg.PullStatus.Ready() {
 		return widget.Plain(display.Count(pkg.PeopleNumber))
+	}
+	if pkg.PullStatus == model.PullDistincting {
+		return widget.Faint(display.Count(pkg.PeopleNumber))
 	}
 	if progress := d.Live(pkg).Progress; progress != nil && !onCluster(*progress) {
 		return widget.Faint(display.Count(progress.Counts.Written))

@@ -3,7 +3,6 @@ package screen
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -15,30 +14,22 @@ import (
 	"crowdpick/tui/widget"
 )
 
-const (
-	nameField     = "packageName"
-	priorityField = "priority"
-	// nameStamp makes a proposed name unique to the second.
-	nameStamp = " 0102-150405"
-)
-
 func (d *desk) generateAction(rule model.Rule) ui.Action {
 	return ui.Do(keys.Generate, func() {
-		name := model.Shorten(rule.RuleName, model.MaxNameLength-len(nameStamp)-1) + d.Now.Format(nameStamp)
 		d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Package]{
 			Title: "Generate from " + model.Quote(rule.RuleName),
 			About: rule.Words,
 			Fields: []widget.Field{
-				{Name: nameField, Label: "Name", Proposed: name, Hint: "type to replace it, or use ← to edit it"},
-				{Name: priorityField, Label: "Priority", Proposed: strconv.Itoa(int(model.DefaultPriority)), Hint: priorityRange},
+				nameInput(d.stamped(rule.RuleName)),
+				priorityInput(model.DefaultPriority),
 			},
 			Submit: func(values map[string]string) ui.Work[model.Package] {
 				return ui.Limited(func(ctx context.Context) (model.Package, error) {
-					priority, err := strconv.Atoi(values[priorityField])
+					priority, err := readPriority(values)
 					if err != nil {
-						return model.Package{}, model.Invalid(priorityField, "%s is not a number; use %s", model.Quote(values[priorityField]), priorityRange)
+						return model.Package{}, err
 					}
-					return d.API.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: values[nameField], Priority: new(model.Priority(priority))})
+					return d.API.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: values[nameField], Priority: priority})
 				})
 			},
 			Done: func(pkg model.Package, stillOpen bool) tea.Cmd {
@@ -51,8 +42,6 @@ func (d *desk) generateAction(rule model.Rule) ui.Action {
 		}))
 	})
 }
-
-var priorityRange = fmt.Sprintf("%d (last) to %d (first)", model.MinPriority, model.MaxPriority)
 
 func (d *desk) editAction(rule model.Rule) ui.Action {
 	return action(keys.Edit, "", func() tea.Cmd { return builder.Open(d.Env, rule, rule.RuleSpec, func(model.Rule) {}) })
@@ -68,7 +57,7 @@ func (d *desk) historyAction(rule model.Rule) ui.Action {
 
 func (d *desk) deleteRuleAction(rule model.Rule, deleted func()) ui.Action {
 	name := model.Quote(rule.RuleName)
-	why := unless(!rule.IsUse, "packages refer to this rule; "+keys.ToRuns.Label+" lists them, so that you can delete them first")
+	why := unless(!rule.IsUse, "packages refer to this rule, or a schedule does; "+keys.ToRuns.Label+" lists the packages, so that you can delete them first")
 	remove := ui.Limited(func(ctx context.Context) (model.Rule, error) { return d.API.DeleteRule(ctx, rule.RuleID) })
 	return action(keys.Delete, why, func() tea.Cmd {
 		text := fmt.Sprintf("Delete the rule %s for good, with its %s? No package refers to it.", name, plural(rule.Version, "version", "versions"))

@@ -52,9 +52,9 @@ func newRules(d *desk) *rules {
 	})}
 }
 
-// Follows takes in the packages that come and go, since they decide whether a rule is in use.
+// Follows takes in the packages and schedules that come and go, since they decide whether a rule is in use.
 func (r *rules) Follows(change model.Change) bool {
-	return change.Kind == model.ChangeRule || change.Event == model.EventQueued || change.Event == model.EventDeleted
+	return change.Kind == model.ChangeRule || change.Kind == model.ChangeSchedule || change.Event == model.EventQueued || change.Event == model.EventDeleted
 }
 
 func (r *rules) Actions() []ui.Action {
@@ -64,7 +64,7 @@ func (r *rules) Actions() []ui.Action {
 	return slices.Concat(
 		barred(why,
 			action(keys.Open, "", func() tea.Cmd { return d.Open(newRuleDetail(d, rule.RuleID, rule.RuleName)) }),
-			d.generateAction(rule), d.editAction(rule)),
+			d.generateAction(rule), d.editAction(rule), d.scheduleAction(rule)),
 		[]ui.Action{action(keys.New, "", func() tea.Cmd {
 			return builder.Open(d.Env, model.Rule{}, model.RuleSpec{}, func(saved model.Rule) { r.Seek(ruleID(saved)) })
 		})},
@@ -86,5 +86,6 @@ func (d *desk) describeRule(doc *widget.Doc, rule model.Rule) {
 	if rule.Limit != nil {
 		doc.Field("Limit", widget.Plain("the first "+display.Count(*rule.Limit)))
 	}
+	builder.DescribeFinishing(doc, rule.RuleSpec)
 	doc.Field("Version", widget.Plain(fmt.Sprintf("%d, saved %s%s", rule.Version, d.Clock(rule.UpdatedAt), byWhom(rule.UpdatedBy))))
 }

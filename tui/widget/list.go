@@ -79,8 +79,8 @@ func (l *List[T]) Seek(id string) { l.sought = id }
 func (l *List[T]) plan() ui.Work[model.List[T]] {
 	deepest, anchor := -1, ""
 	for i, row := range l.rows {
-		if id := l.ID(row); i == l.cursor || l.marked[id] {
-			deepest, anchor = i, id
+		if i == l.cursor || l.isMarked(row) {
+			deepest, anchor = i, l.ID(row)
 		}
 	}
 	l.planned = deepest

@@ -29,7 +29,7 @@ func (d *Doc) Sample(sample model.Sample, from int) (more bool) {
 	d.Add(Styled(theme.Heading, "Sample"), state, Faint(part))
 	d.Lines = append(d.Lines, grid...)
 	if len(rows) == 0 {
-		d.Add(Faint("The rule selected nobody."))
+		d.Add(Faint("There is nobody in it."))
 	}
 	return shown < len(header)
 }

@@ -36,9 +36,10 @@ type Table[T any] struct {
 	Columns []Column[T]
 	ID      func(T) string
 
-	rows                []T
-	marked              map[string]bool
-	cursor, top, height int
+	rows []T
+	// marked numbers the marks in the order in which they were made, of which there have been marks.
+	marked                     map[string]int
+	marks, cursor, top, height int
 }
 
 // Set replaces the rows. A mark on a row that is gone goes too, so no action reaches an unseen item.
@@ -55,7 +56,7 @@ func (t *Table[T]) Set(rows []T) {
 			t.cursor = at
 		}
 	}
-	maps.DeleteFunc(t.marked, func(id string, _ bool) bool { _, found := places[id]; return !found })
+	maps.DeleteFunc(t.marked, func(id string, _ int) bool { _, found := places[id]; return !found })
 	t.rows = rows
 	t.move(0)
 }
@@ -71,13 +72,17 @@ func (t *Table[T]) Current() (row T, ok bool) {
 	return t.rows[t.cursor], true
 }
 
-// Targets gives the rows that an action applies to: those marked, or else the one under the cursor.
+// Targets gives the rows that an action applies to: those marked, in the order marked, or else the one under the cursor.
 func (t *Table[T]) Targets() []T {
 	if current, ok := t.Current(); ok && len(t.marked) == 0 {
 		return []T{current}
 	}
-	return slices.DeleteFunc(slices.Clone(t.rows), func(row T) bool { return !t.marked[t.ID(row)] })
+	targets := slices.DeleteFunc(slices.Clone(t.rows), func(row T) bool { return !t.isMarked(row) })
+	slices.SortFunc(targets, func(a, b T) int { return t.marked[t.ID(a)] - t.marked[t.ID(b)] })
+	return targets
 }
+
+func (t *Table[T]) isMarked(row T) bool { return t.marked[t.ID(row)] > 0 }
 
 // Unmark clears the marks.
 func (t *Table[T]) Unmark() { t.marked = nil }
@@ -103,13 +108,16 @@ func (t *Table[T]) Marks() []ui.Action {
 
 func (t *Table[T]) mark(row T) {
 	if t.marked == nil {
-		t.marked = map[string]bool{}
+		t.marked = map[string]int{}
 	}
-	t.marked[t.ID(row)] = true
+	if !t.isMarked(row) {
+		t.marks++
+		t.marked[t.ID(row)] = t.marks
+	}
 }
 
 func (t *Table[T]) toggle() {
-	if row := t.rows[t.cursor]; t.marked[t.ID(row)] {
+	if row := t.rows[t.cursor]; t.isMarked(row) {
 		delete(t.marked, t.ID(row))
 	} else {
 		t.mark(row)
@@ -153,7 +161,7 @@ func (t *Table[T]) View(width, height int) []string {
 
 func (t *Table[T]) line(at int, columns []Column[T]) string {
 	spans := []Span{Styled(theme.Accent, " "), Styled(theme.Warning, " ")}
-	if t.marked[t.ID(t.rows[at])] {
+	if t.isMarked(t.rows[at]) {
 		spans[1].Text = "*"
 	}
 	for i, column := range columns {

@@ -1,0 +1,129 @@
+package builder
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// Join writes a list as forms take it.
+func Join(items []string) string { return strings.Join(items, ", ") }
+
+// Split reads a list that is typed with commas.
+func Split(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Resplit is Split for a list that was proposed. Left as it was, it keeps any item with a comma whole.
+func Resplit(text string, proposed []string) []string {
+	if text == Join(proposed) {
+		return proposed
+	}
+	return Split(text)
+}
+
+// DescribeFinishing adds what happens to a rule's package once it is picked.
+func DescribeFinishing(doc *widget.Doc, spec model.RuleSpec) {
+	doc.Field("Tag dedup", widget.Plain(tagExclusionWords(spec.TagExcludeCondition)))
+	doc.Field("Tags", widget.Plain(Join(spec.Tags)))
+	if spec.Cut != nil {
+		doc.Field("Cut", widget.Plain(display.Cut(*spec.Cut)))
+	}
+}
+
+func tagExclusionWords(exclusion *model.TagExclusion) string {
+	if exclusion == nil {
+		return ""
+	}
+	return "drops " + display.TagExclusion(*exclusion)
+}
+
+// askValues asks for a setting in a form. read gives what apply puts in the draft.
+func askValues[T any](b *builder, title, about string, fields []widget.Field, read func(map[string]string) (T, error), apply func(T)) tea.Cmd {
+	b.Show(widget.NewForm(b.Env, widget.FormSpec[T]{
+		Title: title, About: about, Fields: fields,
+		Submit: func(values map[string]string) ui.Work[T] {
+			return func(context.Context) (T, error) { return read(values) }
+		},
+		Done: func(value T, _ bool) tea.Cmd { return b.change(func() { apply(value) }) },
+	}))
+	return nil
+}
+
+func (b *builder) tagsRow() row {
+	const hint = "Each of the rule's packages gets these tags."
+	keys := &b.draft.Keys
+	return setting("Tags", "tags", Join(keys.Tags), "none", hint, func() tea.Cmd {
+		tags := keys.Tags
+		return askValues(b, "Tags", hint, []widget.Field{{Name: "tags", Label: "Tags", Proposed: Join(tags), Hint: "with commas between them"}},
+			func(values map[string]string) ([]string, error) { return Resplit(values["tags"], tags), nil },
+			func(tags []string) { b.draft.Keys.Tags = tags })
+	}, func() { keys.Tags = nil })
+}
+
+func (b *builder) cutRow() row {
+	const hint = "Each package is also cut into parts, once it is ready."
+	keys := &b.draft.Keys
+	cut, words := model.Cut{}, ""
+	if keys.Cut != nil {
+		cut, words = *keys.Cut, display.Cut(*keys.Cut)
+	}
+	return setting("Cut", "cut", words, "none", hint, func() tea.Cmd {
+		return askValues(b, "Cut", hint, CutFields(cut, "one of the columns that the rule writes"), ReadCut, func(cut model.Cut) { b.draft.Keys.Cut = &cut })
+	}, func() { keys.Cut = nil })
+}
+
+func (b *builder) tagExclusionRow() row {
+	const hint = "Drops the people who are in other finished packages with any of some tags."
+	keys := &b.draft.Keys
+	var was model.TagExclusion
+	if keys.TagExcludeCondition != nil {
+		was = *keys.TagExcludeCondition
+	}
+	read := func(values map[string]string) (*model.TagExclusion, error) {
+		exclusion := &model.TagExclusion{Tags: Resplit(values["tags"], was.Tags), Fields: Resplit(values["fields"], was.Fields)}
+		if len(exclusion.Tags) == 0 {
+			return nil, model.Invalid("tags", "is missing; name a tag, or close this and clear the setting with x")
+		}
+		if values["withinDays"] == "" {
+			return exclusion, nil
+		}
+		days, err := readCount(values, "withinDays")
+		exclusion.WithinDays = days
+		return exclusion, err
+	}
+	return setting("Tag dedup", "tagExcludeCondition", tagExclusionWords(keys.TagExcludeCondition), "none", hint, func() tea.Cmd {
+		return askValues(b, "Tag dedup", hint, []widget.Field{
+			{Name: "tags", Label: "Tags", Proposed: Join(was.Tags), Hint: "with commas between them"},
+			{Name: "withinDays", Label: "Days", Proposed: countText(was.WithinDays), Hint: "only packages this recent; empty for any age"},
+			{Name: "fields", Label: "Compare", Proposed: Join(was.Fields), Hint: "the columns that identify a person; empty for those of Distinct"},
+		}, read, func(exclusion *model.TagExclusion) { b.draft.Keys.TagExcludeCondition = exclusion })
+	}, func() { keys.TagExcludeCondition = nil })
+}
+
+func countText(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func readCount(values map[string]string, name string) (int, error) {
+	n, err := strconv.Atoi(strings.ReplaceAll(values[name], ",", ""))
+	if err != nil || n < 1 {
+		return 0, model.Invalid(name, "%s is not a whole number from 1; type one", model.Quote(values[name]))
+	}
+	return n, nil
+}

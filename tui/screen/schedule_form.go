@@ -1,0 +1,111 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/model"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const byCron = "a cron line"
+
+var weekdays = []string{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}
+
+func scheduleFields(pushType model.PushType, was model.ScheduleSpec) []widget.Field {
+	cron := func(values map[string]string) bool { return values["by"] == byCron }
+	calendar := func(only model.PushType) func(map[string]string) bool {
+		return func(values map[string]string) bool { return !cron(values) && only == pushType }
+	}
+	usual := map[model.PushType]string{model.PushWeekly: "the weekday", model.PushMonthly: "the day of the month"}[pushType]
+	priority := model.DefaultPriority
+	if was.Priority != nil {
+		priority = *was.Priority
+	}
+	return []widget.Field{
+		{Name: "by", Label: "By", Proposed: unless(was.Cron == "", byCron), Choices: []string{cmp.Or(usual, "the time of day"), byCron}, Hint: "→ for " + byCron + ", and back"},
+		{Name: "weekday", Label: "Weekday", Proposed: weekdays[max(was.Weekday-1, 0)], Choices: weekdays, When: calendar(model.PushWeekly)},
+		{Name: "dayOfMonth", Label: "Day", Proposed: strconv.Itoa(max(was.DayOfMonth, 1)), Hint: "1 to 31; in a shorter month, its last day", When: calendar(model.PushMonthly)},
+		{Name: "time", Label: "Time", Proposed: cmp.Or(was.Time, "09:00"), Hint: "on the 24-hour clock", When: calendar(pushType)},
+		{Name: "cron", Label: "Cron", Proposed: was.Cron, Hint: "minute hour day month weekday, such as 30 9 * * 1-5", When: cron},
+		{Name: "timezone", Label: "Zone", Proposed: was.Timezone, Hint: "such as Asia/Shanghai; empty for the server's"},
+		{Name: "firstDate", Label: "From", Proposed: was.FirstDate, Hint: "the first date, as YYYY-MM-DD; empty for now"},
+		{Name: "lastDate", Label: "Until", Proposed: was.LastDate, Hint: "the last date, as YYYY-MM-DD; empty for no end"},
+		{Name: "namePattern", Label: "Names", Proposed: was.NamePattern, Hint: "with {rule}, {date} and {time}; empty for the default"},
+		priorityInput(priority),
+	}
+}
+
+// readSchedule puts the form's values in a spec, and keeps what the form does not ask for.
+func readSchedule(spec model.ScheduleSpec, values map[string]string) (_ model.ScheduleSpec, err error) {
+	spec.Time, spec.Cron, spec.Timezone, spec.NamePattern = values["time"], values["cron"], values["timezone"], values["namePattern"]
+	spec.FirstDate, spec.LastDate = values["firstDate"], values["lastDate"]
+	spec.Weekday, spec.DayOfMonth = slices.Index(weekdays, values["weekday"])+1, 0
+	if values["by"] == byCron && spec.Cron == "" {
+		return spec, model.Invalid("cron", "is missing; give five fields, such as 30 9 * * 1-5")
+	}
+	if day, asked := values["dayOfMonth"]; asked {
+		if spec.DayOfMonth, err = strconv.Atoi(day); err != nil {
+			return spec, model.Invalid("dayOfMonth", "%s is not a number; use 1 to 31", model.Quote(day))
+		}
+	}
+	spec.Priority, err = readPriority(values)
+	return spec, err
+}
+
+// askSchedule edits a schedule, or adds one if was has no ID. It is saved only once its next times have been seen.
+func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model.Schedule)) tea.Cmd {
+	was.RuleID = rule.RuleID
+	var form *widget.Form[model.Schedule]
+	save := func(spec model.ScheduleSpec) tea.Cmd {
+		return ui.Call(d.Env, ui.Limited(func(ctx context.Context) (model.Schedule, error) {
+			if was.ScheduleID == "" {
+				return d.API.AddSchedule(ctx, spec)
+			}
+			return d.API.UpdateSchedule(ctx, model.Schedule{ScheduleID: was.ScheduleID, Version: was.Version, ScheduleSpec: spec})
+		}), func(schedule model.Schedule, err error) tea.Cmd {
+			if err != nil {
+				form.Reopen(err)
+				return nil
+			}
+			saved(schedule)
+			return d.Done("Scheduled " + model.Quote(rule.RuleName) + ": " + schedule.Words + ".")
+		})
+	}
+	form = widget.NewForm(d.Env, widget.FormSpec[model.Schedule]{
+		Title: "Schedule " + model.Quote(rule.RuleName), About: "You see its next five times before it is saved.",
+		Fields: scheduleFields(rule.PushType, was.ScheduleSpec),
+		Submit: func(values map[string]string) ui.Work[model.Schedule] {
+			return ui.Limited(func(ctx context.Context) (model.Schedule, error) {
+				spec, err := readSchedule(was.ScheduleSpec, values)
+				if err != nil {
+					return model.Schedule{}, err
+				}
+				return d.API.PreviewSchedule(ctx, spec)
+			})
+		},
+		Done: func(preview model.Schedule, stillOpen bool) tea.Cmd {
+			if !stillOpen {
+				return nil
+			}
+			text := preview.Words + "\n" + unless(len(preview.NextRuns) > 0, "\nIt has no time left to run.")
+			for _, at := range preview.NextRuns {
+				text += "\n• " + d.due(preview, at)
+			}
+			text += unless(!was.Paused, "\n\nIt stays paused until you resume it.")
+			change := widget.Choice{Label: "Change", Run: func() tea.Cmd { form.Reopen(nil); return nil }}
+			question := widget.NewQuestion(d.Env, "Next runs of "+model.Quote(rule.RuleName), text,
+				widget.Choice{Label: "Save", Run: func() tea.Cmd { return save(preview.ScheduleSpec) }}, change)
+			question.Dismissed = change
+			d.Show(question)
+			return nil
+		},
+	})
+	d.Show(form)
+	return nil
+}

@@ -1,0 +1,178 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const dueLayout = "Mon 2006-01-02 15:04"
+
+// schedules answers "what runs next, and how did the last runs go?".
+type schedules struct {
+	*widget.List[model.Schedule]
+	desk *desk
+}
+
+func scheduleID(schedule model.Schedule) string { return string(schedule.ScheduleID) }
+
+func newSchedules(d *desk) *schedules {
+	return &schedules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Schedule]{
+		Title: "Schedules", ID: scheduleID, HasFaults: true,
+		Empty: "No schedules yet. Press " + keys.New.Label + " here, or " + keys.Save.Label + " on a rule.",
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Schedule], error) {
+			return d.API.Schedules(ctx, model.ScheduleFilter{Page: query.Page, Search: query.Search, Faults: query.Faults})
+		},
+		Summary: func(doc *widget.Doc, schedule model.Schedule) string {
+			d.describeSchedule(doc, schedule)
+			d.describeScheduleRuns(doc, schedule.Runs)
+			return schedule.RuleName
+		},
+		Columns: []widget.Column[model.Schedule]{
+			{Title: "RULE", Names: true, Width: 14, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
+			{Title: "WHEN", Width: 18, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.Words) }},
+			{Title: "NEXT", Width: 9, Cell: d.nextRun},
+			{Title: "LAST RUN", Width: 12, Cell: func(s model.Schedule) widget.Span {
+				if len(s.Runs) == 0 {
+					return widget.Faint("none yet")
+				}
+				return runOutcome(s.Runs[0])
+			}},
+			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(s model.Schedule) widget.Span { return widget.Faint(s.Operator) }},
+		},
+	})}
+}
+
+// followsSchedules takes in packages too, since each run shows the state of its own.
+func followsSchedules(change model.Change) bool { return change.Kind != model.ChangeQueue }
+
+func (s *schedules) Follows(change model.Change) bool { return followsSchedules(change) }
+
+func (s *schedules) Actions() []ui.Action {
+	d := s.desk
+	current, ok := s.Current()
+	why := unless(ok, "there is no schedule under the cursor")
+	return slices.Concat(
+		barred(why, action(keys.Open, "", func() tea.Cmd { return d.Open(newScheduleDetail(d, current)) })),
+		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.chooseRule(func(saved model.Schedule) { s.Seek(scheduleID(saved)) }) })},
+		barred(why, d.scheduleActions(current, func() {})...), s.List.Actions(),
+	)
+}
+
+func (d *desk) nextRun(schedule model.Schedule) widget.Span {
+	switch {
+	case schedule.Paused:
+		return widget.Styled(theme.Warning, "‖ paused")
+	case schedule.Waiting != "":
+		return widget.Styled(theme.Warning, "! waiting")
+	case len(schedule.NextRuns) == 0:
+		return widget.Faint("· ended")
+	}
+	return widget.Plain("in " + display.Age(max(schedule.NextRuns[0].Sub(d.Now), 0)))
+}
+
+func runOutcome(run model.ScheduleRun) widget.Span {
+	switch {
+	case run.PackageCode == "":
+		return widget.Styled(theme.Bad, "✗ no package")
+	case run.PullStatus == model.PullNew:
+		return widget.Faint("· deleted")
+	case run.PullStatus.Ready():
+		return widget.Styled(theme.Good, "✓ "+display.Count(run.PeopleNumber))
+	}
+	return widget.Styled(theme.Status(run.PullStatus), display.Status(run.PullStatus))
+}
+
+// due writes a time in the schedule's zone, which is the one that its words use.
+func (d *desk) due(schedule model.Schedule, at time.Time) string {
+	zone := d.Now.Location()
+	if named, err := time.LoadLocation(schedule.Timezone); err == nil && schedule.Timezone != "" && named != time.Local {
+		zone = named
+	}
+	text := at.In(zone).Format(dueLayout)
+	if server := at.In(d.Now.Location()).Format(dueLayout); server != text {
+		return text + " (server: " + server + ")"
+	}
+	return text
+}
+
+func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule) {
+	doc.Field("When", widget.Plain(schedule.Words))
+	next := d.nextRun(schedule)
+	switch {
+	case schedule.Paused:
+		next.Text += "; " + keys.Pause.Label + " resumes it"
+	case schedule.Waiting != "":
+		next.Text += ": " + schedule.Waiting
+	case len(schedule.NextRuns) > 0:
+		next.Text = d.due(schedule, schedule.NextRuns[0]) + ", " + next.Text
+	}
+	doc.Field("Next", next)
+}
+
+func (d *desk) describeScheduleRuns(doc *widget.Doc, runs []model.ScheduleRun) {
+	for _, run := range runs {
+		outcome := runOutcome(run)
+		lead := widget.Line(widget.Faint(run.Due.In(d.Now.Location()).Format("01-02 15:04")+"  "), outcome, widget.Plain("  "))
+		doc.Hang(lead, widget.Plain(run.PackageName+unless(run.PackageName == "" || run.Remark == "", ": ")+run.Remark))
+	}
+}
+
+// scheduleDetail shows a schedule's next times and latest runs.
+type scheduleDetail struct {
+	widget.Pane
+	desk *desk
+	data *ui.Loader[model.Schedule]
+}
+
+func newScheduleDetail(d *desk, known model.Schedule) *scheduleDetail {
+	fetch := func(ctx context.Context) (model.Schedule, error) { return d.API.Schedule(ctx, known.ScheduleID) }
+	s := &scheduleDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[model.Schedule] { return fetch }, nil)}
+	s.data.Value = known
+	return s
+}
+
+func (s *scheduleDetail) Title() string                    { return "Schedule of " + model.Quote(s.data.Value.RuleName) }
+func (s *scheduleDetail) Refresh() tea.Cmd                 { return s.data.Refresh() }
+func (s *scheduleDetail) Follows(change model.Change) bool { return followsSchedules(change) }
+func (s *scheduleDetail) gone() bool                       { return model.CodeOf(s.data.Err) == model.CodeNotFound }
+
+func (s *scheduleDetail) Actions() []ui.Action {
+	own := s.desk.scheduleActions(s.data.Value, func() { s.desk.Leave(s) })
+	return slices.Concat(barred(unless(!s.gone(), "the schedule was deleted"), own...), s.Pane.Actions())
+}
+
+func (s *scheduleDetail) View(width, height int) []string {
+	if s.gone() {
+		return s.Pane.View(s.Title(), widget.Pending(s.data.Err, widget.Inner(width)), width, height)
+	}
+	d, schedule := s.desk, s.data.Value
+	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+		d.describeSchedule(doc, schedule)
+		for i, at := range schedule.NextRuns {
+			if i > 0 && !schedule.Paused {
+				doc.Field("", widget.Faint(d.due(schedule, at)))
+			}
+		}
+		doc.Field("Names", widget.Plain(schedule.NamePattern))
+		doc.Field("Operator", widget.Plain(schedule.Operator))
+		doc.Field("Code", widget.Plain(fmt.Sprintf("%s, version %d, saved %s", schedule.ScheduleID, schedule.Version, d.Clock(schedule.UpdatedAt))))
+	}, func(doc *widget.Doc) {
+		doc.Heading("Runs", unless(len(schedule.Runs) == 0, "newest first; "+keys.ToRuns.Label+" lists their packages"))
+		d.describeScheduleRuns(doc, schedule.Runs)
+		if len(schedule.Runs) == 0 {
+			doc.Text(theme.Plain, "None yet. Press "+keys.Generate.Label+" to run it now.")
+		}
+	})
+	return s.Pane.View(s.Title(), content, width, height)
+}

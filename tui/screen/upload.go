@@ -1,0 +1,80 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const (
+	fileField = "file"
+	yes, no   = "yes", "no"
+)
+
+func (d *desk) uploadAction() ui.Action {
+	upload := ui.Do(keys.New, func() {
+		workbook := func(values map[string]string) bool {
+			return strings.EqualFold(filepath.Ext(strings.TrimSpace(values[fileField])), ".xlsx")
+		}
+		var form *widget.Form[model.Upload]
+		form = widget.NewForm(d.Env, widget.FormSpec[model.Upload]{
+			Title: "Upload a package",
+			About: "CSV, TSV, xlsx, or a bare list of phones or ids. You see how it was read before anything is saved.",
+			Fields: []widget.Field{
+				{Name: fileField, Label: "File", Hint: onThisMachine},
+				{Name: "hasHead", Label: "Header", Choices: []string{"detect", yes, no}, Hint: "whether a row names the columns"},
+				{Name: "encoding", Label: "Encoding", Hint: "such as gbk; empty for the server's default", When: func(values map[string]string) bool { return !workbook(values) }},
+				{Name: "sheet", Label: "Sheet", Hint: "its name; may be left empty", When: workbook},
+			},
+			Submit: func(values map[string]string) ui.Work[model.Upload] {
+				options := model.UploadOptions{Encoding: values["encoding"], Sheet: values["sheet"], HasHead: map[string]string{yes: "true", no: "false"}[values["hasHead"]]}
+				return func(ctx context.Context) (model.Upload, error) { return d.upload(ctx, values[fileField], options) }
+			},
+			Done: func(upload model.Upload, stillOpen bool) tea.Cmd {
+				if !stillOpen {
+					return nil
+				}
+				return d.Open(newUploadPreview(d, upload, func() { form.Reopen(nil) }))
+			},
+		})
+		d.Show(form)
+	})
+	upload.Word = "upload"
+	return upload
+}
+
+func (d *desk) upload(ctx context.Context, path string, options model.UploadOptions) (model.Upload, error) {
+	info, err := os.Stat(path)
+	switch {
+	case path == "":
+		return model.Upload{}, model.Invalid(fileField, "is missing; type the file's path")
+	case err != nil:
+		return model.Upload{}, unreadable(path, err)
+	case !info.Mode().IsRegular():
+		return model.Upload{}, model.Invalid(fileField, "%s is not a file; give the path of one", path)
+	case info.Size() > model.MaxUploadBytes:
+		return model.Upload{}, model.Invalid(fileField, "has %s, and the limit is %s; split it", display.Bytes(info.Size()), display.Bytes(model.MaxUploadBytes))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return model.Upload{}, unreadable(path, err)
+	}
+	defer file.Close()
+	return d.API.Upload(ctx, filepath.Base(path), file, options)
+}
+
+func unreadable(path string, err error) error {
+	whole, _ := filepath.Abs(path) // Without it the message just has the path as typed.
+	return model.Invalid(fileField, "cannot read %s (%v); check the path", cmp.Or(whole, path), errors.Unwrap(err))
+}

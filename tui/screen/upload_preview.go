@@ -1,0 +1,189 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const (
+	plainKind = "plain"
+	noKey     = -1
+)
+
+// uploadPreview shows how a file was read, and lets the operator correct its columns and save it.
+type uploadPreview struct {
+	desk   *desk
+	upload model.Upload
+	// columns and key are as the operator wants them. The table's rows number the columns.
+	columns []model.Column
+	key     int
+	table   widget.Table[int]
+	pane    widget.Pane
+	// again returns to the form that the file was sent from.
+	again func()
+}
+
+func newUploadPreview(d *desk, upload model.Upload, again func()) *uploadPreview {
+	u := &uploadPreview{desk: d, upload: upload, columns: slices.Clone(upload.Columns), again: again}
+	u.key = slices.IndexFunc(u.columns, func(column model.Column) bool { return column.Name == upload.KeyField })
+	u.table = widget.Table[int]{ID: strconv.Itoa, Columns: []widget.Column[int]{
+		{Title: "COLUMN", Names: true, Width: 16, Grow: 1, Cell: func(at int) widget.Span { return widget.Plain(u.columns[at].Name) }},
+		{Title: "KIND", Width: 6, Cell: func(at int) widget.Span { return widget.Plain(cmp.Or(string(u.columns[at].Kind), plainKind)) }},
+		{Title: "KEY", Width: 3, Grow: 3, Cell: func(at int) widget.Span { return widget.Styled(theme.Accent, unless(at != u.key, "key")) }},
+	}}
+	rows := make([]int, len(u.columns))
+	for i := range rows {
+		rows[i] = i
+	}
+	u.table.Set(rows)
+	return u
+}
+
+func (u *uploadPreview) Title() string             { return "Upload of " + u.upload.FileName }
+func (u *uploadPreview) Refresh() tea.Cmd          { return nil }
+func (u *uploadPreview) Follows(model.Change) bool { return false }
+
+func (u *uploadPreview) Actions() []ui.Action {
+	change, options := ui.Do(keys.Open, u.askColumn), ui.Do(keys.Edit, func() { u.desk.Leave(u); u.again() })
+	change.Word, change.Why, options.Word = "change column", unless(len(u.columns) > 0, "the file has no column"), "read again"
+	pages := slices.DeleteFunc(u.pane.Actions(), func(move ui.Action) bool { return move.Key != keys.PageDown && move.Key != keys.PageUp })
+	moves := u.table.Moves()
+	for _, move := range moves { // The sample's columns lie left and right.
+		if sideways := map[*keys.Key]*keys.Key{keys.Up: keys.Left, keys.Down: keys.Right}[move.Key]; sideways != nil {
+			moves = append(moves, ui.Action{Key: sideways, Run: move.Run})
+		}
+	}
+	return slices.Concat([]ui.Action{ui.Do(keys.Save, u.askSave), change, options}, pages, moves)
+}
+
+func (u *uploadPreview) keyField() string {
+	if u.key == noKey {
+		return ""
+	}
+	return u.columns[u.key].Name
+}
+
+func (u *uploadPreview) askColumn() {
+	at, _ := u.table.Current()
+	column, others := u.columns[at], slices.Delete(slices.Clone(u.columns), at, at+1)
+	kinds := []string{plainKind}
+	for _, kind := range model.PersonalKinds {
+		kinds = append(kinds, string(kind))
+	}
+	u.desk.Show(widget.NewForm(u.desk.Env, widget.FormSpec[map[string]string]{
+		Title: "Column " + model.Quote(column.Name), About: "Operations match the columns of packages by name and kind.",
+		Fields: []widget.Field{
+			{Name: "kind", Label: "Kind", Proposed: string(column.Kind), Choices: kinds, Hint: "all but plain are masked on screen"},
+			{Name: "key", Label: "Key", Proposed: unless(at != u.key, yes), Choices: []string{no, yes}, Hint: "whether it identifies the person"},
+			{Name: "name", Label: "Name", Proposed: column.Name},
+		},
+		Submit: func(values map[string]string) ui.Work[map[string]string] {
+			return func(context.Context) (map[string]string, error) {
+				if values["name"] == "" || slices.ContainsFunc(others, func(other model.Column) bool { return other.Name == values["name"] }) {
+					return nil, model.Invalid("name", "is empty or taken; give one that no other column has")
+				}
+				return values, nil
+			}
+		},
+		Done: func(values map[string]string, _ bool) tea.Cmd {
+			u.columns[at].Name, u.columns[at].Kind = values["name"], model.FieldKind(unless(values["kind"] == plainKind, values["kind"]))
+			if values["key"] == yes {
+				u.key = at
+			} else if u.key == at {
+				u.key = noKey
+			}
+			return nil
+		},
+	}))
+}
+
+func (u *uploadPreview) askSave() {
+	const skip, distinctField = "drop those lines", "distinctFields"
+	d, upload := u.desk, u.upload
+	request := model.SaveUpload{UploadID: upload.UploadID, Columns: slices.Clone(u.columns), KeyField: new(u.keyField())}
+	d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Package]{
+		Title: "Save " + upload.FileName, About: u.size() + ".",
+		Fields: []widget.Field{
+			nameInput(strings.TrimSuffix(upload.FileName, filepath.Ext(upload.FileName))),
+			{Name: "skipProblems", Label: "Problems", Choices: []string{"refuse the file", skip}, Hint: "a person on a dropped line is not in the package",
+				When: func(map[string]string) bool { return upload.ProblemCount > 0 }},
+			{Name: tagsField, Label: "Tags", Hint: commas},
+			{Name: distinctField, Label: "Distinct", Hint: "of rows that agree on these columns the first is kept; empty for the key"},
+		},
+		Submit: func(values map[string]string) ui.Work[model.Package] {
+			request := request
+			request.PackageName, request.SkipProblems = values[nameField], values["skipProblems"] == skip
+			request.Tags, request.DistinctFields = builder.Split(values[tagsField]), builder.Split(values[distinctField])
+			return func(ctx context.Context) (model.Package, error) {
+				if upload.ProblemCount > 0 && !request.SkipProblems {
+					return model.Package{}, model.Invalid("skipProblems", "%s cannot be read; mend the file, or press → to drop them", plural(upload.ProblemCount, "line", "lines"))
+				}
+				return d.API.SaveUpload(ctx, request)
+			}
+		},
+		Done: func(pkg model.Package, stillOpen bool) tea.Cmd {
+			var open tea.Cmd
+			if d.Leave(u); stillOpen {
+				open = d.Open(newPackageDetail(d, pkg))
+			}
+			return tea.Batch(open, d.Done("Saved "+model.Quote(pkg.PackageName)+" with "+people(pkg.PeopleNumber)+"."))
+		},
+	}))
+}
+
+func (u *uploadPreview) size() string {
+	return plural(u.upload.Records, "row", "rows") + ", " + cmp.Or(unless(u.key == noKey, "key "+u.keyField()), "no key") + unless(u.upload.HasHead, ", no header") +
+		unless(u.upload.ProblemCount == 0, ", "+plural(u.upload.ProblemCount, "problem", "problems"))
+}
+
+// sample also masks the columns that the operator has called personal.
+func (u *uploadPreview) sample() model.Sample {
+	sample := model.Sample{Columns: u.columns}
+	for _, row := range u.upload.Sample.Rows {
+		row = slices.Clone(row)
+		for i := range min(len(row), len(u.columns)) {
+			if u.upload.Columns[i].Kind == model.KindPlain {
+				row[i] = u.columns[i].Kind.Mask(row[i])
+			}
+		}
+		sample.Rows = append(sample.Rows, row)
+	}
+	return sample
+}
+
+func (u *uploadPreview) View(width, height int) []string {
+	top, style := min(len(u.columns)+3, height*2/5), theme.Good
+	doc := widget.Doc{Width: widget.Inner(width)}
+	if problems := u.upload.Problems; len(problems) > 0 {
+		style = theme.Warning
+		doc.Heading("Problems", unless(int64(len(problems)) == u.upload.ProblemCount, fmt.Sprintf("the first %d of %s", len(problems), display.Count(u.upload.ProblemCount))))
+		for _, problem := range problems {
+			doc.Hang(widget.Line(widget.Styled(theme.Bad, fmt.Sprintf("✗ line %d  ", problem.Line))), widget.Plain(problem.Message))
+		}
+		doc.Gap()
+	}
+	// A sample that is too wide follows the cursor.
+	sample, from := u.sample(), 0
+	if (&widget.Doc{Width: doc.Width}).Sample(sample, 0) {
+		from, _ = u.table.Current()
+	}
+	doc.Sample(sample, from)
+	return append(
+		widget.Box(u.Title(), widget.Styled(style, u.size()), u.table.View(doc.Width, top-2), width, top),
+		u.pane.View("Not saved yet"+unless(len(doc.Lines) <= height-top-2, "; pgdn scrolls"), doc.Lines, width, height-top)...)
+}
