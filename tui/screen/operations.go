@@ -77,7 +77,11 @@ func (o operations) sizes() string {
 
 func (o operations) compareInput() widget.Field {
 	first := o.packages[0]
-	return widget.Field{Name: compareField, Label: "Compare", Proposed: first.KeyField, Hint: "what identifies a person, of: " + columnsHint(first.Columns)}
+	proposed := first.KeyField
+	if proposed == "" && first.Operation != nil {
+		proposed = builder.Join(first.Operation.Fields)
+	}
+	return widget.Field{Name: compareField, Label: "Compare", Proposed: proposed, Hint: "what identifies a person, of: " + columnsHint(first.Columns)}
 }
 
 // ask shows a form whose call gives packages, and then says verb of them.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -93,11 +94,11 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 			if !stillOpen {
 				return nil
 			}
-			text := preview.Words + "\n" + unless(len(preview.NextRuns) > 0, "\nIt has no time left to run.")
+			var times []string
 			for _, at := range preview.NextRuns {
-				text += "\n• " + d.due(preview, at)
+				times = append(times, "• "+d.due(preview, at))
 			}
-			text += unless(!was.Paused, "\n\nIt stays paused until you resume it.")
+			text := preview.Words + "\n\n" + cmp.Or(strings.Join(times, "\n"), "It has no time left to run.") + unless(!was.Paused, "\n\nIt stays paused until you resume it.")
 			change := widget.Choice{Label: "Change", Run: func() tea.Cmd { form.Reopen(nil); return nil }}
 			question := widget.NewQuestion(d.Env, "Next runs of "+model.Quote(rule.RuleName), text,
 				widget.Choice{Label: "Save", Run: func() tea.Cmd { return save(preview.ScheduleSpec) }}, change)
