@@ -72,7 +72,7 @@ func (s *Store) CutDue(code model.PackageCode, parts []Derived, why string) erro
 			t.note(pkg, model.EventNotCut, why)
 			return nil
 		}
-		t.note(pkg, model.EventCut, fmt.Sprintf("into %d parts", len(parts)))
+		t.note(pkg, model.EventCut, fmt.Sprintf("parts: %d", len(parts)))
 		_, err := t.operate(parts)
 		return err
 	})

@@ -90,6 +90,6 @@ func (s *Store) CompleteTagDedup(outcome Outcome, checked []model.PackageCode) (
 		cleanup := cleanupOf(pkg, nil, t.now)
 		cleanup.Attempt, pkg.PackageFile = 0, *outcome.File
 		t.setTimer(cleanup)
-		return t.move(pkg, model.EventDeduplicated, fmt.Sprintf("against %d packages", len(checked)))
+		return t.move(pkg, model.EventDeduplicated, fmt.Sprintf("tagged packages compared: %d", len(checked)))
 	})
 }
