@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -41,11 +42,13 @@ func mergeScenario(ctx context.Context, b *bench) error {
 			codes, sortArguments = append(codes, input.PackageCode), append(sortArguments, filepath.Join(b.ftp.Root, input.FTPPath))
 		}
 		for round := 1; round <= b.rounds; round++ {
+			syscall.Sync() // Neither side is to wait for the other's writes.
 			start := time.Now()
 			if err := b.inCLocale(ctx, "sort", sortArguments...); err != nil {
 				return err
 			}
 			sort := time.Since(start)
+			syscall.Sync()
 			merge, err := union.timedMerge(ctx, api, codes, 2*b.rows, sorted)
 			if err != nil {
 				return err

@@ -38,6 +38,19 @@ func (s *Set) Hash(value []byte) Hash {
 	return Hash{sum.Hi, sum.Lo | 1}
 }
 
+// Expect makes room for about so many values at once, which spares the set growing step by step.
+func (s *Set) Expect(values int64) error {
+	slots := min(int(values)*3/2/len(s.memory.shards), s.memory.maxSlots)
+	for i := range s.memory.shards {
+		if shard := &s.memory.shards[i]; slots > len(shard.slots) {
+			if err := shard.grow(slots); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Len is the number of values in the set.
 func (s *Set) Len() int64 { return s.size }
 

@@ -86,9 +86,13 @@ func (t *table) fill(slot *Hash, h Hash) (full bool, err error) {
 	if len(s.slots) == t.maxSlots {
 		return true, nil
 	}
-	grown, err := allocate(min(2*len(s.slots), t.maxSlots))
+	return false, s.grow(min(2*len(s.slots), t.maxSlots))
+}
+
+func (s *shard) grow(slots int) error {
+	grown, err := allocate(slots)
 	if err != nil {
-		return false, err
+		return err
 	}
 	old := s.slots
 	s.slots = grown
@@ -98,7 +102,7 @@ func (t *table) fill(slot *Hash, h Hash) (full bool, err error) {
 		}
 	}
 	release(old)
-	return false, nil
+	return nil
 }
 
 // warm reads the slots at which the search for each hash begins. The reads do not depend on each

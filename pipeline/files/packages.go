@@ -79,3 +79,29 @@ func EachPerson(ctx context.Context, s Store, pkg model.Package, use func(rows.R
 		}
 	}
 }
+
+// EachRun is EachPerson for work that copies records whole, and needs only their first so many fields.
+func EachRun(ctx context.Context, s Store, pkg model.Package, fields int, use func(people []rows.Row, lines [][]byte) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	content, err := OpenPackage(ctx, s, pkg)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	header := pkg.HasHead
+	err = rows.InRecords(ctx, content, fields, func(run *rows.Records) (err error) {
+		people, lines := run.Rows, run.Lines
+		if header && len(people) > 0 {
+			people, lines, header = people[1:], lines[1:], false
+		}
+		if err = use(people, lines); err != nil {
+			stop() // The reader may be waiting for the server.
+		}
+		return err
+	})
+	if errors.Is(err, rows.ErrMalformed) {
+		return changed(pkg)
+	}
+	return err
+}

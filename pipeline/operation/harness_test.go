@@ -16,7 +16,6 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
-	"crowdpick/pipeline/selection"
 )
 
 var kinds = map[string]model.FieldKind{"mobile": model.KindPhone, "email": model.KindEmail, "card": model.KindSecret}
@@ -142,6 +141,14 @@ func (r *result) Keep(row rows.Row) error {
 	return nil
 }
 
+func (r *result) KeepLine(line []byte) error {
+	row, err := rows.NewReader(bytes.NewReader(line)).Read()
+	if err != nil {
+		return err
+	}
+	return r.Keep(row)
+}
+
 func (r *result) Drop(key []byte, reason model.DropReason, value []byte) error {
 	r.dropped = append(r.dropped, fmt.Sprintf("%s,%s,%s", key, reason, value))
 	return nil
@@ -155,7 +162,7 @@ func (w *world) run(operation model.Operation, inputs int, read ...model.Package
 	operation.Inputs = make([]model.PackageCode, inputs)
 	outputs, err := w.Plan(w.t.Context(), &operation, read)
 	check(w.t, err)
-	var sinks []selection.Sink
+	var sinks []Sink
 	for i, output := range outputs {
 		results = append(results, &result{Output: output})
 		sinks = append(sinks, results[i])

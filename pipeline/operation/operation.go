@@ -27,6 +27,13 @@ func New(cfg *config.Config, stored files.Store) *Engine {
 	return &Engine{config: cfg, files: stored, normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix}}
 }
 
+// Sink receives the people of one output.
+type Sink interface {
+	selection.Sink
+	// KeepLine is Keep for a record as it stands in a package's file.
+	KeepLine(line []byte) error
+}
+
 // Output describes one package that an operation makes.
 type Output struct {
 	// From holds the inputs that its people come from.
@@ -60,7 +67,7 @@ func (e *Engine) Plan(ctx context.Context, operation *model.Operation, read []mo
 }
 
 // Run carries out a planned operation, with a sink for each output. watch is told how many rows have been read.
-func (e *Engine) Run(ctx context.Context, operation model.Operation, read []model.Package, workDir string, sinks []selection.Sink, watch func(read int64)) ([]model.Counts, error) {
+func (e *Engine) Run(ctx context.Context, operation model.Operation, read []model.Package, workDir string, sinks []Sink, watch func(read int64)) ([]model.Counts, error) {
 	j := e.start(workDir, sinks, watch)
 	defer j.budget.Close()
 	var err error
@@ -76,12 +83,12 @@ func (e *Engine) Run(ctx context.Context, operation model.Operation, read []mode
 }
 
 // WithoutTagged hands sink a package's people, less those who are in its rivals.
-func (e *Engine) WithoutTagged(ctx context.Context, pkg model.Package, rivals []model.Package, workDir string, sink selection.Sink, watch func(read int64)) (model.Counts, error) {
+func (e *Engine) WithoutTagged(ctx context.Context, pkg model.Package, rivals []model.Package, workDir string, sink Sink, watch func(read int64)) (model.Counts, error) {
 	fields, err := SharedFields(pkg.TagExclusion.Fields, append([]model.Package{pkg}, rivals...))
 	if err != nil {
 		return model.Counts{}, model.Lasting("tag.fields", err)
 	}
-	j := e.start(workDir, []selection.Sink{sink}, watch)
+	j := e.start(workDir, []Sink{sink}, watch)
 	defer j.budget.Close()
 	err = j.exclude(ctx, pkg, rivals, fields, model.DropTagged)
 	return j.counts[0], err
@@ -91,13 +98,13 @@ func (e *Engine) WithoutTagged(ctx context.Context, pkg model.Package, rivals []
 type job struct {
 	*Engine
 	budget *dedup.Budget
-	sinks  []selection.Sink
+	sinks  []Sink
 	counts []model.Counts
 	read   int64
 	watch  func(read int64)
 }
 
-func (e *Engine) start(workDir string, sinks []selection.Sink, watch func(read int64)) *job {
+func (e *Engine) start(workDir string, sinks []Sink, watch func(read int64)) *job {
 	j := &job{Engine: e, budget: dedup.NewBudget(workDir, e.config.Pick.DedupMemoryMiB<<20), sinks: sinks, watch: watch}
 	for range sinks {
 		j.counts = append(j.counts, model.Counts{Dropped: map[model.DropReason]int64{}})
@@ -120,6 +127,12 @@ func (j *job) keep(output int, row rows.Row) error {
 	j.counts[output].Read++
 	j.counts[output].Written++
 	return j.sinks[output].Keep(row)
+}
+
+func (j *job) keepLine(output int, line []byte) error {
+	j.counts[output].Read++
+	j.counts[output].Written++
+	return j.sinks[output].KeepLine(line)
 }
 
 func (j *job) drop(output int, key []byte, reason model.DropReason, value []byte) error {

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"slices"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
@@ -9,15 +10,17 @@ import (
 	"crowdpick/pipeline/rows"
 )
 
-// judged hands use each row of a package with its verdict.
-func (j *job) judged(ctx context.Context, pkg model.Package, judge func([]rows.Row) ([]dedup.Verdict, error), use func(rows.Row, dedup.Verdict) error) error {
-	return j.batches(ctx, pkg, func(batch []rows.Row) error {
+// judged hands use each row of a package, decoded up to the given number of fields, with its verdict.
+func (j *job) judged(ctx context.Context, pkg model.Package, fields int, judge func([]rows.Row) ([]dedup.Verdict, error), use func(row rows.Row, line []byte, verdict dedup.Verdict) error) error {
+	return files.EachRun(ctx, j.files, pkg, fields, func(batch []rows.Row, lines [][]byte) error {
+		j.read += int64(len(batch))
+		j.watch(j.read)
 		verdicts, err := judge(batch)
 		if err != nil {
 			return files.LocalFailure("dedup", err)
 		}
 		for i, row := range batch {
-			if err := use(row, verdicts[i]); err != nil {
+			if err := use(row, lines[i], verdicts[i]); err != nil {
 				return err
 			}
 		}
@@ -25,26 +28,47 @@ func (j *job) judged(ctx context.Context, pkg model.Package, judge func([]rows.R
 	})
 }
 
+// fieldsNeeded is how many of a package's fields reach to its key and to all that are compared.
+func fieldsNeeded(pkg model.Package, judge *dedup.Judge) int {
+	last := max(place(pkg.Columns, pkg.KeyField), 0)
+	for _, field := range judge.Fields {
+		last = max(last, field.At)
+	}
+	return last + 1
+}
+
 // distinct keeps each person's first row: in the one output of a merge, or else in their package's own.
 func (j *job) distinct(ctx context.Context, inputs []model.Package, fields []string) error {
-	seen := j.budget.LastSet()
+	seen, people := j.budget.LastSet(), int64(0)
+	for _, input := range inputs {
+		people += input.PeopleNumber
+	}
+	if err := seen.Expect(people); err != nil {
+		return files.LocalFailure("dedup", err)
+	}
 	for i, input := range inputs {
-		output, arrange := i, func(row rows.Row) rows.Row { return row }
+		judge, key := j.judge(input, fields), keyOf(input)
+		output, needed := i, fieldsNeeded(input, judge)
+		var arrange func(rows.Row) rows.Row
 		if len(j.sinks) == 1 {
 			merged, err := mergedColumns(inputs)
 			if err != nil {
 				return err
 			}
-			output, arrange = 0, arranger(input.Columns, merged.Columns)
+			if output = 0; !slices.Equal(input.Columns, merged.Columns) {
+				arrange, needed = arranger(input.Columns, merged.Columns), len(input.Columns)
+			}
 		}
-		judge, key := j.judge(input, fields), keyOf(input)
 		add := func(batch []rows.Row) ([]dedup.Verdict, error) { return judge.Add(seen, batch) }
-		err := j.judged(ctx, input, add, func(row rows.Row, verdict dedup.Verdict) error {
+		err := j.judged(ctx, input, needed, add, func(row rows.Row, line []byte, verdict dedup.Verdict) error {
 			switch verdict {
 			case dedup.Seen:
 				return j.drop(output, key(row), model.DropDuplicate, judge.Matched(row))
 			case dedup.Blank:
 				j.counts[output].KeptEmpty++
+			}
+			if arrange == nil {
+				return j.keepLine(output, line)
 			}
 			return j.keep(output, arrange(row))
 		})
@@ -74,19 +98,19 @@ func (j *job) exclude(ctx context.Context, input model.Package, without []model.
 	for _, other := range without {
 		judge := j.judge(other, fields)
 		add := func(batch []rows.Row) ([]dedup.Verdict, error) { return judge.Add(theirs, batch) }
-		if err := j.judged(ctx, other, add, func(rows.Row, dedup.Verdict) error { return nil }); err != nil {
+		if err := j.judged(ctx, other, fieldsNeeded(other, judge), add, func(rows.Row, []byte, dedup.Verdict) error { return nil }); err != nil {
 			return err
 		}
 	}
 	judge, key := j.judge(input, fields), keyOf(input)
 	look := func(batch []rows.Row) ([]dedup.Verdict, error) { return judge.Look(theirs, batch) }
-	return j.judged(ctx, input, look, func(row rows.Row, verdict dedup.Verdict) error {
+	return j.judged(ctx, input, fieldsNeeded(input, judge), look, func(row rows.Row, line []byte, verdict dedup.Verdict) error {
 		switch verdict {
 		case dedup.Seen:
 			return j.drop(0, key(row), reason, judge.Matched(row))
 		case dedup.Blank:
 			j.counts[0].KeptEmpty++
 		}
-		return j.keep(0, row)
+		return j.keepLine(0, line)
 	})
 }

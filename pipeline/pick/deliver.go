@@ -59,10 +59,10 @@ func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, pa
 		return err
 	}
 	file.PeopleNumber, file.FTPPath = file.Counts.Written, path
-	if file.SHA256, file.Bytes, err = spool.finish(); err != nil {
+	if file.Bytes, err = spool.finish(); err != nil {
 		return err
 	}
-	if err := upload.finish(ctx, file); err != nil {
+	if file.SHA256, err = upload.finish(ctx, file); err != nil {
 		return err
 	}
 	unlock, err := p.naming.lock(ctx, pkg.PackageCode)

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/rows"
-	"crowdpick/pipeline/selection"
 )
 
 // Each package of an operation is a job of its own, to be queued, cancelled and retried alone. So
@@ -146,6 +146,7 @@ func (m *meter) watchRows(inputs []model.Package) func(read int64) {
 
 // fillAll runs an operation into a package's own spool, and leaves those of its siblings waiting.
 func (p *Picker) fillAll(ctx context.Context, pkg model.Package, workDir string, own *spool) (_ model.Counts, err error) {
+	sinks := make([]operation.Sink, pkg.Operation.Outputs)
 	operation := *pkg.Operation
 	inputs, err := p.inputs(operation.Reads())
 	if err != nil {
@@ -159,7 +160,6 @@ func (p *Picker) fillAll(ctx context.Context, pkg model.Package, workDir string,
 			p.waiting.put(filled)
 		}
 	}()
-	sinks := make([]selection.Sink, operation.Outputs)
 	for i := range sinks {
 		spool, layout := own, pkg
 		if i != operation.Output {

@@ -1,10 +1,7 @@
 package pick
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -23,19 +20,18 @@ type spool struct {
 	people              *growing
 	drops               *os.File
 	peopleCSV, dropsCSV *rows.Writer
-	sum                 hash.Hash
 	dropped             rows.Row
 }
 
 func newSpool(dir string, meter *meter, bufferSize int) (*spool, error) {
 	people, peopleErr := os.CreateTemp(dir, "people-*.csv")
 	drops, dropsErr := os.CreateTemp(dir, "drops-*.csv")
-	s := &spool{meter: meter, people: newGrowing(people), drops: drops, sum: sha256.New(), dropped: make(rows.Row, len(dropsHeader))}
+	s := &spool{meter: meter, people: newGrowing(people), drops: drops, dropped: make(rows.Row, len(dropsHeader))}
 	if err := errors.Join(peopleErr, dropsErr); err != nil {
 		s.close()
 		return nil, spoolFailure(err)
 	}
-	s.peopleCSV, s.dropsCSV = rows.NewWriterSize(io.MultiWriter(s.people, s.sum), bufferSize), rows.NewWriterSize(drops, bufferSize)
+	s.peopleCSV, s.dropsCSV = rows.NewWriterSize(s.people, bufferSize), rows.NewWriterSize(drops, bufferSize)
 	return s, spoolFailure(s.dropsCSV.Write(rows.FromStrings(dropsHeader)))
 }
 
@@ -67,17 +63,19 @@ func (s *spool) begin(file model.PackageFile) error {
 
 func (s *spool) Keep(row rows.Row) error { return spoolFailure(s.peopleCSV.Write(row)) }
 
+func (s *spool) KeepLine(line []byte) error { return spoolFailure(s.peopleCSV.WriteLine(line)) }
+
 func (s *spool) Drop(key []byte, reason model.DropReason, value []byte) error {
 	s.dropped[0], s.dropped[1], s.dropped[2] = key, append(s.dropped[1][:0], reason...), value
 	return spoolFailure(s.dropsCSV.Write(s.dropped))
 }
 
-// finish writes the rest out, and gives the checksum and size of the people's file.
-func (s *spool) finish() (checksum string, size int64, err error) {
+// finish writes the rest out, and gives the size of the people's file.
+func (s *spool) finish() (size int64, err error) {
 	if err = errors.Join(s.peopleCSV.Flush(), s.dropsCSV.Flush()); err == nil {
 		size = s.people.finish()
 	}
-	return hex.EncodeToString(s.sum.Sum(nil)), size, spoolFailure(err)
+	return size, spoolFailure(err)
 }
 
 // keepDrops moves the side file to its lasting place.

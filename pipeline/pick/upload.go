@@ -2,6 +2,9 @@ package pick
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
 	"io"
 	"os"
 	"sync"
@@ -89,6 +92,8 @@ type upload struct {
 	stop    context.CancelFunc
 	early   sync.WaitGroup
 	arrived bool
+	// sum is taken while sending, which keeps that work off the core that judges the rows.
+	sum hash.Hash
 }
 
 func startUpload(ctx context.Context, stored files.Store, path string, spool *spool) *upload {
@@ -102,17 +107,18 @@ func startUpload(ctx context.Context, stored files.Store, path string, spool *sp
 }
 
 func (u *upload) send(ctx context.Context) error {
-	return u.files.Upload(ctx, u.path, &follower{ctx: ctx, source: u.spool.people, meter: u.spool.meter})
+	u.sum = sha256.New()
+	return u.files.Upload(ctx, u.path, io.TeeReader(&follower{ctx: ctx, source: u.spool.people, meter: u.spool.meter}, u.sum))
 }
 
-// finish completes the upload of the whole spool. If the early upload broke, as when the server
-// tired of waiting for a slow query, it begins again.
-func (u *upload) finish(ctx context.Context, file model.PackageFile) error {
+// finish completes the upload of the whole spool, and gives its checksum. If the early upload broke,
+// as when the server tired of waiting for a slow query, it begins again.
+func (u *upload) finish(ctx context.Context, file model.PackageFile) (checksum string, err error) {
 	u.spool.uploading(file)
-	if u.early.Wait(); u.arrived {
-		return nil
+	if u.early.Wait(); !u.arrived {
+		err = u.send(ctx)
 	}
-	return u.send(ctx)
+	return hex.EncodeToString(u.sum.Sum(nil)), err
 }
 
 func (u *upload) close() {

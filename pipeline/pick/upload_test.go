@@ -57,8 +57,9 @@ func TestLargeFileIsSentWhileWrittenAndAgainIfThatBreaks(t *testing.T) {
 	for breaks := range 2 {
 		server := &receiver{begun: make(chan struct{}, 2), breaks: breaks}
 		upload, spool, want := largeUpload(t, server)
-		_, size, err := spool.finish()
-		if err = errors.Join(err, upload.finish(t.Context(), model.PackageFile{Bytes: size})); err != nil {
+		size, err := spool.finish()
+		_, uploadErr := upload.finish(t.Context(), model.PackageFile{Bytes: size})
+		if err = errors.Join(err, uploadErr); err != nil {
 			t.Fatal(err)
 		}
 		if !bytes.Equal(server.stored, want) || len(server.begun) != breaks {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 )
 
 // maxRecordBytes is above the largest row that a database sends by default.
@@ -56,20 +57,32 @@ func (r *Reader) Read() (Row, error) {
 		}
 		return nil, io.EOF
 	}
-	r.row = r.row[:0]
-	for rest, more := r.records.Bytes(), true; more; {
-		var field []byte
-		if len(rest) == 0 || rest[0] != '"' {
-			field, rest, more = bytes.Cut(rest, []byte{','})
-		} else {
-			field, rest = unquote(rest)
-			if rest, more = bytes.CutPrefix(rest, []byte{','}); !more && len(rest) > 0 {
-				return nil, fmt.Errorf("record %d: text follows a closing quote", r.number)
-			}
-		}
-		r.row = append(r.row, field)
+	var err error
+	if r.row, err = AppendFields(r.row[:0], r.records.Bytes(), math.MaxInt); err != nil {
+		return nil, fmt.Errorf("record %d: %w", r.number, err)
 	}
 	return r.row, nil
+}
+
+var errAfterQuote = errors.New("text follows a closing quote")
+
+// AppendFields decodes at most limit fields of a record without its line end, in place.
+func AppendFields(row Row, record []byte, limit int) (Row, error) {
+	for more := true; more && limit > 0; limit-- {
+		field := record
+		if len(record) > 0 && record[0] == '"' {
+			field, record = unquote(record)
+			if record, more = bytes.CutPrefix(record, []byte{','}); !more && len(record) > 0 {
+				return row, errAfterQuote
+			}
+		} else if comma := bytes.IndexByte(record, ','); comma >= 0 {
+			field, record = record[:comma], record[comma+1:]
+		} else {
+			more = false
+		}
+		row = append(row, field)
+	}
+	return row, nil
 }
 
 // unquote decodes the quoted field that record begins with, in place.

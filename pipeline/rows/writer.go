@@ -67,6 +67,14 @@ func (w *Writer) Write(row Row) error {
 	return w.Flush()
 }
 
+// WriteLine adds a record as another Writer wrote it, with its line end.
+func (w *Writer) WriteLine(line []byte) error {
+	if w.buffer = append(w.buffer, line...); len(w.buffer) < w.size {
+		return nil
+	}
+	return w.Flush()
+}
+
 func isPlain(field []byte) bool {
 	for _, letter := range field {
 		if needsQuotes[letter] {
