@@ -90,6 +90,9 @@ func (c *Config) settle(dir string) error {
 	c.settleCluster(check)
 	c.settleSources(check)
 	c.settleExcludes(check)
+	c.settleBrokers(check)
+	c.settleChannels(check)
+	c.settlePush(check)
 	if _, err := htmlindex.Get(cmp.Or(c.Files.Encoding, "utf-8")); err != nil {
 		check.fail("files.encoding", "%s is not a known encoding; write a name like \"gbk\" or \"windows-1252\"", model.Quote(c.Files.Encoding))
 	}

@@ -22,6 +22,9 @@ type Config struct {
 	Azkaban   *Azkaban                      `toml:"azkaban"`
 	Executor  Executor                      `toml:"executor"`
 	Files     Files                         `toml:"files"`
+	Channels  map[model.ChannelName]Channel `toml:"channels"`
+	Brokers   map[BrokerName]Broker         `toml:"brokers"`
+	Push      Push                          `toml:"push"`
 }
 
 // Server is the [server] section.
@@ -113,6 +116,8 @@ type Source struct {
 	Key      string           `toml:"key"`
 	Slots    int              `toml:"slots"`
 	Fields   map[string]Field `toml:"fields"`
+	// Channel is where its packages are pushed unless another is named.
+	Channel model.ChannelName `toml:"channel"`
 	// Flow is set for a source on the cluster, whose Columns must be declared with their Spark types.
 	Flow    model.FlowName    `toml:"flow"`
 	Columns map[string]string `toml:"columns"`
@@ -140,6 +145,7 @@ func (c *Config) SourceNames() []model.QuotaCode { return slices.Sorted(maps.Key
 func defaults() *Config {
 	return &Config{
 		Server: Server{Listen: "127.0.0.1:8640", DataDir: "data", Timezone: Zone{time.Local}},
+		Push:   defaultPush,
 		Pick: Pick{
 			Timeout:        Duration{2 * time.Hour},
 			RetryBase:      Duration{time.Minute},

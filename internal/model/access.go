@@ -45,8 +45,11 @@ type AuditAction string
 
 // The audited actions that change nothing. The others are a ChangeKind, a dot and an Event.
 const (
-	AuditDownloaded AuditAction = "package.downloaded"
-	AuditRevealed   AuditAction = "package.revealed"
+	AuditDownloaded   AuditAction = "package.downloaded"
+	AuditPushExported AuditAction = "push.exported"
+	AuditPushRevealed AuditAction = "push.revealed"
+	AuditPushTested   AuditAction = "push.tested"
+	AuditRevealed     AuditAction = "package.revealed"
 )
 
 // AuditEntry records what the holder of a token did.

@@ -11,7 +11,10 @@ const (
 	ChangeRule     ChangeKind = "rule"
 	ChangeQueue    ChangeKind = "queue"
 	ChangeSchedule ChangeKind = "schedule"
-	// ChangeProgress carries the Progress of every running pick. It has no ID and is not replayed.
+	ChangePush     ChangeKind = "push"
+	// ChangeSetAside is about result messages that could not be used.
+	ChangeSetAside ChangeKind = "setAside"
+	// ChangeProgress carries the progress of every running pick and push. It has no ID and is not replayed.
 	ChangeProgress ChangeKind = "progress"
 	// ChangeReset tells a client that changes were missed, so it must read everything again.
 	ChangeReset ChangeKind = "reset"
@@ -35,12 +38,16 @@ type Change struct {
 	Event Event      `json:"event,omitempty"`
 	By    string     `json:"by,omitempty"`
 	// Name is that of the package, rule or queue.
-	Name        string      `json:"name,omitempty"`
-	PackageCode PackageCode `json:"packageCode,omitempty"`
-	RuleID      RuleID      `json:"ruleId,omitempty"`
-	ScheduleID  ScheduleID  `json:"scheduleId,omitempty"`
-	Queue       QueueName   `json:"queue,omitempty"`
-	PullStatus  PullStatus  `json:"pullStatus,omitempty"`
-	Remark      string      `json:"remark,omitempty"`
-	Progress    []Progress  `json:"progress,omitempty"`
+	Name        string         `json:"name,omitempty"`
+	PackageCode PackageCode    `json:"packageCode,omitempty"`
+	RuleID      RuleID         `json:"ruleId,omitempty"`
+	ScheduleID  ScheduleID     `json:"scheduleId,omitempty"`
+	Queue       QueueName      `json:"queue,omitempty"`
+	PullStatus  PullStatus     `json:"pullStatus,omitempty"`
+	PushID      PushID         `json:"pushId,omitempty"`
+	PushStatus  PushStatus     `json:"pushStatus,omitempty"`
+	Channel     ChannelName    `json:"channel,omitempty"`
+	Remark      string         `json:"remark,omitempty"`
+	Progress    []Progress     `json:"progress,omitempty"`
+	Pushes      []PushProgress `json:"pushes,omitempty"`
 }

@@ -45,6 +45,8 @@ type Error struct {
 	Message string    `json:"message"`
 	// Field is the request's key at fault, so that a form can mark it.
 	Field string `json:"field,omitempty"`
+	// Overlap is set on a second push: at most so many of its people are in the earlier ones.
+	Overlap *int64 `json:"overlap,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

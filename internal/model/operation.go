@@ -8,13 +8,14 @@ import (
 // Origin says how a package came to be.
 type Origin string
 
-// The origins. The last four are operations on other packages.
+// The origins. OriginPush is some people of a push, and the last four are operations on other packages.
 const (
 	OriginRule     Origin = "rule"
 	OriginSchedule Origin = "schedule"
 	OriginRequest  Origin = "request"
 	OriginUpload   Origin = "upload"
 	OriginReceived Origin = "received"
+	OriginPush     Origin = "push"
 	OriginCut      Origin = "cut"
 	OriginMerge    Origin = "merge"
 	OriginExclude  Origin = "exclude"

@@ -39,6 +39,8 @@ type Package struct {
 	Priority    Priority   `json:"priority"`
 	PullStatus  PullStatus `json:"pullStatus"`
 	PushStatus  PushStatus `json:"pushStatus"`
+	// Pushes has an entry for each channel that it has been pushed to.
+	Pushes []ChannelStatus `json:"pushes,omitempty"`
 	PackageFile
 	Tags []string `json:"tags"`
 
@@ -55,6 +57,8 @@ type Package struct {
 	TagExclusion *TagExclusion `json:"tagExcludeCondition,omitempty"`
 	// PendingCut is set until the parts that its rule asks for are queued.
 	PendingCut *Cut `json:"pendingCut,omitempty"`
+	// PendingPushes are made once it is ready, or handed on to its parts.
+	PendingPushes []PendingPush `json:"pendingPushes,omitempty"`
 
 	Remark      string      `json:"remark"`
 	FailureKind FailureKind `json:"failureKind,omitempty"`

@@ -34,6 +34,8 @@ type ScheduleSpec struct {
 	LastDate  string `json:"lastDate,omitempty"`
 	// NamePattern names each package: {rule}, {date} and {time} stand for the rule's name and the due time.
 	NamePattern string `json:"namePattern,omitempty"`
+	// Pushes follow each run.
+	Pushes []FollowingPush `json:"pushes,omitempty"`
 	Queueing
 }
 

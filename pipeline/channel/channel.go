@@ -1,0 +1,69 @@
+// Package channel hands batches of people to outside systems. It keeps no record: what is sent
+// when, and again, is decided by package push.
+package channel
+
+import (
+	"context"
+	"time"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
+)
+
+// Sender is one configured channel. It connects when it must, and is safe for concurrent use.
+type Sender interface {
+	// Accepts refuses, as the request's field "channel", fields that lack what the channel needs.
+	Accepts(fields []model.Column) error
+	// Send hands over a batch. An error is about all of it: an *Untaken if certainly nobody was
+	// reached, and otherwise the outcome is unknown. Either way it holds a *model.Failure.
+	Send(ctx context.Context, batch Batch) (Receipt, error)
+	// Repeatable is false if the receiver cannot tell a repeat, so that a batch whose outcome is
+	// unknown must not be sent again.
+	Repeatable() bool
+	// Ping checks that the receiver can be reached, and sends nothing.
+	Ping(ctx context.Context) error
+	// Target says where it delivers, without any secret.
+	Target() string
+	Close()
+}
+
+// Batch is people who are sent together. The same ID always has the same people, in the same order.
+type Batch struct {
+	// PushID is 0 in a test.
+	PushID model.PushID
+	ID     model.BatchID
+	// Fields describes each row, under the receiver's names. KeyAt is the place of the key among them, or -1.
+	Fields []model.Column
+	KeyAt  int
+	// HasHead is true if a file of the batch begins with a header.
+	HasHead bool
+	Size    int
+	// People hands use each person's deliveryId and row, which are valid only during the call. It may be called again.
+	People func(use func(deliveryID []byte, row rows.Row) error) error
+}
+
+// Receipt is the receiver's answer to a batch: it has taken all but those with a Problem.
+type Receipt struct {
+	// Later is true if those taken get their results later.
+	Later    bool
+	Problems []Problem
+}
+
+// Problem is one person whom the receiver has not taken.
+type Problem struct {
+	// Index is their place in the batch, from 0.
+	Index int
+	// Outcome is failed, rejected or unknown.
+	Outcome model.Outcome
+	Reason  string
+}
+
+// Untaken is the error of a batch that certainly reached nobody.
+type Untaken struct {
+	*model.Failure
+	// Throttled is true if the receiver only asks for patience: for RetryAfter, if it says how long.
+	Throttled  bool
+	RetryAfter time.Duration
+}
+
+func (u *Untaken) Unwrap() error { return u.Failure }
