@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
 	"crowdpick/internal/model"
 )
 
@@ -63,15 +65,27 @@ type BrokerName string
 type Broker struct {
 	Kind model.ChannelKind `toml:"kind"`
 	// URL is RabbitMQ's, as "amqp://USER:PASSWORD@HOST:PORT/VHOST".
-	URL   Secret   `toml:"url" kinds:"rabbitmq"`
-	Addrs []string `toml:"addrs" kinds:"kafka"`
-	TLS   bool     `toml:"tls" kinds:"kafka"`
-	// SASL is plain, scram-sha-256 or scram-sha-512.
-	SASL     string `toml:"sasl" kinds:"kafka"`
-	User     string `toml:"user" kinds:"kafka"`
-	Password Secret `toml:"password" kinds:"kafka"`
-	CAFile   string `toml:"ca_file"`
+	URL      Secret        `toml:"url" kinds:"rabbitmq"`
+	Addrs    []string      `toml:"addrs" kinds:"kafka"`
+	TLS      bool          `toml:"tls" kinds:"kafka"`
+	SASL     SASLMechanism `toml:"sasl" kinds:"kafka"`
+	User     string        `toml:"user" kinds:"kafka"`
+	Password Secret        `toml:"password" kinds:"kafka"`
+	CAFile   string        `toml:"ca_file"`
 }
+
+// SASLMechanism is a way to log in to Kafka.
+type SASLMechanism string
+
+// The mechanisms.
+const (
+	SASLPlain    SASLMechanism = "plain"
+	SASLScram256 SASLMechanism = "scram-sha-256"
+	SASLScram512 SASLMechanism = "scram-sha-512"
+)
+
+// reservedHeaders are set for each batch.
+var reservedHeaders = []string{"content-length", "idempotency-key", "transfer-encoding", "x-crowdpick-signature"}
 
 const (
 	maxBatch       = 100_000
@@ -113,7 +127,13 @@ func (c *Config) settleBrokers(check *checker) {
 		broker.CAFile = absolute(check.dir, broker.CAFile)
 		if broker.Kind == model.ChannelKafka {
 			check.required(key+".addrs", strings.Join(broker.Addrs, ""), `a list like ["HOST:9092"]`)
-			check.add(model.OneOf(key+".sasl", "mechanism", cmp.Or(broker.SASL, "plain"), []string{"plain", "scram-sha-256", "scram-sha-512"}))
+			check.add(model.OneOf(key+".sasl", "mechanism", cmp.Or(broker.SASL, SASLPlain), []SASLMechanism{SASLPlain, SASLScram256, SASLScram512}))
+			if broker.SASL != "" || broker.Password != "" {
+				check.required(key+".user", broker.User, "the name to log in with")
+			}
+			if broker.CAFile != "" && !broker.TLS {
+				check.fail(key+".ca_file", "is used only with TLS; add tls = true")
+			}
 		} else if check.secret(key+".url", &broker.URL) && !hasScheme(broker.URL, "amqp", "amqps") {
 			check.fail(key+".url", `is not a broker's address; write it like "amqp://USER:PASSWORD@HOST:5672/"`)
 		}
@@ -152,6 +172,9 @@ func (c *Config) settleChannels(check *checker) {
 			continue
 		}
 		keysOfKind(check, key, channel, channel.Kind)
+		if channel.Kind == model.ChannelFTP && channel.Addr == "" && c.FTP != nil {
+			channel.Timeout = cmp.Or(channel.Timeout, c.FTP.Timeout)
+		}
 		channel.settleCommon(check, key)
 		c.settleTarget(check, key, &channel)
 		c.Channels[name] = channel
@@ -198,11 +221,11 @@ func (c *Config) settleTarget(check *checker, key string, channel *Channel) {
 			check.fail(key+".url", `is not an address on the web; write it like "https://HOST/PATH"`)
 		}
 		check.secret(key+".secret", &channel.Secret)
-		for name, value := range channel.Headers {
-			check.secret(key+".headers."+name, &value)
-			channel.Headers[name] = value
-		}
+		channel.settleHeaders(check, key)
 	case model.ChannelFTP:
+		if channel.Addr == "" && channel.User+string(channel.Password)+string(channel.TLS)+channel.CAFile != "" {
+			check.fail(key+".addr", "is missing; give it, or remove user, password, tls and ca_file to use the server of [ftp]")
+		}
 		if channel.Dir = path.Clean(channel.Dir); !path.IsAbs(channel.Dir) {
 			check.fail(key+".dir", `must be an absolute folder on the FTP server, like "/outbox"`)
 		}
@@ -222,7 +245,26 @@ func (c *Config) settleTarget(check *checker, key string, channel *Channel) {
 		if check.secret(key+".body", &channel.Body) && check.secret(key+".html_body", &channel.HTMLBody) {
 			check.required(key+".body", string(channel.Body+channel.HTMLBody), `a template, or "file:PATH"`)
 		}
+		if channel.Password != "" {
+			check.required(key+".user", channel.User, "the name to log in with")
+		}
 		channel.Connections = cmp.Or(channel.Connections, 4)
 		check.within(key+".connections", channel.Connections, 1, maxConnections)
+	}
+}
+
+func (c *Channel) settleHeaders(check *checker, key string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		value := c.Headers[name]
+		check.secret(key+".headers."+name, &value)
+		c.Headers[name] = value
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			check.fail(key+".headers", "%s is not a header's name; use letters, digits and dashes", model.Quote(name))
+		case slices.Contains(reservedHeaders, strings.ToLower(name)):
+			check.fail(key+".headers."+name, "is set for each batch; remove it")
+		case !httpguts.ValidHeaderFieldValue(string(value)):
+			check.fail(key+".headers."+name, "holds a line break or another control character; remove that")
+		}
 	}
 }

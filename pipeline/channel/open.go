@@ -1,7 +1,7 @@
 package channel
 
 import (
-	"errors"
+	"fmt"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
@@ -9,5 +9,21 @@ import (
 
 // Open makes the Sender of a configured channel. It does not connect.
 func Open(cfg *config.Config, name model.ChannelName) (Sender, error) {
-	return nil, errors.ErrUnsupported
+	if err := model.OneOf("channel", "channel", name, cfg.ChannelNames()); err != nil {
+		return nil, err
+	}
+	sender, err := openKind(cfg, name)
+	if err != nil {
+		return nil, fmt.Errorf("channels.%s: %w", name, err)
+	}
+	return sender, nil
+}
+
+func openKind(cfg *config.Config, name model.ChannelName) (Sender, error) {
+	switch settings := cfg.Channels[name]; settings.Kind {
+	case model.ChannelWebhook:
+		return openWebhook(settings)
+	default:
+		return nil, model.OneOf("kind", "kind", settings.Kind, []model.ChannelKind{model.ChannelWebhook})
+	}
 }
