@@ -43,14 +43,16 @@ func rootCommand() *cobra.Command {
 		Short: "Turn selection rules into lists of people, and deliver them",
 		Example: `  crowdpick demo
   crowdpick serve --config config.toml
-  crowdpick package generate vip --name "vip week 12" --wait`,
+  crowdpick package generate vip --name "vip week 12" --wait
+  crowdpick push send "vip week 12" --channel sms --at 18:00`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
 		executeCommand(),
-		ruleCommand(), packageCommand(), scheduleCommand(), queueCommand(), sourceCommand(), excludeCommand(), auditCommand(),
+		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(),
+		sourceCommand(), channelCommand(), excludeCommand(), auditCommand(),
 	)
 	markFailures(root)
 	return root

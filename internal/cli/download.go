@@ -10,50 +10,74 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 )
 
 func packageDownload(r *remote) *cobra.Command {
-	var output string
-	var format model.FileFormat
+	var file outputFile
 	cmd := r.packageVerb(&cobra.Command{
 		Use:     "download PACKAGE",
 		Short:   "Fetch a package as CSV, checked against its checksum, or as xlsx",
 		Example: "  crowdpick package download \"vip week 12\" -o vip.csv\n  crowdpick package download \"vip week 12\" -o vip.xlsx\n  crowdpick package download \"vip week 12\" | wc -l",
-		Args: cobra.MatchAll(takes("PACKAGE"), func(*cobra.Command, []string) error {
-			switch {
-			case output == "-" && r.json:
-				return misusef("--json needs standard output for itself; give -o FILE")
-			case output == "-" && isTerminal(os.Stdout):
-				// The rows are neither masked nor made harmless.
-				return misusef("a package is not printed on a terminal; give -o FILE, or look with \"crowdpick package sample\"")
-			}
-			return nil
-		}),
+		Args:    cobra.MatchAll(takes("PACKAGE"), file.check(r, "a package", "package sample")),
 	}, func(ctx context.Context, c call, pkg model.Package) error {
-		if format == "" && strings.EqualFold(filepath.Ext(output), ".xlsx") {
-			format = model.FormatXLSX
+		err := file.write(ctx, func(ctx context.Context, w io.Writer) error { return c.download(ctx, pkg, file.format, w) })
+		if err != nil || file.streams() {
+			return err
 		}
-		if output == "-" {
-			return c.download(ctx, pkg, format, os.Stdout)
-		}
-		ctx, stop := interruptible(ctx)
-		defer stop()
-		if err := saveWhole(output, func(w io.Writer) error { return c.download(ctx, pkg, format, w) }); err != nil {
-			return fmt.Errorf("%s was not written: %w", output, err)
-		}
-		return c.print(pkg, line("Saved %s people to %s", display.Count(pkg.PeopleNumber), output))
+		return c.print(pkg, line("Saved %s people to %s", display.Count(pkg.PeopleNumber), file.path))
 	})
-	cmd.Flags().StringVarP(&output, "output", "o", "-", "write to `FILE`, whole or not at all; - is standard output")
-	cmd.Flags().Func("format", "the `FORMAT`, csv or xlsx (default: xlsx if FILE ends in .xlsx, else csv)", func(text string) error {
-		if format = model.FileFormat(strings.ToLower(text)); format != model.FormatCSV && format != model.FormatXLSX {
+	file.addFlags(cmd.Flags())
+	return cmd
+}
+
+// outputFile holds the flags of a verb that fetches rows of people.
+type outputFile struct {
+	path   string
+	format model.FileFormat
+}
+
+func (o *outputFile) addFlags(flags *pflag.FlagSet) {
+	flags.StringVarP(&o.path, "output", "o", "-", "write to `FILE`, whole or not at all; - is standard output")
+	flags.Func("format", "the `FORMAT`, csv or xlsx (default: xlsx if FILE ends in .xlsx, else csv)", func(text string) error {
+		if o.format = model.FileFormat(strings.ToLower(text)); o.format != model.FormatCSV && o.format != model.FormatXLSX {
 			return errors.New("write csv or xlsx")
 		}
 		return nil
 	})
-	return cmd
+}
+
+func (o *outputFile) streams() bool { return o.path == "-" }
+
+// check settles the format, and points from a terminal to the viewer, a verb that shows the rows masked.
+func (o *outputFile) check(r *remote, what, viewer string) cobra.PositionalArgs {
+	return func(*cobra.Command, []string) error {
+		switch {
+		case o.streams() && r.json:
+			return misusef("--json needs standard output for itself; give -o FILE")
+		case o.streams() && isTerminal(os.Stdout):
+			// The rows are neither masked nor made harmless.
+			return misusef("%s is not printed on a terminal; give -o FILE, or look with \"crowdpick %s\"", what, viewer)
+		case o.format == "" && strings.EqualFold(filepath.Ext(o.path), ".xlsx"):
+			o.format = model.FormatXLSX
+		}
+		return nil
+	}
+}
+
+func (o *outputFile) write(ctx context.Context, fetch func(context.Context, io.Writer) error) error {
+	if o.streams() {
+		return fetch(ctx, os.Stdout)
+	}
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	if err := saveWhole(o.path, func(w io.Writer) error { return fetch(ctx, w) }); err != nil {
+		return fmt.Errorf("%s was not written: %w", o.path, err)
+	}
+	return nil
 }
 
 func (c call) download(ctx context.Context, pkg model.Package, format model.FileFormat, to io.Writer) error {

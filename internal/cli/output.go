@@ -99,13 +99,16 @@ func (t *table) fact(name, value string) {
 	}
 }
 
-// paragraph adds a fact that may have several lines.
-func (t *table) paragraph(name, text string) {
-	for part := range strings.SplitSeq(text, "\n") {
-		t.fact(name, part)
+// facts adds a row for each value, and names the first.
+func (t *table) facts(name string, values []string) {
+	for _, value := range values {
+		t.fact(name, value)
 		name = ""
 	}
 }
+
+// paragraph adds a fact that may have several lines.
+func (t *table) paragraph(name, text string) { t.facts(name, strings.Split(text, "\n")) }
 
 func (t table) String() string {
 	widths := map[int]int{}

@@ -10,13 +10,21 @@ import (
 	"crowdpick/internal/model"
 )
 
-var packageHeader = []string{"CODE", "NAME", "PULL", "PEOPLE", "RULE", "OPERATOR", "CREATED", "ORIGIN", "TAGS"}
+var packageHeader = []string{"CODE", "NAME", "PULL", "PUSH", "PEOPLE", "RULE", "OPERATOR", "CREATED", "ORIGIN", "TAGS"}
 
 func packageCells(pkg model.Package) []string {
 	return []string{
-		string(pkg.PackageCode), pkg.PackageName, display.Pull(pkg, time.Now()), peopleIfReady(pkg.PullStatus, pkg.PeopleNumber),
-		pkg.RuleName, pkg.Operator, when(pkg.CreatedAt), string(pkg.Origin), strings.Join(pkg.Tags, ", "),
+		string(pkg.PackageCode), pkg.PackageName, display.Pull(pkg, time.Now()), packagePushes(pkg),
+		peopleIfReady(pkg.PullStatus, pkg.PeopleNumber), pkg.RuleName, pkg.Operator, when(pkg.CreatedAt), string(pkg.Origin), strings.Join(pkg.Tags, ", "),
 	}
+}
+
+func packagePushes(pkg model.Package) string {
+	states := make([]string, len(pkg.Pushes))
+	for i, state := range pkg.Pushes {
+		states[i] = display.ChannelState(state, time.Now())
+	}
+	return strings.Join(states, "; ")
 }
 
 func peopleIfReady(status model.PullStatus, people int64) string {
@@ -47,7 +55,13 @@ func packageFacts(pkg model.Package) (t table) {
 	t.fact("Code", string(pkg.PackageCode))
 	t.fact("Pull", display.Pull(pkg, time.Now()))
 	t.fact("Remark", pkg.Remark)
-	t.fact("Push", fmt.Sprintf("%d %s", pkg.PushStatus, pkg.PushStatus))
+	t.fact("Push", display.PushStatus(pkg.PushStatus))
+	for _, state := range pkg.Pushes {
+		t.fact("", fmt.Sprintf("push %d: %s", state.PushID, display.ChannelState(state, time.Now())))
+	}
+	for _, pending := range pkg.PendingPushes {
+		t.fact("", "once it is ready: "+display.FollowingPush(pending.FollowingPush))
+	}
 	t.fact("Origin", display.Origin(pkg))
 	if pkg.RuleID != 0 {
 		t.fact("Rule", fmt.Sprintf("%d %s, version %d", pkg.RuleID, model.Quote(pkg.RuleName), pkg.RuleVersion))

@@ -35,7 +35,12 @@ func readRuleFile[Rule any](path string) (rule Rule, err error) {
 	return rule, nil
 }
 
-func readRuleText(path string, limitMiB int) (text []byte, err error) {
+func readRuleText(path string, limitMiB int) ([]byte, error) {
+	return readLimited(path, limitMiB, "a rule file; shorten its lists")
+}
+
+// readLimited reads a text file, or standard input for "-". The limit is for what advice begins with.
+func readLimited(path string, limitMiB int, advice string) (text []byte, err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -48,7 +53,7 @@ func readRuleText(path string, limitMiB int) (text []byte, err error) {
 		return nil, fmt.Errorf("cannot read the file: %w", err)
 	}
 	if len(text) > limitMiB<<20 {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a rule file; shorten its lists", fileTitle(path), limitMiB)
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for %s", fileTitle(path), limitMiB, advice)
 	}
 	return text, nil
 }

@@ -67,7 +67,8 @@ func scheduleDraft(r *remote, verb, short string, send func(*client.Client, cont
 		Short: short,
 		Example: fmt.Sprintf(`  crowdpick schedule %[1]s birthdays --time 08:00 --timezone Asia/Shanghai
   crowdpick schedule %[1]s vip --time 09:30 --weekday monday --name-pattern "vip {date}"
-  crowdpick schedule %[1]s lapsed --cron "0 9 * * 1-5" --last-date 2030-06-30`, verb),
+  crowdpick schedule %[1]s lapsed --cron "0 9 * * 1-5" --last-date 2030-06-30
+  crowdpick schedule %[1]s offer --time 06:00 --push sms,part=1,time=10:00,only-new-days=30`, verb),
 		Args: cobra.MatchAll(takes("RULE"), edits.check),
 	}, func(ctx context.Context, c call, rule model.Rule) error {
 		schedule, err := send(c.api, ctx, edits.apply(model.ScheduleSpec{RuleID: rule.RuleID}))
@@ -89,7 +90,7 @@ func scheduleUpdate(r *remote) *cobra.Command {
 	cmd := r.scheduleVerb(&cobra.Command{
 		Use:     "update SCHEDULE",
 		Short:   "Change what the flags name, and keep the rest",
-		Example: "  crowdpick schedule update vip --time 10:00\n  crowdpick schedule update vip --last-date \"\"",
+		Example: "  crowdpick schedule update vip --time 10:00\n  crowdpick schedule update vip --last-date \"\"\n  crowdpick schedule update vip --push sms --push mail,time=18:00",
 		Args: cobra.MatchAll(takes("SCHEDULE"), edits.check, func(*cobra.Command, []string) error {
 			if len(edits) == 0 {
 				return misusef("nothing is to change; give a flag such as --time")
@@ -105,6 +106,7 @@ func scheduleUpdate(r *remote) *cobra.Command {
 		return c.print(schedule, line("Updated %s", scheduleTitle(schedule)), scheduleTimes(schedule))
 	})
 	edits.addFlags(cmd.Flags())
+	edits.addNoPushFlag(cmd.Flags())
 	return cmd
 }
 

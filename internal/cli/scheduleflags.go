@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"encoding/csv"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +34,8 @@ func (*scheduleEdits) check(cmd *cobra.Command, _ []string) error {
 		return misusef("--cron stands in for --time, --weekday and --day; give it or them")
 	case given("weekday") && given("day"):
 		return misusef("--weekday is for a weekly rule and --day for a monthly one; give one")
+	case given("push") && given("no-push"):
+		return misusef("--no-push removes all pushes, and --push replaces them; give one")
 	}
 	return nil
 }
@@ -56,6 +60,59 @@ func (e *scheduleEdits) addFlags(flags *pflag.FlagSet) {
 	text("operator", "the `OPERATOR` who owns it and its packages (default: the token's name)", func(s *spec, name string) { s.Operator = name })
 	editFlag(e, flags, "priority", "its packages' priority `N`, 0 (last) to 9 (first) (default 5)", priorityOf,
 		func(s *spec, priority model.Priority) { s.Priority = &priority })
+
+	// Together, the --push flags replace a saved schedule's pushes.
+	var pushes []model.FollowingPush
+	editFlag(e, flags, "push", "follow each run with a `PUSH`, written CHANNEL[,part=PART][,time=HH:MM][,only-new-days=N]; may be repeated",
+		func(text string) ([]model.FollowingPush, error) {
+			push, err := followingPushOf(text)
+			pushes = append(pushes, push)
+			return pushes, err
+		}, func(s *spec, pushes []model.FollowingPush) { s.Pushes = pushes })
+}
+
+func (e *scheduleEdits) addNoPushFlag(flags *pflag.FlagSet) {
+	flags.BoolFunc("no-push", "push nothing after a run any more", func(text string) error {
+		remove, err := strconv.ParseBool(text)
+		if remove {
+			*e = append(*e, func(s *model.ScheduleSpec) { s.Pushes = nil })
+		}
+		return err
+	})
+}
+
+// followingPushOf reads the value of --push as a CSV record, so that a part's name may hold a comma.
+func followingPushOf(text string) (push model.FollowingPush, err error) {
+	entries, err := csv.NewReader(strings.NewReader(text)).Read()
+	if err != nil {
+		return push, errors.New(`write it like sms,part=1,time=10:00,only-new-days=30; an entry with a comma goes in double quotes`)
+	}
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		key, value, keyed := strings.Cut(strings.TrimSpace(entry), "=")
+		if !keyed {
+			key, value = "channel", key
+		}
+		if seen[key] {
+			return push, fmt.Errorf("it has more than one %s; give another --push for each", key)
+		}
+		switch seen[key] = true; key {
+		case "channel":
+			push.Channel = model.ChannelName(value)
+		case "part":
+			push.Part = value
+		case "time":
+			push.Time = value
+		case "only-new-days":
+			push.OnlyNewDays, err = daysOf(value)
+		default:
+			err = errors.New(model.Unknown("key", key, []string{"channel", "part", "time", "only-new-days"}))
+		}
+		if err != nil {
+			return push, err
+		}
+	}
+	return push, nil
 }
 
 func editFlag[T any](edits *scheduleEdits, flags *pflag.FlagSet, name, usage string, parse func(string) (T, error), set func(*model.ScheduleSpec, T)) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
@@ -10,7 +11,7 @@ import (
 // dueLayout keeps the offset that the server sent, since a schedule's times are meant in its own zone.
 const dueLayout = "Mon 2006-01-02 15:04 -07:00"
 
-var scheduleHeader = []string{"ID", "RULE", "WHEN", "STATE", "NEXT", "LAST RUN", "OPERATOR"}
+var scheduleHeader = []string{"ID", "RULE", "WHEN", "STATE", "NEXT", "LAST RUN", "OPERATOR", "PUSHES"}
 
 func scheduleCells(schedule model.Schedule) []string {
 	var next, last string
@@ -20,7 +21,17 @@ func scheduleCells(schedule model.Schedule) []string {
 	if len(schedule.Runs) > 0 {
 		last = runStatus(schedule.Runs[0])
 	}
-	return []string{string(schedule.ScheduleID), schedule.RuleName, schedule.Words, scheduleState(schedule), next, last, schedule.Operator}
+	return []string{
+		string(schedule.ScheduleID), schedule.RuleName, schedule.Words, scheduleState(schedule), next, last, schedule.Operator,
+		strings.Join(schedulePushes(schedule), "; "),
+	}
+}
+
+func schedulePushes(schedule model.Schedule) (texts []string) {
+	for _, push := range schedule.Pushes {
+		texts = append(texts, display.FollowingPush(push))
+	}
+	return texts
 }
 
 func scheduleTitle(schedule model.Schedule) string {
@@ -43,6 +54,7 @@ func scheduleTimes(schedule model.Schedule) (t table) {
 	t.fact("When", schedule.Words)
 	t.fact("State", scheduleState(schedule))
 	t.fact("Waiting", schedule.Waiting)
+	t.facts("Pushes", schedulePushes(schedule))
 	label := "Next"
 	for _, due := range schedule.NextRuns {
 		t.fact(label, due.Format(dueLayout))

@@ -67,10 +67,7 @@ func (c call) wait(ctx context.Context, pkg model.Package) error {
 func (c call) settle(ctx context.Context, packages []model.Package) (err error) {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	view := &progressView{out: os.Stderr}
-	if isTerminal(os.Stderr) {
-		view.width = stderrWidth
-	}
+	view := newProgressView()
 	defer view.clear()
 	for i, pkg := range packages {
 		packages[i], err = c.api.Wait(ctx, pkg.PackageCode, func(pkg model.Package) { view.show(pkg, time.Now()) })
@@ -106,14 +103,18 @@ type progressView struct {
 	last string
 }
 
+func newProgressView() *progressView {
+	view := &progressView{out: os.Stderr}
+	if isTerminal(os.Stderr) {
+		view.width = stderrWidth
+	}
+	return view
+}
+
 func (v *progressView) show(pkg model.Package, now time.Time) {
 	// A failure's cause is worth keeping on a terminal too.
 	if v.width == nil || pkg.PullStatus == model.PullFail {
-		v.clear()
-		if state := stateLine(pkg); state != v.last {
-			v.last = state
-			fmt.Fprintln(v.out, state)
-		}
+		v.keep(stateLine(pkg))
 		return
 	}
 	text := display.Pull(pkg, now)
@@ -122,6 +123,19 @@ func (v *progressView) show(pkg model.Package, now time.Time) {
 	} else if where := display.Cluster(pkg); where != "" {
 		text += "  " + display.Text(where)
 	}
+	v.redraw(text)
+}
+
+// keep writes a line that stays, unless it is the last one again.
+func (v *progressView) keep(state string) {
+	v.clear()
+	if state != v.last {
+		v.last = state
+		fmt.Fprintln(v.out, state)
+	}
+}
+
+func (v *progressView) redraw(text string) {
 	v.clear()
 	fmt.Fprint(v.out, ansi.Truncate(text, v.width()-1, "…"))
 }

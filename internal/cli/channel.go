@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+)
+
+func channelCommand() *cobra.Command {
+	r := &remote{}
+	return r.group(&cobra.Command{
+		Use:     "channel",
+		Short:   "See where packages can be pushed",
+		Example: "  crowdpick channel list",
+	}, r.verb(&cobra.Command{
+		Use:     "list",
+		Short:   "List the channels",
+		Example: "  crowdpick channel list --json",
+		Args:    takes(),
+	}, func(ctx context.Context, c call) error {
+		list, err := c.api.Channels(ctx)
+		if err != nil {
+			return err
+		}
+		return printList(c.printer, list, []string{"NAME", "KIND", "TARGET", "BATCH", "RATE", "FIELDS", "DEFAULT FOR"}, channelCells)
+	}))
+}
+
+func channelCells(channel model.Channel) []string {
+	batch, rate := "whole", "no limit"
+	if channel.Batch > 0 {
+		batch = display.Count(int64(channel.Batch))
+	}
+	if channel.Rate > 0 {
+		rate = strconv.FormatFloat(channel.Rate, 'f', -1, 64) + "/s"
+	}
+	return []string{string(channel.Name), string(channel.Kind), channel.Target, batch, rate, cmp.Or(fieldsText(channel.Fields), "all"), joined(channel.DefaultFor)}
+}
