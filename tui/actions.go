@@ -35,6 +35,11 @@ func (r *root) press(press tea.KeyMsg) tea.Cmd {
 	if digit, err := strconv.Atoi(press.String()); err == nil && digit >= 1 && digit <= len(r.tabs) {
 		return r.switchTo(digit - 1)
 	}
+	for _, action := range r.screenActions() {
+		if action.Key.Matches(press) {
+			return r.run(action)
+		}
+	}
 	for _, key := range keys.All {
 		if key.Matches(press) {
 			return r.runKey(key)

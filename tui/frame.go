@@ -45,7 +45,7 @@ func (r *root) View() string {
 	return strings.Join(slices.Concat([]string{r.header()}, body, status, []string{r.footer()}), "\n")
 }
 
-// header gives up the product's name, the padding of the tabs, and then the other tabs' names, as the window narrows.
+// header gives up the product's name, the padding of the tabs, the name of a caller who may act, and then the other tabs' names, as the window narrows.
 func (r *root) header() string {
 	marker := widget.Line(widget.Styled(theme.Good, " ● live "))
 	if r.lost != nil {
@@ -63,6 +63,10 @@ func (r *root) header() string {
 		if ansi.StringWidth(fuller+right) < r.width {
 			return widget.Spread(fuller, right, r.width)
 		}
+	}
+	tight, clock := marker+r.tabRow(true, ""), r.env.Now.Format(time.TimeOnly)+" "
+	if r.env.Bars(keys.Push) == "" && ansi.StringWidth(tight+clock) < r.width {
+		return widget.Spread(tight, clock, r.width)
 	}
 	return widget.Spread(marker+" "+r.tabRow(false, " "), right, r.width)
 }

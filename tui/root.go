@@ -100,6 +100,7 @@ func (r *root) hear(batch []news) tea.Cmd {
 			r.lost = heard.down
 		case heard.change.Kind == model.ChangeProgress:
 			r.env.Track(heard.change.Progress)
+			outdated = r.env.TrackPushes(heard.change.Pushes) || outdated
 		default:
 			outdated = outdated || heard.change.Kind == model.ChangeReset || r.top().Follows(heard.change)
 		}

@@ -15,6 +15,7 @@ var originWords = map[model.Origin]string{
 	model.OriginRequest:  "picked on request",
 	model.OriginUpload:   "uploaded",
 	model.OriginReceived: "received by FTP",
+	model.OriginPush:     "taken from a push",
 	model.OriginCut:      "cut",
 	model.OriginMerge:    "merged",
 	model.OriginExclude:  "exclusion",

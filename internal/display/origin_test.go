@@ -14,6 +14,7 @@ func TestOriginsReadAsWords(t *testing.T) {
 		{Origin(model.Package{Origin: model.OriginRequest, RequestID: "a\x1b"}), `picked on request a\x1b`},
 		{Origin(model.Package{Origin: model.OriginMerge, Operation: &model.Operation{Fields: []string{"name", "mobile"}}}), "merged, compared by name and mobile"},
 		{Origin(model.Package{Origin: model.OriginCut, Part: "2", Operation: &model.Operation{Cut: &holdout}}), `part 2 of a cut 97.5% / 2.5%, salt "spring"`},
+		{Origin(model.Package{Origin: model.OriginPush}), "taken from a push"},
 		{Cut(model.Cut{By: model.CutBySize, Size: 50000}), "into parts of 50,000"},
 		{TagExclusion(model.TagExclusion{Tags: []string{"sms", "call"}, WithinDays: 7}), "those in packages tagged sms or call of the last 7 days"},
 		{Drop(model.DropTagged), "in tagged packages"},

@@ -67,13 +67,17 @@ func (s selection) downloadAction(format model.FileFormat) ui.Action {
 	})
 }
 
-// download writes the file whole or not at all, readable only by its owner, and never over another.
-// The path's ending overrules the format.
+// download writes a package's file. The path's ending overrules the format.
 func (d *desk) download(ctx context.Context, pkg model.Package, path string, format model.FileFormat) error {
 	fetch := func(to io.Writer) error { return d.API.Download(ctx, pkg, to) }
 	if ending := strings.ToLower(filepath.Ext(path)); ending == ".xlsx" || format == model.FormatXLSX && ending != ".csv" {
 		fetch = func(to io.Writer) error { return d.API.DownloadWorkbook(ctx, pkg.PackageCode, to) }
 	}
+	return writeFile(path, fetch)
+}
+
+// writeFile writes a file whole or not at all, readable only by its owner, and never over another.
+func writeFile(path string, fetch func(io.Writer) error) error {
 	if _, err := os.Lstat(path); err == nil {
 		return model.Invalid(pathField, "%s exists already; give another name", path)
 	}

@@ -102,7 +102,7 @@ func (d *desk) openLineage(pkg model.Package) ui.Action {
 	return action(keys.Lineage, unless(pkg.PackageCode != "", noPackage), func() tea.Cmd {
 		spec := d.packageList("Lineage of "+model.Quote(pkg.PackageName), model.PackageFilter{Parent: pkg.PackageCode})
 		spec.Empty, spec.HasFaults = "No package is left that it was made from, and none was made from it.", false
-		spec.Columns[1].Width = 22 // Room for the relation, at the cost of the progress bar's end.
+		spec.Columns[len(spec.Columns)-1].Extra = true // The age makes room for the relation.
 		spec.Columns = slices.Insert(spec.Columns, 0, packageColumn{Title: "IS", Width: 7, Cell: func(other model.Package) widget.Span {
 			return widget.Faint(string(relationTo(pkg, other.PackageCode)))
 		}})

@@ -19,17 +19,13 @@ import (
 type overview struct {
 	desk      *desk
 	data      *ui.Loader[model.Overview]
-	attention widget.Table[model.Package]
+	attention widget.Table[concern]
 }
 
 func newOverview(d *desk) *overview {
-	o := &overview{desk: d, attention: widget.Table[model.Package]{ID: packageID, Columns: []packageColumn{
-		{Title: "FAILED FOR GOOD", Names: true, Width: 20, Grow: 1, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
-		{Title: "CAUSE", Width: 20, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Styled(theme.Bad, pkg.Remark) }},
-		{Title: "AGO", Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.UpdatedAt))) }},
-	}}}
+	o := &overview{desk: d, attention: d.attentionTable()}
 	o.data = ui.NewLoader(d.Env, func() ui.Work[model.Overview] { return d.API.Overview }, func() tea.Cmd {
-		o.attention.Set(o.data.Value.Attention)
+		o.attention.Set(concerns(o.data.Value))
 		return nil
 	})
 	return o
@@ -39,20 +35,13 @@ func (o *overview) Title() string             { return "Overview" }
 func (o *overview) Refresh() tea.Cmd          { return o.data.Refresh() }
 func (o *overview) Follows(model.Change) bool { return true }
 
-func (o *overview) Actions() []ui.Action {
-	current, ok := o.attention.Current()
-	chosen := selection{o.desk, o.attention.Targets(), o.attention.Unmark}
-	return slices.Concat(barred(unless(ok, "no package needs attention"), slices.Concat(
-		[]ui.Action{o.desk.openPackage(current), chosen.retryAction(), o.desk.openLog(current), o.desk.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()},
-		o.attention.Marks(),
-	)...), o.attention.Moves())
-}
+func (o *overview) Actions() []ui.Action { return o.desk.attentionActions(&o.attention) }
 
 func (o *overview) View(width, height int) []string {
 	if !o.data.Loaded {
 		return widget.Box(o.Title(), widget.Span{}, widget.Pending(o.data.Err, widget.Inner(width)), width, height)
 	}
-	const edges = 2
+	const edges, roomForPushes = 2, 10
 	workWidth := min(width/2, widget.Wide*2/3)
 	health, work := o.health(widget.Inner(width-workWidth)), o.work(widget.Inner(workWidth))
 	topHeight := min(max(len(health), len(work))+edges, height/2)
@@ -64,8 +53,11 @@ func (o *overview) View(width, height int) []string {
 		widget.Box("Health", stale, health, width-workWidth, topHeight), width-workWidth,
 		widget.Box("Packages", widget.Span{}, work, workWidth, topHeight))
 
-	height -= topHeight
-	attention, attentionHeight := []string{widget.Line(widget.Styled(theme.Good, "✓ No package has failed for good."))}, 1+edges
+	if counts := o.pushes(); counts != "" && height-topHeight >= roomForPushes {
+		top = append(top, widget.Box("Pushes", widget.Span{}, []string{counts}, width, 1+edges)...)
+	}
+	height -= len(top)
+	attention, attentionHeight := []string{widget.Line(widget.Styled(theme.Good, "✓ No package has failed for good, and no push is stuck."))}, 1+edges
 	if rows := len(o.attention.Rows()); rows > 0 {
 		attentionHeight = min(1+rows+edges, (height+edges)/2)
 		attention = o.attention.View(widget.Inner(width), attentionHeight-edges)
@@ -125,15 +117,35 @@ func (o *overview) work(width int) []string {
 	return doc.Lines
 }
 
+// pushes counts the pushes at each status that any is at.
+func (o *overview) pushes() string {
+	var spans []widget.Span
+	for _, status := range []model.PushStatus{model.PushFailed, model.PushScheduled, model.PushPushing, model.PushSucceeded, model.PushEnded} {
+		if n := o.data.Value.Pushes[status]; n > 0 {
+			spans = append(spans, widget.Faint(unless(len(spans) == 0, " · ")), widget.Styled(theme.PushStatus(status, false), display.Count(n)+" "+status.String()))
+		}
+	}
+	return widget.Line(spans...)
+}
+
 func (o *overview) feed(width int) []string {
 	const whatWidth = 18
 	doc := widget.Doc{Width: width}
 	for _, change := range o.data.Value.Recent {
 		what := widget.Plain(string(change.Kind) + " " + eventWords(change.Event))
-		if change.Kind == model.ChangePackage {
+		switch change.Kind {
+		case model.ChangePackage:
 			what = widget.Styled(theme.Status(change.PullStatus), eventWords(change.Event))
+		case model.ChangePush:
+			what = widget.Styled(theme.PushStatus(change.PushStatus, change.Event == model.EventHeld), "push "+pushEventWords(change.Event))
+			change.Name += " → " + string(change.Channel)
+		case model.ChangeSetAside:
+			what = widget.Styled(theme.Warning, "result set aside")
+			if change.Event == model.EventDeleted {
+				what = widget.Plain("results dismissed")
+			}
 		}
-		what.Text = fmt.Sprintf("%-*s", whatWidth, what.Text)
+		what.Text = fmt.Sprintf("%-*s ", whatWidth-1, what.Text)
 		doc.Add(widget.Faint(o.desk.Clock(change.At)+"  "), what, widget.Plain(change.Name), widget.Faint(byWhom(change.By)+"  "+change.Remark))
 	}
 	if len(doc.Lines) == 0 {

@@ -2,11 +2,11 @@ package screen
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -22,6 +22,7 @@ type packageDetail struct {
 	pkg    *ui.Loader[model.Package]
 	sample *ui.Loader[model.Sample]
 	family *ui.Loader[[]relative]
+	pushes *ui.Loader[pushList]
 	// sampled is the checksum of the file whose sample was asked for. A reveal is audited, so it is never repeated unasked.
 	sampled string
 	reveal  bool
@@ -35,7 +36,12 @@ func newPackageDetail(d *desk, known model.Package) *packageDetail {
 	p, code := &packageDetail{desk: d}, known.PackageCode
 	p.pkg = ui.NewLoader(d.Env, func() ui.Work[model.Package] {
 		return func(ctx context.Context) (model.Package, error) { return d.API.Package(ctx, code) }
-	}, func() tea.Cmd { return tea.Batch(p.sampleOnce(), p.family.Refresh()) })
+	}, func() tea.Cmd { return tea.Batch(p.sampleOnce(), p.family.Refresh(), p.pushes.Refresh()) })
+	p.pushes = ui.NewLoader(d.Env, func() ui.Work[pushList] {
+		return func(ctx context.Context) (pushList, error) {
+			return d.API.Pushes(ctx, model.PushFilter{PackageCode: code, Page: model.Page{Limit: nearestShown}})
+		}
+	}, nil)
 	p.family = ui.NewLoader(d.Env, func() ui.Work[[]relative] {
 		pkg := p.pkg.Value
 		return func(ctx context.Context) ([]relative, error) { return d.nearest(ctx, pkg) }
@@ -90,7 +96,8 @@ func (p *packageDetail) Actions() []ui.Action {
 	reveal.Word = unless(!p.reveal, "mask")
 	return slices.Concat(
 		barred(unless(!p.gone(), "the package was deleted"), slices.Concat(chosen.pickActions(), []ui.Action{
-			p.desk.openLog(pkg), p.operateAction(chosen, doomed), p.lineageAction(), reveal, chosen.downloadAction(model.FormatCSV), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
+			chosen.pushAction(), p.openPushes(), p.desk.openLog(pkg), p.operateAction(chosen, doomed), p.lineageAction(), reveal,
+			chosen.downloadAction(model.FormatCSV), chosen.testAction(), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
 		})...),
 		p.Pane.Actions(),
 		[]ui.Action{
@@ -109,6 +116,13 @@ func (p *packageDetail) operateAction(chosen, doomed selection) ui.Action {
 	return action(keys.Operate, "", func() tea.Cmd { return chosen.menu(doomed.deleteAction(), func([]model.Package) {}) })
 }
 
+// openPushes offers cancelled pushes too, which the package itself does not list.
+func (p *packageDetail) openPushes() ui.Action {
+	open := p.desk.openPushesOf(p.pkg.Value)
+	open.Why = unless(len(p.pushes.Value.Items) > 0, open.Why)
+	return open
+}
+
 func (p *packageDetail) lineageAction() ui.Action {
 	open := p.desk.openLineage(p.pkg.Value)
 	open.Why = unless(len(p.family.Value) > 0 || !p.family.Loaded, "it was made from no package, and none was made from it")
@@ -122,11 +136,13 @@ func (p *packageDetail) View(width, height int) []string {
 	d, pkg := p.desk, p.desk.Live(p.pkg.Value)
 	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
 		doc.Field("Pull", d.pull(pkg))
-		doc.Field("Push", widget.Faint(fmt.Sprintf("· %d %s", pkg.PushStatus, pkg.PushStatus)))
+		doc.Field("Push", widget.Styled(theme.PushStatus(pkg.PushStatus, false), display.PushStatus(pkg.PushStatus)))
+		d.describePending(doc, pkg)
 		d.describeState(doc, pkg)
 		d.describeOrigin(doc, pkg)
 		builder.DescribeFinishing(doc, model.RuleSpec{TagExcludeCondition: pkg.TagExclusion, Cut: pkg.PendingCut})
 		doc.Field("SHA-256", widget.Faint(pkg.SHA256))
+		d.describePushes(doc, p.pushes.Value, p.pushes.Err)
 		d.describeLineage(doc, p.family.Value, p.family.Err)
 		d.describeTimeline(doc, pkg)
 		d.describeAttempts(doc, pkg)

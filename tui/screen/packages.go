@@ -39,7 +39,8 @@ func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListS
 		},
 		Columns: []packageColumn{
 			{Title: "NAME", Names: true, Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
-			{Title: "PULL", Width: 30, Cell: d.pull},
+			{Title: "PULL", Width: 16, Spills: true, Cell: d.pull},
+			{Title: "PUSH", Width: 17, Grow: 1, Cell: d.pushed},
 			{Title: "PEOPLE", Width: 10, Right: true, Cell: d.headcount},
 			{Title: "TAGS", Width: 12, Grow: 1, Extra: true, Cell: tagsOf},
 			{Title: "FROM", Width: 12, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span {
@@ -56,16 +57,18 @@ func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListS
 	}
 }
 
-func (p *packages) Follows(change model.Change) bool { return change.Kind == model.ChangePackage }
+func (p *packages) Follows(change model.Change) bool {
+	return change.Kind == model.ChangePackage || change.Kind == model.ChangePush
+}
 
 func (p *packages) Actions() []ui.Action {
 	current, ok := p.Current()
 	chosen := selection{p.desk, p.Targets(), p.Unmark}
 	return slices.Concat(
-		[]ui.Action{p.desk.openPackage(current), p.desk.openLog(current)}, chosen.pickActions(),
+		[]ui.Action{p.desk.openPackage(current), chosen.pushAction(), p.desk.openLog(current)}, chosen.pickActions(),
 		[]ui.Action{chosen.operateAction(func(made []model.Package) { p.Seek(packageID(made[0])) })}, p.Marks()[:1], []ui.Action{p.desk.uploadAction()},
 		barred(unless(ok, noPackage), chosen.downloadAction(model.FormatCSV), chosen.deleteAction()), p.List.Actions(),
-		[]ui.Action{p.desk.openRuleOf(current), p.desk.openLineage(current), chosen.copyAction()},
+		[]ui.Action{p.desk.openPushesOf(current), chosen.testAction(), p.desk.openRuleOf(current), p.desk.openLineage(current), chosen.copyAction()},
 	)
 }
 
@@ -99,6 +102,7 @@ func (d *desk) summarise(doc *widget.Doc, pkg model.Package) string {
 		steps = append(steps, widget.Faint(unless(i == 0, " → ")+d.Clock(entry.At)+" "), widget.Styled(theme.Status(entry.PullStatus), eventWords(entry.Event)))
 	}
 	doc.Add(steps...)
+	d.describeChannels(doc, pkg)
 	d.describeState(doc, pkg)
 	d.describeOrigin(doc, pkg)
 	return pkg.PackageName

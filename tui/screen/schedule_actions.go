@@ -43,12 +43,13 @@ func (d *desk) scheduleActions(schedule model.Schedule, deleted func()) []ui.Act
 	return []ui.Action{
 		action(keys.Edit, "", func() tea.Cmd { return d.editSchedule(schedule) }), pause, run,
 		ui.Do(keys.Delete, func() {
-			text := "Delete " + name + " (" + schedule.Words + ")? The rule and its packages stay."
+			text := "Delete " + name + " (" + schedule.Words + ")? The rule and its packages stay." + unless(len(schedule.Pushes) == 0, " So do the pushes that it has made.")
 			d.Show(widget.Confirm(d.Env, "Delete", text, "Delete", act(d.API.DeleteSchedule, "Deleted "+name+".", deleted)))
 		}),
 		action(keys.ToRuns, "", func() tea.Cmd {
 			return d.Open(newPackages(d, "Packages of "+name, model.PackageFilter{ScheduleID: id}))
 		}),
+		d.pushesAction("", "Pushes of "+name, model.PushFilter{ScheduleID: id}),
 		action(keys.ToRule, "", func() tea.Cmd { return d.Open(newRuleDetail(d, schedule.RuleID, schedule.RuleName)) }),
 		action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, "Copied "+code+".") }),
 	}

@@ -55,6 +55,9 @@ func readSchedule(spec model.ScheduleSpec, values map[string]string) (_ model.Sc
 			return spec, model.Invalid("dayOfMonth", "%s is not a number; use 1 to 31", model.Quote(day))
 		}
 	}
+	if spec.Pushes, err = readFollowing(values, len(spec.Pushes)); err != nil {
+		return spec, err
+	}
 	spec.Priority, err = readPriority(values)
 	return spec, err
 }
@@ -80,7 +83,7 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 	}
 	form = widget.NewForm(d.Env, widget.FormSpec[model.Schedule]{
 		Title: "Schedule " + model.Quote(rule.RuleName), About: "You see its next five times before it is saved.",
-		Fields: scheduleFields(rule.PushType, was.ScheduleSpec),
+		Fields: slices.Concat(scheduleFields(rule.PushType, was.ScheduleSpec), followingFields(d.Channels, rule, was.Pushes)),
 		Submit: func(values map[string]string) ui.Work[model.Schedule] {
 			return ui.Limited(func(ctx context.Context) (model.Schedule, error) {
 				spec, err := readSchedule(was.ScheduleSpec, values)
@@ -98,7 +101,8 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 			for _, at := range preview.NextRuns {
 				times = append(times, "• "+d.due(preview, at))
 			}
-			text := preview.Words + "\n\n" + cmp.Or(strings.Join(times, "\n"), "It has no time left to run.") + unless(!was.Paused, "\n\nIt stays paused until you resume it.")
+			pushes := unless(len(preview.Pushes) == 0, "\nEach run is pushed: "+followingWords(preview.Pushes, "; ")+".")
+			text := preview.Words + pushes + "\n\n" + cmp.Or(strings.Join(times, "\n"), "It has no time left to run.") + unless(!was.Paused, "\n\nIt stays paused until you resume it.")
 			change := widget.Choice{Label: "Change", Run: func() tea.Cmd { form.Reopen(nil); return nil }}
 			question := widget.NewQuestion(d.Env, "Next runs of "+model.Quote(rule.RuleName), text,
 				widget.Choice{Label: "Save", Run: func() tea.Cmd { return save(preview.ScheduleSpec) }}, change)

@@ -118,6 +118,7 @@ func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule) {
 		next.Text = d.due(schedule, schedule.NextRuns[0]) + ", " + next.Text
 	}
 	doc.Field("Next", next)
+	doc.Field("Pushes", widget.Plain(followingWords(schedule.Pushes, "\n")))
 }
 
 func (d *desk) describeScheduleRuns(doc *widget.Doc, runs []model.ScheduleRun) {

@@ -50,6 +50,44 @@ func Pull(pkg model.Package) lipgloss.Style {
 	return Status(pkg.PullStatus)
 }
 
+// PushStatus is the style of a pushStatus. blocked is true of one that is held or paused.
+func PushStatus(status model.PushStatus, blocked bool) lipgloss.Style {
+	switch {
+	case status == model.PushNone:
+		return Faint
+	case status == model.PushEnded:
+		return Good
+	case status == model.PushFailed:
+		return Bad
+	case blocked:
+		return Warning
+	case status == model.PushScheduled:
+		return Plain
+	}
+	return Accent
+}
+
+// Push is PushStatus, softened for a failure that needs nobody.
+func Push(push model.Push) lipgloss.Style {
+	if push.PushStatus == model.PushFailed && !push.Stuck() {
+		return Warning
+	}
+	return PushStatus(push.PushStatus, push.Hold != "" || push.Paused)
+}
+
+// Outcome is the style of what a push did for a person.
+func Outcome(outcome model.Outcome) lipgloss.Style {
+	switch outcome {
+	case model.OutcomeDelivered:
+		return Good
+	case model.OutcomeFailed:
+		return Bad
+	case model.OutcomeRejected, model.OutcomeUnknown:
+		return Warning
+	}
+	return Faint
+}
+
 // Check gives the sign and style of a verdict.
 func Check(state model.CheckState) (sign string, style lipgloss.Style) {
 	switch state {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crowdpick/internal/client"
+	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 )
@@ -19,12 +20,15 @@ type Env struct {
 	API      *client.Client
 	ReadOnly bool
 	Caller   model.Caller
+	// Channels come with the session, so that a form which offers them opens at once.
+	Channels []model.Channel
 	// Now is the server's time, in the server's zone, as of the message being handled.
 	Now time.Time
 
-	zone  *time.Location
-	skew  time.Duration
-	picks map[model.PackageCode]runningPick
+	zone   *time.Location
+	skew   time.Duration
+	picks  map[model.PackageCode]runningPick
+	pushes map[model.PushID]model.PushProgress
 
 	ctx   context.Context
 	stop  context.CancelFunc
@@ -53,11 +57,12 @@ func (e *Env) Stop() {
 // Session is the server's session as this machine received it.
 type Session struct {
 	model.Caller
-	Zone *time.Location
-	Skew time.Duration
+	Zone     *time.Location
+	Skew     time.Duration
+	Channels []model.Channel
 }
 
-// ReadSession asks the server who the caller is and what time it keeps.
+// ReadSession asks the server who the caller is, what time it keeps and what channels it has.
 func ReadSession(ctx context.Context, api *client.Client) (Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -71,12 +76,18 @@ func ReadSession(ctx context.Context, api *client.Client) (Session, error) {
 		_, offset := session.Now.Zone()
 		zone = time.FixedZone("", offset)
 	}
-	return Session{Caller: session.Caller, Zone: zone, Skew: time.Until(session.Now)}, nil
+	skew := time.Until(session.Now)
+	channels, err := api.Channels(ctx)
+	if err != nil && model.CodeOf(err) != model.CodeNotFound { // TEMP
+		return Session{}, err
+	}
+	return Session{Caller: session.Caller, Zone: zone, Skew: skew, Channels: channels.Items}, nil
 }
 
-// Join takes on a session's caller and clock.
+// Join takes on a session's caller, clock and channels.
 func (e *Env) Join(session Session) {
 	e.Caller, e.zone, e.skew, e.picks = session.Caller, session.Zone, session.Skew, nil
+	e.Channels, e.pushes = session.Channels, nil
 	e.Tick()
 }
 
@@ -126,6 +137,27 @@ func (e *Env) Live(pkg model.Package) model.Package {
 		pkg.Progress = &pick.progress
 	}
 	return pkg
+}
+
+// TrackPushes takes in the progress of all moving pushes. It reports whether one has come to rest,
+// since the counts last fetched for that one are behind.
+func (e *Env) TrackPushes(moving []model.PushProgress) (rested bool) {
+	pushes := make(map[model.PushID]model.PushProgress, len(moving))
+	for _, progress := range moving {
+		pushes[progress.PushID] = progress
+		delete(e.pushes, progress.PushID)
+	}
+	rested, e.pushes = len(e.pushes) > 0, pushes
+	return rested
+}
+
+// LivePush gives a push with its latest counts, which arrive without a fetch.
+func (e *Env) LivePush(push model.Push) model.Push {
+	if progress, ok := e.pushes[push.PushID]; ok && (push.PushStatus == model.PushPushing || push.PushStatus == model.PushSucceeded) {
+		push.Progress = &progress
+	}
+	push.Counts = display.PushCounts(push)
+	return push
 }
 
 // Rates gives the recent speeds of a running pick, oldest first.

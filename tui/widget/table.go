@@ -28,7 +28,9 @@ type Column[T any] struct {
 	Names bool
 	// Extra columns are shown only where there is room, the leftmost first.
 	Extra bool
-	Cell  func(T) Span
+	// Spills lets a cell run on into the next column where that is empty.
+	Spills bool
+	Cell   func(T) Span
 }
 
 // Table shows rows with a cursor and marks, both of which stay on their items when the rows change.
@@ -164,9 +166,14 @@ func (t *Table[T]) line(at int, columns []Column[T]) string {
 	if t.isMarked(t.rows[at]) {
 		spans[1].Text = "*"
 	}
-	for i, column := range columns {
+	for i := 0; i < len(columns); i++ {
+		column, first := columns[i], i == 0
 		cell := column.Cell(t.rows[at])
-		if cell.Text = column.fit(cell.Text); i > 0 {
+		if column.Spills && i+1 < len(columns) && columns[i+1].Cell(t.rows[at]).Text == "" {
+			i++
+			column.Width += columnGap + columns[i].Width
+		}
+		if cell.Text = column.fit(cell.Text); !first {
 			cell.Text = spaces(columnGap) + cell.Text
 		}
 		spans = append(spans, cell)

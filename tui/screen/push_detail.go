@@ -1,0 +1,66 @@
+package screen
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// pushDetail tells one push's whole story.
+type pushDetail struct {
+	widget.Pane
+	desk *desk
+	data *ui.Loader[model.Push]
+}
+
+func newPushDetail(d *desk, known model.Push) *pushDetail {
+	fetch := func(ctx context.Context) (model.Push, error) { return d.API.Push(ctx, known.PushID) }
+	p := &pushDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[model.Push] { return fetch }, nil)}
+	p.data.Value = known
+	return p
+}
+
+func (p *pushDetail) Title() string                    { return "#" + pushID(p.data.Value) + " " + pushName(p.data.Value) }
+func (p *pushDetail) Refresh() tea.Cmd                 { return p.data.Refresh() }
+func (p *pushDetail) Follows(change model.Change) bool { return change.PushID == p.data.Value.PushID }
+func (p *pushDetail) Polls() bool                      { return isSending(p.data.Value) || p.data.Value.Counts.Awaiting > 0 }
+
+func (p *pushDetail) Actions() []ui.Action {
+	return slices.Concat(p.desk.pushActions(p.data.Value), p.Pane.Actions())
+}
+
+func (p *pushDetail) View(width, height int) []string {
+	d, push := p.desk, p.desk.LivePush(p.data.Value)
+	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+		if p.data.Err != nil {
+			doc.Text(theme.Bad, "✗ Stale: "+p.data.Err.Error())
+		}
+		doc.Field("Status", d.pushState(push))
+		d.describeNext(doc, push)
+		describeOutcomes(doc, push.Counts)
+		if len(push.Reasons) > 0 {
+			doc.Heading("Reasons", "")
+			describeReasons(doc, push.Reasons)
+		}
+	}, func(doc *widget.Doc) {
+		doc.Gap()
+		doc.Field("Package", widget.Plain(push.PackageName+", "+string(push.PackageCode)))
+		channel := string(push.Channel)
+		if at := slices.IndexFunc(d.Channels, func(known model.Channel) bool { return known.Name == push.Channel }); at >= 0 {
+			channel += ": " + channelWords(d.Channels[at])
+		}
+		doc.Field("Channel", widget.Plain(channel))
+		doc.Field("Fields", widget.Plain(fieldWords(push.Fields)))
+		doc.Field("To", widget.Plain(unless(push.OnlyNewDays == 0, display.OnlyNew(push.OnlyNewDays))))
+		doc.Field("Asked", widget.Plain(d.Clock(push.CreatedAt)+", for "+push.Operator+unless(push.ScheduleID == "", ", by schedule "+string(push.ScheduleID))))
+		d.describePushHistory(doc, push)
+	})
+	return p.Pane.View(p.Title(), content, width, height)
+}

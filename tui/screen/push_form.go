@@ -1,0 +1,195 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const (
+	channelField = "channel"
+	whenField    = "delayedPushTime"
+	onlyNewField = "onlyNewDays"
+	atOnce       = "now"
+	whenHint     = "now, 18:00, tomorrow 9:00, +2h or 2026-12-31 18:00"
+	onlyNewHint  = "days; skips those whom this rule has reached on the channel in that time. Empty for everyone"
+)
+
+// sendAction offers a key that sends one package to a channel.
+func (s selection) sendAction(key *keys.Key, ask func(model.Package)) ui.Action {
+	why := cmp.Or(
+		unless(len(s.packages) > 0, noPackage),
+		unless(len(s.packages) == 1, "it takes one package at a time; merge them, or clear the marks"),
+		unless(!slices.ContainsFunc(s.packages, func(pkg model.Package) bool { return !isReady(pkg) }), noFile),
+		unless(len(s.Channels) > 0, "the server has no channel; add a [channels.NAME] section to its config"),
+	)
+	return action(key, why, func() tea.Cmd { ask(s.packages[0]); return nil })
+}
+
+func (s selection) pushAction() ui.Action { return s.sendAction(keys.Push, s.askPush) }
+func (s selection) testAction() ui.Action { return s.sendAction(keys.Test, s.askTest) }
+
+// channelInput starts on the default of the package's source.
+func (d *desk) channelInput(pkg model.Package) widget.Field {
+	field := widget.Field{Name: channelField, Label: "Channel"}
+	for _, channel := range d.Channels {
+		field.Choices = append(field.Choices, string(channel.Name))
+		if slices.Contains(channel.DefaultFor, pkg.QuotaCode) {
+			field.Proposed, field.Hint = string(channel.Name), fmt.Sprintf("%s is the default of %s", channel.Name, pkg.QuotaCode)
+		}
+	}
+	return field
+}
+
+func channelWords(channel model.Channel) string {
+	return string(channel.Kind) + ", " + channel.Target + unless(channel.Rate == 0, fmt.Sprintf(", up to %v people/s", channel.Rate))
+}
+
+func (d *desk) channelListing() string {
+	lines := make([]string, len(d.Channels))
+	for i, channel := range d.Channels {
+		lines[i] = "• " + string(channel.Name) + ": " + channelWords(channel)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// readCount reads a whole number that may be left empty.
+func readCount(values map[string]string, field string) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(values[field], "0"))
+	if err != nil {
+		return 0, model.Invalid(field, "%s is not a whole number", model.Quote(values[field]))
+	}
+	return n, nil
+}
+
+// plannedPush is a request that does just what its plan says.
+type plannedPush struct {
+	model.PushPlan
+	request model.SetCrowd
+}
+
+func (d *desk) planPush(ctx context.Context, pkg model.Package, values map[string]string) (plannedPush, error) {
+	days, err := readCount(values, onlyNewField)
+	if err != nil {
+		return plannedPush{}, err
+	}
+	request := model.SetCrowd{
+		PackageCode: pkg.PackageCode, Channel: model.ChannelName(values[channelField]), OnlyNewDays: days,
+		DelayedPushTime: unless(strings.EqualFold(values[whenField], atOnce), values[whenField]),
+	}
+	plan, err := d.API.PlanPush(ctx, request)
+	// "+2h" must not drift while the operator reads the question.
+	request.DelayedPushTime = unless(plan.DelayedPushTime.IsZero(), plan.DelayedPushTime.Format(time.RFC3339Nano))
+	request.Again = plan.Clash != nil
+	return plannedPush{plan, request}, err
+}
+
+func (s selection) askPush(pkg model.Package) {
+	var form *widget.Form[plannedPush]
+	form = widget.NewForm(s.Env, widget.FormSpec[plannedPush]{
+		Title: "Push " + model.Quote(pkg.PackageName), About: people(pkg.PeopleNumber) + ". Nothing is sent until you confirm.", Listing: s.channelListing(),
+		Fields: []widget.Field{
+			s.channelInput(pkg),
+			{Name: whenField, Label: "When", Proposed: atOnce, Hint: whenHint},
+			{Name: onlyNewField, Label: "Only new", Hint: onlyNewHint, When: func(map[string]string) bool { return pkg.RuleID != 0 }},
+		},
+		// No time limit: an overlap is counted from the files.
+		Submit: func(values map[string]string) ui.Work[plannedPush] {
+			return func(ctx context.Context) (plannedPush, error) { return s.planPush(ctx, pkg, values) }
+		},
+		Done: func(plan plannedPush, stillOpen bool) tea.Cmd {
+			if stillOpen {
+				s.confirmPush(plan, form.Reopen)
+			}
+			return nil
+		},
+	})
+	s.Show(form)
+}
+
+// whenWords says when something is sent. The zero time is now.
+func (d *desk) whenWords(at time.Time) string {
+	if at.IsZero() {
+		return atOnce
+	}
+	return "on " + at.In(d.Now.Location()).Format(dueLayout) + ", in " + display.Age(at.Sub(d.Now))
+}
+
+// confirmPush goes back to the form, through reopen, unless the push is made.
+func (s selection) confirmPush(plan plannedPush, reopen func(error)) {
+	verb, when := "Push", s.whenWords(plan.DelayedPushTime)
+	text := fmt.Sprintf("Push %s, with %s, to %s %s?", model.Quote(plan.PackageName), people(plan.People), plan.Channel.Name, when)
+	if days := plan.request.OnlyNewDays; days > 0 {
+		text += " It goes to " + display.OnlyNew(days) + "."
+	}
+	if clash := plan.Clash; clash != nil {
+		verb, text = "Push again", text+"\n\n! "
+		if clash.Overlap != nil {
+			text += "Up to " + people(*clash.Overlap) + " would be contacted twice: "
+		}
+		text += clash.Message
+	}
+	text += "\n\nChannel: " + channelWords(plan.Channel) + "\nIt gets: " + fieldWords(plan.Fields)
+	question := widget.Confirm(s.Env, verb, text, verb, func() tea.Cmd {
+		s.Warn("Working on " + model.Quote(plan.PackageName) + "…")
+		send := func(ctx context.Context) (model.Push, error) { return s.API.SetCrowd(ctx, plan.request) }
+		return ui.Call(s.Env, send, func(push model.Push, err error) tea.Cmd {
+			if err != nil {
+				reopen(err)
+				s.Warn("The push was not confirmed by the server.")
+				return nil
+			}
+			if s.done != nil {
+				s.done()
+			}
+			outcome := "Started " + pushWords(push)
+			if !push.DelayedPushTime.IsZero() {
+				outcome = "Scheduled " + pushWords(push) + " " + when
+			}
+			return s.Done(outcome + ". " + keys.ToPushes.Label + " follows it.")
+		})
+	})
+	question.Dismissed.Run = func() tea.Cmd { reopen(nil); return nil }
+	s.Show(question)
+}
+
+func (s selection) askTest(pkg model.Package) {
+	const toField, rowsField = "to", "rows"
+	s.Show(widget.NewForm(s.Env, widget.FormSpec[model.PushTested]{
+		Title: "Test " + model.Quote(pkg.PackageName), About: "Its first rows go to your address at once. Nobody in the package is reached.",
+		Fields: []widget.Field{
+			{Name: toField, Label: "To", Hint: "a phone, email or key of your own"},
+			s.channelInput(pkg),
+			{Name: rowsField, Label: "Rows", Proposed: strconv.Itoa(model.DefaultTestRows), Hint: fmt.Sprintf("1 to %d", model.MaxTestRows)},
+		},
+		// The channel's own timeout limits it.
+		Submit: func(values map[string]string) ui.Work[model.PushTested] {
+			return func(ctx context.Context) (model.PushTested, error) {
+				rows, err := readCount(values, rowsField)
+				if err != nil {
+					return model.PushTested{}, err
+				}
+				return s.API.TestPush(ctx, model.PushTest{PackageCode: pkg.PackageCode, Channel: model.ChannelName(values[channelField]), To: values[toField], Rows: rows})
+			}
+		},
+		Done: func(tested model.PushTested, _ bool) tea.Cmd {
+			sent := fmt.Sprintf("%s took %s", tested.Channel, plural(tested.Sent, "test row", "test rows"))
+			if len(tested.Problems) > 0 {
+				return s.Fail(fmt.Errorf("%s and refused %d: %s", sent, len(tested.Problems), strings.Join(slices.Compact(tested.Problems), "; ")))
+			}
+			return s.Done(sent + ".")
+		},
+	}))
+}

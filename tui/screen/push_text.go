@@ -1,0 +1,163 @@
+package screen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/widget"
+)
+
+func pushID(push model.Push) string { return strconv.FormatInt(int64(push.PushID), 10) }
+
+func pushName(push model.Push) string { return push.PackageName + " → " + string(push.Channel) }
+
+// pushWords names a push within a sentence.
+func pushWords(push model.Push) string {
+	return fmt.Sprintf("push %d of %s to %s", push.PushID, model.Quote(push.PackageName), push.Channel)
+}
+
+func pushEventWords(event model.Event) string { return strings.TrimPrefix(eventWords(event), "push ") }
+
+func (d *desk) pushState(push model.Push) widget.Span {
+	return widget.Styled(theme.Push(push), display.PushState(d.LivePush(push), d.Now))
+}
+
+// byUrgency orders a package's channels so that a narrow cell shows the one that matters.
+func byUrgency(channels []model.ChannelStatus) []model.ChannelStatus {
+	rank := func(state model.ChannelStatus) int {
+		if state.Held {
+			return -1
+		}
+		return slices.Index([]model.PushStatus{model.PushFailed, model.PushPushing, model.PushScheduled, model.PushSucceeded, model.PushEnded, model.PushNone}, state.PushStatus)
+	}
+	return slices.SortedStableFunc(slices.Values(channels), func(a, b model.ChannelStatus) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// pushed is a package's cell under PUSH: "◷ 4 sms at 18:00". It is empty until the package has a file.
+func (d *desk) pushed(pkg model.Package) widget.Span {
+	if len(pkg.Pushes) == 0 {
+		return widget.Faint(unless(!isReady(pkg), display.PushStatus(model.PushNone)))
+	}
+	channels := byUrgency(pkg.Pushes)
+	texts := make([]string, len(channels))
+	for i, state := range channels {
+		word, sending := state.PushStatus.String(), state.PushStatus != model.PushEnded && state.PushStatus != model.PushNone
+		lead := strings.TrimSuffix(display.PushStatus(state.PushStatus), word)
+		switch {
+		case sending && state.Held:
+			word = "held"
+		case sending && state.Paused:
+			word = "paused"
+		case state.PushStatus == model.PushScheduled && !state.DelayedPushTime.IsZero():
+			if word = "at " + display.Due(state.DelayedPushTime, d.Now); len(word) > len("at 18:00") {
+				word = "in " + display.Age(state.DelayedPushTime.Sub(d.Now))
+			}
+		}
+		texts[i] = lead + string(state.Channel) + " " + word
+	}
+	return widget.Styled(theme.PushStatus(channels[0].PushStatus, channels[0].Held || channels[0].Paused), strings.Join(texts, ", "))
+}
+
+func (d *desk) describeChannels(doc *widget.Doc, pkg model.Package) {
+	for i, state := range byUrgency(pkg.Pushes) {
+		doc.Field(unless(i > 0, "Push"), widget.Styled(theme.PushStatus(state.PushStatus, state.Held || state.Paused), display.ChannelState(state, d.Now)))
+	}
+	d.describePending(doc, pkg)
+}
+
+func (d *desk) describePending(doc *widget.Doc, pkg model.Package) {
+	for i, pending := range pkg.PendingPushes {
+		doc.Field(unless(i > 0, "Then"), widget.Plain("push "+display.FollowingPush(pending.FollowingPush)+unless(pending.Hold == "", "; held: "+pending.Hold)))
+	}
+}
+
+// describePushes lists a package's latest pushes.
+func (d *desk) describePushes(doc *widget.Doc, pushes pushList, err error) {
+	if len(pushes.Items) == 0 && err == nil {
+		return
+	}
+	doc.Heading("Pushes", unless(pushes.Next == "", "the latest; ")+keys.ToPushes.Label+" lists all, to open")
+	for _, push := range pushes.Items {
+		doc.Add(widget.Faint("#"+pushID(push)+" "), widget.Plain(string(push.Channel)+"  "), d.pushState(push))
+		doc.Hang("   ", widget.Faint(cmp.Or(push.Hold, display.PushFunnel(d.LivePush(push).Counts))))
+	}
+	if err != nil {
+		doc.Text(theme.Bad, "✗ "+err.Error())
+	}
+}
+
+// describeNext adds what a push is doing or waiting for.
+func (d *desk) describeNext(doc *widget.Doc, push model.Push) {
+	if push.Over() {
+		return
+	}
+	doc.Field("Held", widget.Styled(theme.Warning, push.Hold))
+	doc.Field("Paused", widget.Styled(theme.Warning, unless(!push.Paused, "nothing is sent until "+keys.Pause.Label+" resumes it")))
+	switch {
+	case push.PushStatus == model.PushScheduled && !push.DelayedPushTime.IsZero():
+		doc.Field("Due", widget.Plain(d.Clock(push.DelayedPushTime)+", "+d.fromNow(push)))
+	case push.PushStatus == model.PushFailed:
+		doc.Field("Cause", widget.Styled(theme.Push(push), push.Remark))
+		next := "none is ahead; " + keys.Retry.Label + " retries, " + keys.End.Label + " ends it"
+		if !push.NextRetryAt.IsZero() {
+			next = fmt.Sprintf("%d of %d at %s, in %s", push.Retries, push.RetryLimit, d.Clock(push.NextRetryAt), display.Countdown(push.NextRetryAt.Sub(d.Now)))
+		}
+		doc.Field("Retry", widget.Plain(next))
+	case push.PushStatus == model.PushPushing && push.Progress != nil && !push.Paused && push.Hold == "":
+		doc.Field("Now", widget.Styled(theme.Accent, cmp.Or(push.Progress.Waiting, "sending "+display.Rate(push.Progress.PeoplePerSecond)+" people/s")))
+	}
+	if push.Counts.Awaiting > 0 && !push.ResultsDueAt.IsZero() {
+		doc.Field("Results", widget.Plain("awaited for "+people(push.Counts.Awaiting)+" until "+d.Clock(push.ResultsDueAt)))
+	}
+}
+
+func (d *desk) fromNow(push model.Push) string {
+	if wait := push.DelayedPushTime.Sub(d.Now); wait < 0 {
+		return display.Age(-wait) + " ago"
+	}
+	return "in " + display.Age(push.DelayedPushTime.Sub(d.Now))
+}
+
+func describeOutcomes(doc *widget.Doc, counts model.PushCounts) {
+	const barWidth = 20
+	doc.Heading("Outcomes", "of "+people(counts.Total)+"; "+keys.People.Label+" lists them")
+	for _, outcome := range model.Outcomes {
+		if n := counts.Of(outcome); n > 0 || outcome == model.OutcomeDelivered {
+			bar := display.Bar(float64(n)/float64(max(counts.Total, 1)), barWidth)
+			doc.Add(widget.Plain(fmt.Sprintf("%-9s %11s  ", outcome, display.Count(n))), widget.Styled(theme.Outcome(outcome), bar))
+		}
+	}
+}
+
+func describeReasons(doc *widget.Doc, reasons []model.ReasonCount) {
+	for _, reason := range reasons {
+		lead := fmt.Sprintf("%-9s %11s  ", reason.Outcome, display.Count(reason.People))
+		doc.Hang(widget.Line(widget.Styled(theme.Outcome(reason.Outcome), lead)), widget.Plain(cmp.Or(reason.Reason, "no reason given")))
+	}
+}
+
+func (d *desk) describePushHistory(doc *widget.Doc, push model.Push) {
+	const statusWidth = 16
+	doc.Heading("History", "")
+	for _, entry := range push.History {
+		status := widget.Line(widget.Styled(theme.PushStatus(entry.PushStatus, false), display.PushStatus(entry.PushStatus)))
+		lead := widget.Line(widget.Faint(d.Clock(entry.At)+"  ")) + widget.Fit(status, statusWidth)
+		doc.Hang(lead, widget.Plain(pushEventWords(entry.Event)+byWhom(entry.By)+unless(entry.Remark == "", ": "+entry.Remark)))
+	}
+}
+
+// fieldWords says what a channel gets: "mobile as phone, name".
+func fieldWords(fields []model.MappedField) string {
+	words := make([]string, len(fields))
+	for i, field := range fields {
+		words[i] = field.Column + unless(field.Name == field.Column, " as "+field.Name)
+	}
+	return strings.Join(words, ", ")
+}
