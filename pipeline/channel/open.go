@@ -23,7 +23,15 @@ func openKind(cfg *config.Config, name model.ChannelName) (Sender, error) {
 	switch settings := cfg.Channels[name]; settings.Kind {
 	case model.ChannelWebhook:
 		return openWebhook(settings)
+	case model.ChannelFTP:
+		return openFolder(cfg, name)
+	case model.ChannelKafka:
+		return openKafka(settings, cfg.Brokers[settings.Broker])
+	case model.ChannelRabbitMQ:
+		return openRabbit(settings, cfg.Brokers[settings.Broker])
+	case model.ChannelSMTP:
+		return openMailer(settings)
 	default:
-		return nil, model.OneOf("kind", "kind", settings.Kind, []model.ChannelKind{model.ChannelWebhook})
+		return nil, model.OneOf("kind", "kind", settings.Kind, model.ChannelKinds)
 	}
 }

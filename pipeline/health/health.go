@@ -77,7 +77,7 @@ func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
 	if cfg.Azkaban != nil {
 		probes = append(probes, azkabanProbes(cfg, azkaban.New(*cfg.Azkaban), true)...)
 	}
-	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), accountProbes(cfg, catalog), sourceProbes(cfg, catalog), exclusionProbes(cfg, catalog)))
+	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), accountProbes(cfg, catalog), sourceProbes(cfg, catalog), exclusionProbes(cfg, catalog), channelProbes(cfg)))
 }
 
 func probeFolder(dir string) error {

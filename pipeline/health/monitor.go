@@ -33,7 +33,7 @@ type Monitor struct {
 // NewMonitor makes a Monitor.
 func NewMonitor(cfg *config.Config, records *store.Store, catalog *source.Catalog, stored files.Store, cluster *azkaban.Client, clock clock.Clock) *Monitor {
 	reach := probe{filesName(cfg), func(ctx context.Context) (string, error) { return "reachable", stored.Ping(ctx) }}
-	m := &Monitor{store: records, clock: clock, doubt: make(chan struct{}, 1), probes: slices.Concat([]probe{reach}, azkabanProbes(cfg, cluster, false), databaseProbes(cfg, catalog), sourceProbes(cfg, catalog))}
+	m := &Monitor{store: records, clock: clock, doubt: make(chan struct{}, 1), probes: slices.Concat([]probe{reach}, azkabanProbes(cfg, cluster, false), databaseProbes(cfg, catalog), sourceProbes(cfg, catalog), channelProbes(cfg))}
 	m.latest.Store(new([]model.Check))
 	return m
 }

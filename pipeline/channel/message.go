@@ -1,0 +1,35 @@
+package channel
+
+import (
+	"bytes"
+	"strconv"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
+)
+
+const pushIDField = "pushId"
+
+// message is one person, as a broker gets them.
+type message struct{ deliveryID, key, body []byte }
+
+func acceptsMessages(fields []model.Column) error {
+	return refuseNames(fields, pushIDField, model.DeliveryIDField)
+}
+
+// messagesOf reads a batch to its end, so that one which cannot be read reaches nobody.
+func messagesOf(batch Batch) ([]message, error) {
+	messages, fields := make([]message, 0, batch.Size), membersOf(batch.Fields)
+	body := append(strconv.AppendInt([]byte(`{"`+pushIDField+`":`), int64(batch.PushID), 10), ',')
+	shared := len(body)
+	err := batch.People(func(deliveryID []byte, row rows.Row) error {
+		body = append(fields.append(body[:shared], deliveryID, row), '}')
+		key := deliveryID
+		if batch.KeyAt >= 0 && len(row[batch.KeyAt]) > 0 {
+			key = row[batch.KeyAt]
+		}
+		messages = append(messages, message{bytes.Clone(deliveryID), bytes.Clone(key), bytes.Clone(body)})
+		return nil
+	})
+	return messages, err
+}
