@@ -19,20 +19,23 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	readers := append([]model.Role{model.RoleViewer}, operators...)
 	admitted := map[string][]model.Role{"GET /api/packageManager/download": operators, "POST /api/ruleManager/preview": readers}
 	admitted["POST /api/package/callback"] = []model.Role{model.RoleExecutor, model.RoleAdmin}
-	for path := range strings.FieldsSeq("packageManager/receive ruleManager/outGenerate") {
+	for path := range strings.FieldsSeq("packageManager/receive ruleManager/outGenerate package/pushResult") {
 		admitted["POST /api/"+path] = append([]model.Role{model.RoleExecutor}, operators...)
 	}
+	admitted["GET /api/push/export"], admitted["POST /api/push/preview"] = operators, readers
 	admitted["POST /api/packageManager/overlap"], admitted["POST /api/packageSchedule/preview"] = readers, readers
 	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list
 		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample
-		api/source/list api/source/detail api/exclude/list api/packageManager/log api/packageSchedule/list api/packageSchedule/detail`) {
+		api/source/list api/source/detail api/exclude/list api/packageManager/log api/packageSchedule/list api/packageSchedule/detail
+		api/channel/list api/push/list api/push/detail api/push/details api/push/setAside`) {
 		admitted["GET /"+path] = readers
 	}
 	for path := range strings.FieldsSeq(`ruleManager/add ruleManager/update ruleManager/delete ruleManager/generate queue/pause queue/resume
 		packageManager/cancel packageManager/retry packageManager/priority packageManager/delete ruleManager/check
 		packageManager/cutPackage packageManager/mergePackage packageManager/excludePackage packageManager/distinctPackage
 		packageManager/tag packageManager/transfer packageManager/uploadPackage packageManager/saveByUpload packageSchedule/generate
-		packageSchedule/update packageSchedule/pause packageSchedule/resume packageSchedule/delete packageSchedule/run`) {
+		packageSchedule/update packageSchedule/pause packageSchedule/resume packageSchedule/delete packageSchedule/run packageManager/setCrowd
+		push/toPackage push/reschedule push/cancel push/pause push/resume push/retry push/end push/release push/test push/dismiss`) {
 		admitted["POST /api/"+path] = operators
 	}
 	r := start(t)

@@ -57,8 +57,8 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, last uint
 		case <-heartbeat.C:
 			err = sendEvents(w)
 		case <-progress.C:
-			if running := s.picker.Progress(); len(running) > 0 {
-				err = sendEvents(w, model.Change{Kind: model.ChangeProgress, At: s.store.Now(), Progress: running})
+			if running, pushes := s.picker.Progress(), s.pushes.Progress(); len(running)+len(pushes) > 0 {
+				err = sendEvents(w, model.Change{Kind: model.ChangeProgress, At: s.store.Now(), Progress: running, Pushes: pushes})
 			}
 		}
 	}

@@ -41,23 +41,28 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request, caller model.C
 	if err := readRequest(w, r, &request); err != nil {
 		return err
 	}
-	code, format := request.PackageCode, cmp.Or(request.Format, model.FormatCSV)
-	if err := model.OneOf("format", "format", format, slices.Sorted(maps.Keys(contentTypes))); err != nil {
-		return err
-	}
-	write, begun := s.writeCSV, false
+	code, format, write := request.PackageCode, cmp.Or(request.Format, model.FormatCSV), s.writeCSV
 	if format == model.FormatXLSX {
 		write = s.packs.Workbook
 	}
-	err := write(r.Context(), caller, code, func() io.Writer {
+	return s.sendFile(w, string(code), format, func(begin func() io.Writer) error { return write(r.Context(), caller, code, begin) })
+}
+
+// sendFile answers with what write writes once it has called begin.
+func (s *Server) sendFile(w http.ResponseWriter, name string, format model.FileFormat, write func(begin func() io.Writer) error) error {
+	if err := model.OneOf("format", "format", format, slices.Sorted(maps.Keys(contentTypes))); err != nil {
+		return err
+	}
+	begun := false
+	err := write(func() io.Writer {
 		begun = true
 		w.Header().Set("Content-Type", contentTypes[format])
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": string(code) + "." + string(format)}))
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + string(format)}))
 		return w
 	})
 	if err != nil && begun {
 		// The status is sent, so only a broken connection can tell the caller that the copy is not whole.
-		s.log.Warn("a download broke off", "package", code, "cause", err)
+		s.log.Warn("a download broke off", "file", name, "cause", err)
 		panic(http.ErrAbortHandler)
 	}
 	return err

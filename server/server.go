@@ -15,6 +15,7 @@ import (
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/pipeline/azkaban"
+	"crowdpick/pipeline/broker"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
 	"crowdpick/pipeline/intake"
@@ -22,6 +23,7 @@ import (
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/pick"
+	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/queue"
 	"crowdpick/pipeline/rules"
 	"crowdpick/pipeline/schedule"
@@ -55,6 +57,7 @@ type Server struct {
 	rules     *rules.Rules
 	packs     *packs.Packs
 	schedules *schedule.Schedules
+	pushes    *push.Pushes
 	intake    *intake.Intake
 	queues    *queue.Queues
 	monitor   *health.Monitor
@@ -122,7 +125,13 @@ func (s *Server) wire(ctx context.Context) error {
 	s.catalog = catalog
 	s.rules = rules.New(s.config, s.store, selector)
 	s.packs = packs.New(s.store, stored, s.picker)
-	s.schedules = schedule.New(s.store, s.rules)
+	s.pushes, err = push.New(push.Parts{
+		Config: s.config, Store: s.store, Files: stored, Selector: selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil
@@ -135,6 +144,9 @@ func (s *Server) start(ctx context.Context) error {
 	}
 	if interrupted > 0 {
 		s.log.Info("queued again the picks that the last stop interrupted", "picks", interrupted)
+	}
+	if err := s.pushes.Recover(); err != nil {
+		return err
 	}
 	if err := s.listen(ctx, "server.listen", s.config.Server.Listen, s.routes()); err != nil {
 		return err
@@ -152,6 +164,13 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCut, s.packs.CutDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerSchedule, s.schedules.RunDue) })
 	s.work.Go(func() { waker.Loop(ctx, "held runs", s.schedules.RunFreed) })
+	s.work.Go(func() { waker.Fire(ctx, store.TimerFollow, s.pushes.FollowDue) })
+	s.work.Go(func() { s.pushes.Dispatch(ctx, waker) })
+	if settings := s.config.Push; settings.ResultsBroker != "" {
+		s.work.Go(func() {
+			broker.Consume(ctx, s.config.Brokers[settings.ResultsBroker], settings.ResultsQueue, s.log, s.pushes.ResultMessage)
+		})
+	}
 	s.work.Go(func() { s.monitor.Run(ctx) })
 	return nil
 }
@@ -195,5 +214,8 @@ func (s *Server) stop() error {
 		}
 	}
 	s.work.Wait()
+	if s.pushes != nil {
+		s.pushes.Close()
+	}
 	return s.store.Close()
 }

@@ -7,7 +7,7 @@ import (
 	"crowdpick/internal/model"
 )
 
-// Check verifies that the indexes, timers and counters are exactly those that the packages and schedules call for.
+// Check verifies that the indexes, timers and counters are exactly those that the packages, schedules and pushes call for.
 func (s *Store) Check() error {
 	_, err := view(s, func(t *txn) (struct{}, error) {
 		entries, counts := map[entry]bool{}, map[string]int64{}
@@ -34,6 +34,19 @@ func (s *Store) Check() error {
 			for _, wanted := range scheduleEntries(record) {
 				entries[wanted] = true
 			}
+		}
+		pushes, err := t.pushesIn(bucketPushes, nil)
+		if err != nil {
+			return struct{}{}, err
+		}
+		for _, push := range pushes {
+			if !push.Counts.Balanced() {
+				problems = append(problems, fmt.Errorf("the counts of push %d do not add up: %s", push.PushID, push.Counts))
+			}
+			for _, wanted := range pushEntries(&push) {
+				entries[wanted] = true
+			}
+			counts[string(pushCounter(push.PushStatus))]++
 		}
 		return struct{}{}, errors.Join(append(problems, t.checkIndexes(entries), t.checkCounters(counts))...)
 	})
@@ -76,7 +89,7 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 	for _, index := range indexBuckets {
 		tick(index, nil)
 	}
-	for _, kind := range []TimerKind{TimerRetry, TimerTimeout, TimerCut, TimerSchedule, timerHeldRun} {
+	for _, kind := range []TimerKind{TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, timerHeldRun} {
 		tick(bucketTimers, nameKey(kind))
 	}
 	for missing := range wanted {
@@ -92,7 +105,7 @@ func (t *txn) checkCounters(wanted map[string]int64) error {
 	var problems []error
 	for key, count := range wanted {
 		if stored := t.counter([]byte(key)); stored != count {
-			problems = append(problems, fmt.Errorf("counter %q is %d, but %d packages count towards it", key, stored, count))
+			problems = append(problems, fmt.Errorf("counter %q is %d, but %d records count towards it", key, stored, count))
 		}
 	}
 	return errors.Join(problems...)

@@ -21,8 +21,10 @@ const (
 	bucketSpecs        bucket = "specs"        // serial → the RuleSpec of a package that has values of its own
 	bucketBatches      bucket = "batches"      // request id → batchRecord
 	bucketSchedules    bucket = "schedules"    // schedule number → scheduleRecord
+	bucketPushes       bucket = "pushes"       // push id → Push, without its people
+	bucketSetAside     bucket = "setAside"     // id → SetAside; only the latest are kept
 	bucketPaused       bucket = "paused"       // queue → who paused it
-	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution or schedule → Timer
+	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution, schedule or push → Timer
 	bucketChanges      bucket = "changes"      // id → Change; only the latest are kept
 	bucketAudit        bucket = "audit"        // serial → AuditEntry
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
@@ -45,16 +47,25 @@ const (
 
 	// This follows from the schedules; see scheduleEntries.
 	bucketScheduled bucket = "scheduled" // rule id, schedule number
+
+	// These follow from the pushes; see pushEntries.
+	bucketPushSearch   bucket = "pushSearch"   // push id → the lower-case text that a search looks in
+	bucketPushesOf     bucket = "pushesOf"     // its package's serial, push id
+	bucketPushesBelow  bucket = "pushesBelow"  // the serial of a package that its own came from, push id
+	bucketPushByRule   bucket = "pushByRule"   // rule id, push id
+	bucketPushByStatus bucket = "pushByStatus" // pushStatus, push id
+	bucketPushFaults   bucket = "pushFaults"   // id of a push that has failed or is held
 )
 
 var (
 	indexBuckets = []bucket{
 		bucketNames, bucketSearch, bucketByRule, bucketByTag, bucketByParent, bucketReaders, bucketByStatus,
 		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck, bucketScheduled,
+		bucketPushSearch, bucketPushesOf, bucketPushesBelow, bucketPushByRule, bucketPushByStatus, bucketPushFaults,
 	}
 	allBuckets = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
-		bucketChanges, bucketAudit, bucketThroughput, bucketCounters,
+		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside,
 	}, indexBuckets...)
 )
 
@@ -89,6 +100,9 @@ func waitingKey(pkg *model.Package, aging time.Duration) []byte {
 
 func timerKey(timer Timer) []byte {
 	key := slices.Concat(nameKey(timer.Kind), timeKey(timer.Due), nameKey(timer.PackageCode), numberKey(timer.Attempt))
+	if timer.Push != nil {
+		return slices.Concat(key, numberKey(timer.Push.PushID))
+	}
 	if timer.ScheduleID != "" {
 		return slices.Concat(key, []byte(timer.ScheduleID))
 	}
@@ -152,6 +166,8 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 		add(bucketDeduping, slices.Concat(timeKey(lastAttempt(pkg).EndedAt), id), "")
 	case pkg.PullStatus.Ready() && pkg.PendingCut != nil:
 		addTimer(TimerCut, pkg.ReadyAt)
+	case pkg.PullStatus.Ready() && len(pkg.PendingPushes) > 0:
+		addTimer(TimerFollow, pkg.ReadyAt)
 	case !pkg.NextRetryAt.IsZero():
 		add(bucketRetrying, slices.Concat(nameKey(pkg.Queue), timeKey(pkg.NextRetryAt), id), "")
 		addTimer(TimerRetry, pkg.NextRetryAt)

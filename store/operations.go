@@ -70,9 +70,11 @@ func (s *Store) CutDue(code model.PackageCode, parts []Derived, why string) erro
 		if pkg.PendingCut = nil; len(parts) == 0 {
 			pkg.Remark = why
 			t.note(pkg, model.EventNotCut, why)
+			t.handOn(pkg, nil)
 			return nil
 		}
 		t.note(pkg, model.EventCut, fmt.Sprintf("parts: %d", len(parts)))
+		t.handOn(pkg, parts)
 		_, err := t.operate(parts)
 		return err
 	})

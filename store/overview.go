@@ -16,7 +16,10 @@ const (
 // Overview reads the counts, throughput, stuck packages and latest changes. Health is left to the caller.
 func (s *Store) Overview() (model.Overview, error) {
 	return view(s, func(t *txn) (model.Overview, error) {
-		overview := model.Overview{Packages: map[model.PullStatus]int64{}}
+		overview := model.Overview{Packages: map[model.PullStatus]int64{}, Pushes: map[model.PushStatus]int64{}, SetAside: t.countSetAside()}
+		for status := model.PushPushing; status <= model.PushEnded; status++ {
+			overview.Pushes[status] = t.counter(pushCounter(status))
+		}
 		for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
 			overview.Packages[status] = t.counter(statusCounter(status))
 		}
@@ -30,8 +33,14 @@ func (s *Store) Overview() (model.Overview, error) {
 		page := model.Page{Limit: overviewItems}
 		stuck, stuckErr := listPage(t, bucketStuck, nil, page, func(id uint64, _ []byte) (*model.Package, error) { return t.packageAt(serial(id)) })
 		recent, recentErr := listPage(t, bucketChanges, nil, page, decodeEntry[model.Change])
-		overview.Attention, overview.Recent = stuck.Items, recent.Items
-		return overview, errors.Join(stuckErr, recentErr)
+		pushes, pushesErr := listPage(t, bucketPushFaults, nil, page, func(id uint64, _ []byte) (*model.Push, error) {
+			if push, err := t.push(model.PushID(id)); err != nil || push.Stuck() {
+				return push, err
+			}
+			return nil, nil
+		})
+		overview.Attention, overview.Recent, overview.StuckPushes = stuck.Items, recent.Items, pushes.Items
+		return overview, errors.Join(stuckErr, recentErr, pushesErr)
 	})
 }
 

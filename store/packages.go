@@ -76,22 +76,12 @@ func (t *txn) packageByCode(code model.PackageCode) (*model.Package, error) {
 
 // replacePackage swaps a package's record, index entries, timers and counts. Either side may be nil.
 func (t *txn) replacePackage(before, after *model.Package) {
-	old, current := indexEntries(before, t.aging), indexEntries(after, t.aging)
-	for _, gone := range old {
-		if !slices.Contains(current, gone) {
-			t.remove(gone.bucket, []byte(gone.key))
-		}
-	}
-	for _, added := range current {
-		if !slices.Contains(old, added) {
-			t.put(added.bucket, []byte(added.key), []byte(added.value))
-		}
-	}
+	t.replaceEntries(indexEntries(before, t.aging), indexEntries(after, t.aging))
 	for _, key := range counterKeys(before) {
-		t.put(bucketCounters, key, numberKey(t.counter(key)-1))
+		t.count(key, -1)
 	}
 	for _, key := range counterKeys(after) {
-		t.put(bucketCounters, key, numberKey(t.counter(key)+1))
+		t.count(key, 1)
 	}
 	if after == nil {
 		t.remove(bucketPackages, numberKey(serialOf(before.PackageCode)))
@@ -141,12 +131,17 @@ func wrongStatus(pkg *model.Package, what string) *model.Error {
 		model.Quote(pkg.PackageName), pkg.PullStatus, pkg.PullStatus, what)
 }
 
-// note adds an event to a package's history and to the feed.
-func (t *txn) note(pkg *model.Package, event model.Event, remark string) {
+// remember adds an event to a package's history.
+func (t *txn) remember(pkg *model.Package, event model.Event, remark string) {
 	pkg.UpdatedAt = t.now
 	pkg.History = append(pkg.History, model.HistoryEntry{
 		At: t.now, Event: event, PullStatus: pkg.PullStatus, PushStatus: pkg.PushStatus, Attempt: pkg.Attempt, By: t.by, Remark: remark,
 	})
+}
+
+// note adds an event to a package's history and to the feed.
+func (t *txn) note(pkg *model.Package, event model.Event, remark string) {
+	t.remember(pkg, event, remark)
 	t.announce(string(pkg.PackageCode), model.Change{
 		Kind: model.ChangePackage, Event: event, Name: pkg.PackageName, PackageCode: pkg.PackageCode,
 		RuleID: pkg.RuleID, Queue: pkg.Queue, PullStatus: pkg.PullStatus, Remark: remark,
@@ -222,6 +217,9 @@ func (s *Store) DeletePackage(by string, code model.PackageCode) (model.Package,
 				return pkg, err
 			}
 			return pkg, model.Errorf(model.CodeConflict, "package %s is still needed to make %s; wait for that, or cancel it", model.Quote(pkg.PackageName), model.Quote(reader.PackageName))
+		}
+		if err := t.checkUnpushed(&pkg); err != nil {
+			return pkg, err
 		}
 		t.replacePackage(&pkg, nil)
 		t.setTimer(cleanupOf(&pkg, nil, t.now))

@@ -58,12 +58,7 @@ func scheduleEntries(record *scheduleRecord) []entry {
 
 // replaceSchedule swaps a schedule's record, index entry and timer. Either side may be nil.
 func (t *txn) replaceSchedule(before, after *scheduleRecord) {
-	for _, gone := range scheduleEntries(before) {
-		t.remove(gone.bucket, []byte(gone.key))
-	}
-	for _, added := range scheduleEntries(after) {
-		t.put(added.bucket, []byte(added.key), []byte(added.value))
-	}
+	t.replaceEntries(scheduleEntries(before), scheduleEntries(after))
 	if after == nil {
 		t.remove(bucketSchedules, scheduleKey(before.ScheduleID))
 		return

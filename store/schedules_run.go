@@ -60,6 +60,9 @@ func (t *txn) draftRun(record *scheduleRecord, planner Planner, due time.Time) (
 
 func (t *txn) queueRun(record *scheduleRecord, draft model.Package, run model.ScheduleRun) (model.Package, error) {
 	draft.Origin, draft.ScheduleID, draft.PackageName = model.OriginSchedule, record.ScheduleID, t.freeName(draft.PackageName)
+	for i := range draft.PendingPushes {
+		draft.PendingPushes[i].ScheduleID = record.ScheduleID
+	}
 	pkg, err := t.generate(draft)
 	if err != nil {
 		return pkg, err

@@ -15,6 +15,10 @@ const (
 	TimerTimeout TimerKind = "timeout"
 	// TimerCut cuts a package that has become ready, as its rule asks.
 	TimerCut TimerKind = "cut"
+	// TimerFollow makes the pushes that the schedule of a ready package asks for.
+	TimerFollow TimerKind = "follow"
+	// timerPush is the next work on a push.
+	timerPush TimerKind = "push"
 	// TimerSchedule is the next due time of a schedule.
 	TimerSchedule TimerKind = "schedule"
 	// TimerCleanup removes the files of a failed attempt or a deleted package. It lasts until ClearTimer.
@@ -28,12 +32,23 @@ type Timer struct {
 	PackageCode model.PackageCode `json:"packageCode"`
 	Attempt     int               `json:"attempt"`
 	ScheduleID  model.ScheduleID  `json:"scheduleId,omitempty"`
+	Push        *PushWork         `json:"push,omitempty"`
 	// FTPPath is the file of a deleted package.
 	FTPPath string `json:"ftpPath,omitempty"`
 	// Execution is that of an attempt on the cluster, which began at StartedAt. Stop is true if it may still run.
 	Execution *model.Execution `json:"execution,omitempty"`
 	StartedAt time.Time        `json:"startedAt,omitzero"`
 	Stop      bool             `json:"stop,omitempty"`
+}
+
+// PushWork is what a dispatcher must know of a push that is due.
+type PushWork struct {
+	PushID  model.PushID      `json:"pushId"`
+	Channel model.ChannelName `json:"channel"`
+	RuleID  model.RuleID      `json:"ruleId"`
+	OnlyNew bool              `json:"onlyNew"`
+	// Sends is false if only its records are to change.
+	Sends bool `json:"sends"`
 }
 
 // cleanupOf is the timer that tidies up after an attempt or, with nil, a whole package.

@@ -62,6 +62,22 @@ func (t *txn) counter(key []byte) int64 {
 	return 0
 }
 
+func (t *txn) count(key []byte, by int64) { t.put(bucketCounters, key, numberKey(t.counter(key)+by)) }
+
+// replaceEntries writes only what differs.
+func (t *txn) replaceEntries(old, current []entry) {
+	for _, gone := range old {
+		if !slices.Contains(current, gone) {
+			t.remove(gone.bucket, []byte(gone.key))
+		}
+	}
+	for _, added := range current {
+		if !slices.Contains(old, added) {
+			t.put(added.bucket, []byte(added.key), []byte(added.value))
+		}
+	}
+}
+
 // ascending yields the entries under prefix in order.
 func (t *txn) ascending(in bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
@@ -127,7 +143,7 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 // record lists what is stored as JSON. None of these can fail to encode.
 type record interface {
 	model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
-		model.RuleSpec | batchRecord | scheduleRecord
+		model.RuleSpec | batchRecord | scheduleRecord | model.Push | model.SetAside
 }
 
 func encode[R record](value R) []byte {

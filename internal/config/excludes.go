@@ -44,3 +44,8 @@ func (c *Config) settleExcludes(check *checker) {
 		c.Excludes[name] = list
 	}
 }
+
+// ExcludesAlways reports whether any list applies unasked.
+func (c *Config) ExcludesAlways() bool {
+	return slices.ContainsFunc(c.ExcludeNames(), func(name model.ExcludeName) bool { return c.Excludes[name].Always })
+}

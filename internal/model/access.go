@@ -30,6 +30,14 @@ type Caller struct {
 	Role Role   `json:"role"`
 }
 
+// MayReveal refuses a caller who asks to see personal data and may not.
+func (c Caller) MayReveal(asks bool) error {
+	if asks && !c.Role.Covers(RoleOperator) {
+		return Errorf(CodeForbidden, "revealing personal data needs an operator's token, and %s is a %s", c.Name, c.Role)
+	}
+	return nil
+}
+
 // BySystem stands in history for what crowdpick did by itself.
 const BySystem = "system"
 

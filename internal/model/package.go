@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // PackageCode identifies a package, and names its file.
 type PackageCode string
@@ -98,10 +101,24 @@ type PackageFile struct {
 	Counts   Counts `json:"counts"`
 }
 
+// ColumnNames lists the names of the Columns.
+func (f PackageFile) ColumnNames() (names []string) {
+	for _, column := range f.Columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
 // Settled reports whether nothing more will happen to the pick unless somebody asks.
 func (p Package) Settled() bool {
 	return p.PullStatus.Ready() || p.PullStatus == PullFail && p.NextRetryAt.IsZero()
 }
+
+// Lineage lists all the packages that its people came from.
+func (p Package) Lineage() []PackageCode { return slices.Concat(p.Parents, p.Ancestors) }
+
+// IsRun reports whether a rule picked the package as the rule is written.
+func (p Package) IsRun() bool { return p.Origin == OriginRule || p.Origin == OriginSchedule }
 
 // OpenAttempt gives the attempt that is under way, or nil.
 func (p *Package) OpenAttempt() *Attempt {

@@ -58,6 +58,9 @@ const (
 	EventNotPushed Event = "notPushed"
 )
 
+// HoldLate opens the Hold of a push that is past its time.
+const HoldLate = "push.late:"
+
 // Push is the delivery of one package to one channel.
 type Push struct {
 	PushID      PushID      `json:"pushId"`
@@ -87,6 +90,8 @@ type Push struct {
 	Retries     int       `json:"retries"`
 	RetryLimit  int       `json:"retryLimit,omitempty"`
 	NextRetryAt time.Time `json:"nextRetryAt,omitzero"`
+	// Closing is true from an operator's end until Counts has accounted for those who were left.
+	Closing bool `json:"closing,omitempty"`
 	// ResultsDueAt is when those who are still without a result become unknown.
 	ResultsDueAt time.Time `json:"resultsDueAt,omitzero"`
 

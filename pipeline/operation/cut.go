@@ -102,7 +102,7 @@ func (e *Engine) planCut(ctx context.Context, cut *model.Cut, whole model.Packag
 
 // values lists, in order, the different values of a column. A package of nobody has the empty one.
 func (e *Engine) values(ctx context.Context, pkg model.Package, field string) ([]string, error) {
-	at, seen := place(pkg.Columns, field), map[string]bool{}
+	at, seen := Place(pkg.Columns, field), map[string]bool{}
 	err := files.EachPerson(ctx, e.files, pkg, func(row rows.Row) error {
 		if !seen[string(row[at])] {
 			seen[string(row[at])] = true
@@ -138,7 +138,7 @@ func (j *job) cut(ctx context.Context, cut model.Cut, whole model.Package) error
 
 // cutter gives the function that tells a row's part from its number, which counts from 0, and its fields.
 func (j *job) cutter(ctx context.Context, cut model.Cut, whole model.Package) (func(number int64, row rows.Row) int, error) {
-	at := place(whole.Columns, cut.Field)
+	at := Place(whole.Columns, cut.Field)
 	switch cut.By {
 	case model.CutBySize:
 		return func(number int64, _ rows.Row) int { return int(number / cut.Size) }, nil
@@ -157,7 +157,7 @@ func (j *job) cutter(ctx context.Context, cut model.Cut, whole model.Package) (f
 		return func(_ int64, row rows.Row) int { return parts[string(row[at])] }, err
 	}
 	ends, err := bucketEnds("", cut.Percents)
-	kind, text := fieldAt(whole.Columns, at).Kind, []byte(cut.Salt+":")
+	kind, text := FieldAt(whole.Columns, at).Kind, []byte(cut.Salt+":")
 	salted := len(text)
 	return func(_ int64, row rows.Row) int {
 		text = j.normalizer.Append(text[:salted], kind, row[at])

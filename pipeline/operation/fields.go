@@ -8,18 +8,11 @@ import (
 	"crowdpick/internal/model"
 )
 
-func columnNames(columns []model.Column) (names []string) {
-	for _, column := range columns {
-		names = append(names, column.Name)
-	}
-	return names
-}
-
 func findColumn(field string, pkg model.Package, name string) (model.Column, error) {
-	if at := place(pkg.Columns, name); at >= 0 {
+	if at := Place(pkg.Columns, name); at >= 0 {
 		return pkg.Columns[at], nil
 	}
-	return model.Column{}, model.Invalid(field, "in package %s, %s", model.Quote(pkg.PackageName), model.Unknown("column", name, columnNames(pkg.Columns)))
+	return model.Column{}, model.Invalid(field, "in package %s, %s", model.Quote(pkg.PackageName), model.Unknown("column", name, pkg.ColumnNames()))
 }
 
 // SharedFields checks that packages can be compared by some fields, which default to the first one's key.
@@ -27,7 +20,7 @@ func SharedFields(fields []string, packages []model.Package) ([]string, error) {
 	if first := packages[0]; len(fields) == 0 && first.KeyField != "" {
 		fields = []string{first.KeyField}
 	} else if len(fields) == 0 && len(first.Columns) == 1 {
-		fields = columnNames(first.Columns)
+		fields = first.ColumnNames()
 	} else if len(fields) == 0 {
 		return nil, model.Invalid("fields", "is missing, and package %s has no key; name the columns that identify a person", model.Quote(first.PackageName))
 	}
@@ -68,11 +61,11 @@ func mergedColumns(inputs []model.Package) (Output, error) {
 	owners := slices.Repeat(inputs[:1], len(merged.Columns))
 	for _, input := range inputs[1:] {
 		// A key that some rows lack would let them through every later comparison.
-		if place(input.Columns, merged.KeyField) < 0 {
+		if Place(input.Columns, merged.KeyField) < 0 {
 			merged.KeyField = ""
 		}
 		for _, column := range input.Columns {
-			if at := place(merged.Columns, column.Name); at < 0 {
+			if at := Place(merged.Columns, column.Name); at < 0 {
 				merged.Columns, owners = append(merged.Columns, column), append(owners, input)
 			} else if err := alike("packageCodes", merged.Columns[at], owners[at], column, input); err != nil {
 				return merged, err

@@ -141,16 +141,16 @@ func (j *job) drop(output int, key []byte, reason model.DropReason, value []byte
 	return j.sinks[output].Drop(key, reason, value)
 }
 
-// place finds a column by its name in any case, or gives -1.
-func place(columns []model.Column, name string) int {
+// Place finds a column by its name in any case, or gives -1.
+func Place(columns []model.Column, name string) int {
 	if at := slices.IndexFunc(columns, func(column model.Column) bool { return column.Name == name }); at >= 0 {
 		return at
 	}
 	return slices.IndexFunc(columns, func(column model.Column) bool { return strings.EqualFold(column.Name, name) })
 }
 
-// fieldAt says how a column's values are compared. A digest is no phone or email any more.
-func fieldAt(columns []model.Column, at int) dedup.Field {
+// FieldAt says how a column's values are compared. A digest is no phone or email any more.
+func FieldAt(columns []model.Column, at int) dedup.Field {
 	if columns[at].Hash != "" {
 		return dedup.Field{At: at}
 	}
@@ -160,15 +160,15 @@ func fieldAt(columns []model.Column, at int) dedup.Field {
 func (e *Engine) judge(pkg model.Package, fields []string) *dedup.Judge {
 	judge := &dedup.Judge{Normalizer: e.normalizer}
 	for _, name := range fields {
-		judge.Fields = append(judge.Fields, fieldAt(pkg.Columns, place(pkg.Columns, name)))
+		judge.Fields = append(judge.Fields, FieldAt(pkg.Columns, Place(pkg.Columns, name)))
 	}
 	return judge
 }
 
 // keyOf gives what names a person in a side file, where no secret is kept.
 func keyOf(pkg model.Package) func(rows.Row) []byte {
-	at := max(place(pkg.Columns, pkg.KeyField), 0)
-	if kind := fieldAt(pkg.Columns, at).Kind; kind == model.KindSecret {
+	at := max(Place(pkg.Columns, pkg.KeyField), 0)
+	if kind := FieldAt(pkg.Columns, at).Kind; kind == model.KindSecret {
 		return func(row rows.Row) []byte { return []byte(kind.Mask(string(row[at]))) }
 	}
 	return func(row rows.Row) []byte { return row[at] }

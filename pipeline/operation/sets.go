@@ -30,7 +30,7 @@ func (j *job) judged(ctx context.Context, pkg model.Package, fields int, judge f
 
 // fieldsNeeded is how many of a package's fields reach to its key and to all that are compared.
 func fieldsNeeded(pkg model.Package, judge *dedup.Judge) int {
-	last := max(place(pkg.Columns, pkg.KeyField), 0)
+	last := max(Place(pkg.Columns, pkg.KeyField), 0)
 	for _, field := range judge.Fields {
 		last = max(last, field.At)
 	}
@@ -83,7 +83,7 @@ func (j *job) distinct(ctx context.Context, inputs []model.Package, fields []str
 func arranger(from, wanted []model.Column) func(rows.Row) rows.Row {
 	places, arranged := make([]int, len(from)), make(rows.Row, len(wanted))
 	for i, column := range from {
-		places[i] = place(wanted, column.Name)
+		places[i] = Place(wanted, column.Name)
 	}
 	return func(row rows.Row) rows.Row {
 		for i, at := range places {

@@ -47,7 +47,7 @@ func (w *world) holdToArithmetic(fields []string) {
 			}
 		}
 	}
-	equal(t, "the merge's columns", columnNames(merged.Columns), names)
+	equal(t, "the merge's columns", model.PackageFile{Columns: merged.Columns}.ColumnNames(), names)
 	merged.holds(t, "merge", sift(all, fields, map[string]bool{}, true), len(all), fields)
 
 	copies, earlier := w.run(model.Operation{Kind: model.OriginDistinct, Fields: fields}, len(w.packages), w.packages...), map[string]bool{}

@@ -94,8 +94,8 @@ var errEnough = errors.New("the sample is full")
 
 // Sample reads a package's first rows, masked unless an operator asks, which is audited.
 func (p *Packs) Sample(ctx context.Context, caller model.Caller, request model.SampleRequest) (model.Sample, error) {
-	if request.Reveal && !caller.Role.Covers(model.RoleOperator) {
-		return model.Sample{}, model.Errorf(model.CodeForbidden, "revealing personal data needs an operator's token, and %s is a %s", caller.Name, caller.Role)
+	if err := caller.MayReveal(request.Reveal); err != nil {
+		return model.Sample{}, err
 	}
 	pkg, err := p.store.Package(request.PackageCode)
 	if err != nil {

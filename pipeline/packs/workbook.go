@@ -33,17 +33,24 @@ func (p *Packs) Workbook(ctx context.Context, caller model.Caller, code model.Pa
 	if err != nil {
 		return err
 	}
-	if pkg.PeopleNumber > MaxWorkbookPeople || pkg.Bytes > MaxWorkbookBytes {
-		return model.Errorf(model.CodeTooLarge, "package %s is over the limit for xlsx of %d people or %d MiB; download it as CSV, or cut it first",
-			model.Quote(pkg.PackageName), MaxWorkbookPeople, MaxWorkbookBytes>>20)
+	people := func(use func(rows.Row) error) error { return files.EachPerson(ctx, p.files, pkg, use) }
+	audit := func() error { return p.audit(caller, model.AuditDownloaded, pkg) }
+	return p.WriteWorkbook(ctx, "package "+model.Quote(pkg.PackageName), pkg.PackageFile, people, audit, begin)
+}
+
+// WriteWorkbook is Workbook for any people, whom what names in a refusal.
+func (p *Packs) WriteWorkbook(ctx context.Context, what string, layout model.PackageFile, people func(use func(rows.Row) error) error, audit func() error, begin func() io.Writer) error {
+	if layout.PeopleNumber > MaxWorkbookPeople || layout.Bytes > MaxWorkbookBytes {
+		return model.Errorf(model.CodeTooLarge, "%s is over the limit for xlsx of %d people or %d MiB; download it as CSV, or cut it first",
+			what, MaxWorkbookPeople, MaxWorkbookBytes>>20)
 	}
-	made, err := p.spoolWorkbook(ctx, pkg)
+	made, err := p.spoolWorkbook(ctx, layout, people)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(made.Name())
 	defer made.Close()
-	if err := p.audit(caller, model.AuditDownloaded, pkg); err != nil {
+	if err := audit(); err != nil {
 		return err
 	}
 	_, err = io.Copy(begin(), io.NewSectionReader(made, 0, 1<<62))
@@ -51,7 +58,7 @@ func (p *Packs) Workbook(ctx context.Context, caller model.Caller, code model.Pa
 }
 
 // spoolWorkbook makes one at a time, and on disk, so that a slow caller holds neither memory nor the turn.
-func (p *Packs) spoolWorkbook(ctx context.Context, pkg model.Package) (*os.File, error) {
+func (p *Packs) spoolWorkbook(ctx context.Context, layout model.PackageFile, people func(use func(rows.Row) error) error) (*os.File, error) {
 	select {
 	case p.zipping <- struct{}{}:
 		defer func() { <-p.zipping }()
@@ -63,8 +70,8 @@ func (p *Packs) spoolWorkbook(ctx context.Context, pkg model.Package) (*os.File,
 	if err != nil {
 		return nil, files.LocalFailure("xlsx", err)
 	}
-	book := workbook{layout: pkg.PackageFile, sheetRows: excelize.TotalRows}
-	if err := book.write(made, dir, func(use func(rows.Row) error) error { return files.EachPerson(ctx, p.files, pkg, use) }); err != nil {
+	book := workbook{layout: layout, sheetRows: excelize.TotalRows}
+	if err := book.write(made, dir, people); err != nil {
 		return nil, errors.Join(err, made.Close(), os.Remove(made.Name()))
 	}
 	return made, nil
@@ -116,11 +123,7 @@ func (w *workbook) nextSheet() (err error) {
 	if w.sheet, err = w.file.NewStreamWriter(name); err != nil || !w.layout.HasHead {
 		return err
 	}
-	var names []string
-	for _, column := range w.layout.Columns {
-		names = append(names, column.Name)
-	}
-	return w.setRow(names)
+	return w.setRow(w.layout.ColumnNames())
 }
 
 func (w *workbook) add(row rows.Row) error {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,7 +39,7 @@ func anyMatch(matches []Match) Node {
 // UnreadExclusion says which exclusion a fault of an outside system was met in.
 func UnreadExclusion(name string, err error) error {
 	if failure, ok := errors.AsType[*model.Failure](err); ok {
-		return &model.Failure{Code: "exclude.read", Passing: failure.Passing, Cause: fmt.Errorf("the exclusion %s cannot be read, so nobody is picked: %w", model.Quote(name), err)}
+		return &model.Failure{Code: "exclude.read", Passing: failure.Passing, Cause: fmt.Errorf("the exclusion %s cannot be read, so nobody is let through: %w", model.Quote(name), err)}
 	}
 	return err
 }
@@ -101,7 +102,7 @@ func (p *planner) kindred(all bool) ([]*Table, error) {
 		for _, field := range source.Fields {
 			useful = useful || slices.ContainsFunc(p.own.Columns, func(column *Column) bool { return column.isContact() && column.Kind == field.Kind })
 		}
-		if !useful || name == base.Source || source.Key != p.Config.Sources[base.Source].Key || source.Flow != "" && !base.Cluster {
+		if !useful || name == base.Source || source.Key != cmp.Or(p.keyName, p.Config.Sources[base.Source].Key) || source.Flow != "" && !base.Cluster {
 			continue
 		}
 		table, err := p.Table("exclude", name)

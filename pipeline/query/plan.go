@@ -69,6 +69,8 @@ type planner struct {
 	conditions int
 	// removing is true while what is planned keeps people out.
 	removing bool
+	// keyName is the key of the sources about the same people, if own is of none.
+	keyName string
 	// code is that of a scala rule.
 	code string
 }

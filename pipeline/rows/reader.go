@@ -9,8 +9,8 @@ import (
 	"math"
 )
 
-// maxRecordBytes is above the largest row that a database sends by default.
-const maxRecordBytes = 64 << 20
+// MaxRecordBytes is above the largest row that a database sends by default.
+const MaxRecordBytes = 64 << 20
 
 // Reader reads back, unchanged, what a Writer wrote.
 type Reader struct {
@@ -22,7 +22,7 @@ type Reader struct {
 // NewReader makes a Reader.
 func NewReader(in io.Reader) *Reader {
 	records := bufio.NewScanner(in)
-	records.Buffer(make([]byte, BufferSize), maxRecordBytes)
+	records.Buffer(make([]byte, BufferSize), MaxRecordBytes)
 	records.Split(splitRecords)
 	return &Reader{records: records}
 }

@@ -82,7 +82,7 @@ func InRecords(ctx context.Context, file io.Reader, fields int, consume func(*Re
 		text = append(text, chunk...)
 		free <- chunk
 		rest, err := records.split(text, fields)
-		if err != nil || len(rest) > maxRecordBytes {
+		if err != nil || len(rest) > MaxRecordBytes {
 			return ErrMalformed
 		}
 		if err := consume(&records); err != nil {

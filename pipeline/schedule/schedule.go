@@ -14,13 +14,14 @@ import (
 
 // Schedules holds the operations on schedules.
 type Schedules struct {
-	store   *store.Store
-	planner planner
+	store     *store.Store
+	planner   planner
+	checkPush CheckPush
 }
 
 // New makes the operations.
-func New(records *store.Store, drafts *rules.Rules) *Schedules {
-	return &Schedules{store: records, planner: planner{drafts}}
+func New(records *store.Store, drafts *rules.Rules, checkPush CheckPush) *Schedules {
+	return &Schedules{store: records, planner: planner{drafts}, checkPush: checkPush}
 }
 
 // planner implements store.Planner.
@@ -33,7 +34,9 @@ func (p planner) Draft(spec model.ScheduleSpec, rule model.Rule, due time.Time) 
 	if err != nil {
 		return model.Package{}, err
 	}
-	return p.rules.Draft(model.Caller{Name: model.BySystem}, rule, packageName(spec.NamePattern, rule.RuleName, due.In(zone)), spec.Queueing)
+	draft, err := p.rules.Draft(model.Caller{Name: model.BySystem}, rule, packageName(spec.NamePattern, rule.RuleName, due.In(zone)), spec.Queueing)
+	draft.PendingPushes = pendingPushes(spec.Pushes, rule.Cut != nil, due.In(zone))
+	return draft, err
 }
 
 // Add saves a new schedule.

@@ -51,7 +51,10 @@ func (s *Schedules) check(caller model.Caller, spec model.ScheduleSpec, oldLastD
 		return spec, err
 	}
 	spec.Queueing = model.Queueing{Priority: &queued.Priority, Operator: queued.Operator}
-	_, err = s.planner.Draft(spec, rule, now)
+	draft, err := s.planner.Draft(spec, rule, now)
+	if err == nil {
+		spec.Pushes, err = s.checkPushes(spec.Pushes, rule, draft)
+	}
 	return spec, err
 }
 

@@ -41,7 +41,11 @@ func newTimetable(spec model.ScheduleSpec) (times timetable, err error) {
 	if err != nil {
 		return times, err
 	}
-	times.words += " (" + spec.Timezone + ")"
+	if times.zone == time.Local {
+		times.words += " (server time)"
+	} else {
+		times.words += " (" + spec.Timezone + ")"
+	}
 	times.until = time.Date(lastYear+1, time.January, 1, 0, 0, 0, 0, time.UTC)
 	if spec.FirstDate != "" {
 		if times.from, err = parseDate("firstDate", spec.FirstDate); err != nil {

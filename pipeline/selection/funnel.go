@@ -119,7 +119,7 @@ func (f *funnel) keep(row rows.Row, judged dedup.Verdict) error {
 		}
 		if output.Hash != "" {
 			f.buffer = f.normalizer.Append(f.buffer[:0], output.Kind, row[at])
-			f.digests[i] = appendDigest(f.digests[i][:0], output.Hash, f.buffer)
+			f.digests[i] = AppendDigest(f.digests[i][:0], output.Hash, f.buffer)
 			f.output[i] = f.digests[i]
 		}
 	}
@@ -129,8 +129,8 @@ func (f *funnel) keep(row rows.Row, judged dedup.Verdict) error {
 	return f.sink.Keep(f.output)
 }
 
-// appendDigest leaves an empty value empty: its digest would pass for one person's.
-func appendDigest(dst []byte, name model.HashName, value []byte) []byte {
+// AppendDigest hashes a normalised value. It leaves an empty value empty: its digest would pass for one person's.
+func AppendDigest(dst []byte, name model.HashName, value []byte) []byte {
 	switch {
 	case len(value) == 0:
 		return dst

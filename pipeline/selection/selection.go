@@ -55,8 +55,20 @@ type Selection struct {
 
 // Open plans a rule, with relative dates counted from requested. Close the result.
 func (s *Selector) Open(ctx context.Context, rule model.RuleSpec, requested time.Time) (*Selection, error) {
+	selection, env := s.open(ctx, requested)
+	plan, err := query.NewPlan(rule, env)
+	if err != nil {
+		selection.Close()
+		return nil, err
+	}
+	selection.Plan = plan
+	return selection, nil
+}
+
+// open gives a Selection that has no plan yet, and what planning it needs.
+func (s *Selector) open(ctx context.Context, requested time.Time) (*Selection, query.Env) {
 	selection := &Selection{selector: s, session: s.catalog.NewSession(), normalizer: dedup.Normalizer{PhonePrefix: s.config.Pick.PhonePrefix}}
-	plan, err := query.NewPlan(rule, query.Env{
+	return selection, query.Env{
 		Table: func(place string, name model.QuotaCode) (*query.Table, error) {
 			return selection.session.Table(ctx, place, name)
 		},
@@ -65,13 +77,7 @@ func (s *Selector) Open(ctx context.Context, rule model.RuleSpec, requested time
 		Config:     s.config,
 		Now:        requested.In(s.config.Server.Timezone.Location),
 		Normalizer: selection.normalizer,
-	})
-	if err != nil {
-		selection.Close()
-		return nil, err
 	}
-	selection.Plan = plan
-	return selection, nil
 }
 
 // Close lets go of the databases.

@@ -19,6 +19,8 @@ type Waker struct {
 	Store *store.Store
 	Clock clock.Clock
 	Log   *slog.Logger
+	// Nudge, if set, wakes a Loop too.
+	Nudge <-chan struct{}
 }
 
 // Loop runs pass at once, after every commit and at the time that pass returns, until ctx ends.
@@ -36,6 +38,7 @@ func (w Waker) Loop(ctx context.Context, name string, pass func() (again time.Ti
 		select {
 		case <-ctx.Done():
 		case <-changed:
+		case <-w.Nudge:
 		case <-ring:
 		}
 		stop()

@@ -1,0 +1,247 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"crowdpick/internal/model"
+)
+
+// Batch is people who leave together, under a number that no other people ever have.
+type Batch struct {
+	Number int
+	People *Set
+}
+
+// Verdict is an outcome for some people.
+type Verdict struct {
+	Outcome model.Outcome
+	Reason  string
+	People  *Set
+}
+
+const (
+	reasonUnrepeatable = "no answer came for their batch, and this channel cannot tell a repeat"
+	reasonSpoilt       = "their batch may have arrived, and cannot be sent again as somebody in it is no longer to be contacted"
+	reasonOverdue      = "no result came in time"
+	reasonEndedUnsent  = "the push was ended before they were sent"
+	reasonEndedFailed  = "the push was ended before they were sent again"
+	reasonEndedUnknown = "the push was ended before their result came"
+)
+
+// Begin takes up an attempt. A new one queues the failed: all if retryLimit is negative, as when an
+// operator asks, or else those who have had fewer automatic retries. A batch that a stop left without
+// an answer is queued too or, unless the channel is repeatable, given up.
+func (l *Ledger) Begin(attempt, retryLimit int, repeatable bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if attempt > l.attempt {
+		due := l.among(nil, failed)
+		if 0 < retryLimit && retryLimit <= len(l.retried) {
+			due.AndNot(l.retried[retryLimit-1])
+		}
+		if err := l.record(entry{Attempt: attempt, ByHand: retryLimit < 0, Moves: []move{{again, "", due}}}); err != nil {
+			return err
+		}
+	}
+	if err := l.record(entry{Moves: []move{{again, "", l.among(nil, sending)}}}); err != nil || repeatable {
+		return err
+	}
+	return l.record(l.giveUp(nil, reasonUnrepeatable))
+}
+
+// giveUp closes the open batches that hold any of some people, or with nil all. Those who were in
+// one that may have arrived become unknown.
+func (l *Ledger) giveUp(who *Set, reason string) (step entry) {
+	doubtful := roaring.New()
+	for number, batch := range l.open {
+		if who != nil && !batch.people.Intersects(who) {
+			continue
+		}
+		if step.Done = append(step.Done, number); batch.unanswered > 0 {
+			doubtful.Or(batch.people)
+		}
+	}
+	step.Moves = []move{{unknown, reason, l.among(doubtful, again, sending, failed)}}
+	return step
+}
+
+// Queued gives those who are still to be sent, and the failed who may go again with their batch.
+func (l *Ledger) Queued() *Set {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	queued := l.among(nil, fresh, again).Bitmap
+	for _, batch := range l.open {
+		if batch.people.Intersects(l.in[again]) {
+			queued.Or(l.among(batch.people, failed).Bitmap)
+		}
+	}
+	return queued
+}
+
+// Skip takes people out of the queue for good.
+func (l *Ledger) Skip(who *Set, reason string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	queued := l.among(who, fresh, again)
+	step := l.giveUp(who, reasonSpoilt)
+	queued.AndNot(step.Moves[0].People.Bitmap)
+	step.Moves = append(step.Moves, move{skipped, reason, queued})
+	return l.record(step)
+}
+
+// Take gives the next batch, of at most size people if it is new, once it is on disk. It gives nil if
+// nobody is queued. Open batches come first, unless newFirst.
+func (l *Ledger) Take(size int, newFirst bool) (*Batch, error) {
+	l.mu.Lock()
+	step, batch := l.next(size, newFirst)
+	err := l.record(step)
+	l.mu.Unlock()
+	if err != nil || batch == nil {
+		return nil, err
+	}
+	return batch, l.Sync()
+}
+
+func (l *Ledger) next(size int, newFirst bool) (step entry, _ *Batch) {
+	loose := l.among(nil, fresh, again).Bitmap
+	var batch *Batch
+	for _, number := range slices.Sorted(maps.Keys(l.open)) {
+		open := l.open[number]
+		queued := open.people.AndCardinality(l.in[again])
+		if open.unanswered == 0 && queued > 0 && queued < open.people.GetCardinality() {
+			// Nobody has seen it, so its people are free to go in another.
+			step.Done = append(step.Done, number)
+			continue
+		}
+		if loose.AndNot(open.people); queued > 0 && batch == nil {
+			batch = &Batch{number, open.people}
+		}
+	}
+	if !loose.IsEmpty() && (batch == nil || newFirst) {
+		batch = &Batch{l.batches + 1, firstOf(loose, size)}
+		step.People = &people{batch.People}
+	}
+	if batch != nil {
+		step.Sent, step.Moves = batch.Number, []move{{sending, "", l.among(batch.People, fresh, again)}}
+	}
+	return step, batch
+}
+
+// firstOf gives the first so many of a set.
+func firstOf(set *Set, size int) *Set {
+	if set.GetCardinality() <= uint64(size) {
+		return set.Clone()
+	}
+	beyond, _ := set.Select(uint32(size))
+	first := roaring.New()
+	first.AddRange(uint64(set.Minimum()), uint64(beyond))
+	first.And(set)
+	return first
+}
+
+// TakeNobody gives a batch without people, for a channel that is to get a file even so.
+func (l *Ledger) TakeNobody() *Batch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.batches > 0 {
+		return nil
+	}
+	return &Batch{0, roaring.New()}
+}
+
+// Taken records that a batch was taken, but for those with a verdict. If later, results are to follow.
+func (l *Ledger) Taken(batch *Batch, later bool, verdicts []Verdict) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	step, rest := entry{Done: []int{batch.Number}}, batch.People.Clone()
+	for _, verdict := range verdicts {
+		step.Moves = append(step.Moves, l.judge(verdict, roaring.And(rest, verdict.People)))
+		rest.AndNot(verdict.People)
+	}
+	if later {
+		step.Moves = append(step.Moves, move{awaiting, "", l.among(rest, sending)})
+	} else {
+		step.Moves = append(step.Moves, l.judge(Verdict{Outcome: model.OutcomeDelivered}, rest))
+	}
+	return l.record(step)
+}
+
+// overrules lists the states that each outcome of a sending replaces. That makes the order of results harmless.
+var overrules = map[model.Outcome][]state{
+	model.OutcomeDelivered: {sending, awaiting, unknown, failed, again, rejected},
+	model.OutcomeRejected:  {sending, awaiting, unknown, failed, again},
+	model.OutcomeFailed:    {sending, awaiting, unknown},
+	model.OutcomeUnknown:   {sending},
+}
+
+func (l *Ledger) judge(verdict Verdict, who *Set) move {
+	return move{state(verdict.Outcome), verdict.Reason, l.among(who, overrules[verdict.Outcome]...)}
+}
+
+// NotTaken records that a batch has failed as a whole: certainly, if untaken, or else perhaps.
+// With no reason it has only been put off, and is queued again.
+func (l *Ledger) NotTaken(batch *Batch, untaken bool, reason string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	step := entry{Moves: []move{{failed, reason, l.among(batch.People, sending)}}}
+	if reason == "" {
+		step.Moves[0].To = again
+	}
+	if untaken {
+		step.Untaken = batch.Number
+	}
+	return l.record(step)
+}
+
+// FailQueued fails all who are still to be sent.
+func (l *Ledger) FailQueued(reason string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.record(entry{Moves: []move{{failed, reason, l.among(nil, fresh, again, sending)}}})
+}
+
+// Results records late results. If they name their batch, a failure of somebody who has been in a later one is passed over.
+func (l *Ledger) Results(batch int, verdicts []Verdict) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var step entry
+	judged := roaring.New()
+	for _, outcome := range []model.Outcome{model.OutcomeDelivered, model.OutcomeRejected, model.OutcomeFailed} {
+		for _, verdict := range verdicts {
+			if verdict.Outcome != outcome {
+				continue
+			}
+			who := roaring.AndNot(verdict.People, judged)
+			for later := batch + 1; batch > 0 && outcome == model.OutcomeFailed && later <= l.batches; later++ {
+				if resent := l.resent[later]; resent != nil {
+					who.AndNot(resent)
+				}
+			}
+			step.Moves = append(step.Moves, l.judge(verdict, who))
+			judged.Or(who)
+		}
+	}
+	return l.record(step)
+}
+
+// GiveUpWaiting makes those who wait for a result unknown.
+func (l *Ledger) GiveUpWaiting() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.record(entry{Moves: []move{{unknown, reasonOverdue, l.among(nil, awaiting)}}})
+}
+
+// End leaves nobody pending.
+func (l *Ledger) End() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	step := l.giveUp(nil, reasonEndedUnknown)
+	unresolved, due := step.Moves[0].People, l.among(nil, again)
+	unresolved.Or(l.among(nil, sending, awaiting).Bitmap)
+	due.AndNot(unresolved.Bitmap)
+	step.Moves = append(step.Moves, move{failed, reasonEndedFailed, due}, move{skipped, reasonEndedUnsent, l.among(nil, fresh)})
+	return l.record(step)
+}

@@ -1,0 +1,112 @@
+package push
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/channel"
+	"crowdpick/pipeline/ledger"
+	"crowdpick/pipeline/operation"
+	"crowdpick/pipeline/rows"
+)
+
+const maxReasonLetters = 200
+
+// ids spells a push's delivery and batch ids: its id and nonce, and then a row or a batch, from 1.
+type ids string
+
+func idsOf(push model.Push) ids { return ids(fmt.Sprintf("%d-%s-", push.PushID, push.Nonce)) }
+
+func (i ids) appendDelivery(dst []byte, at uint32) []byte {
+	return strconv.AppendUint(append(dst, i...), uint64(at)+1, 10)
+}
+
+func (i ids) batch(number int) model.BatchID { return model.BatchID(fmt.Sprintf("%sb%d", i, number)) }
+
+// number reads the number that ends one of the push's ids, or gives 0.
+func (i ids) number(id, mark string) int64 {
+	digits, ours := strings.CutPrefix(id, string(i)+mark)
+	if number, err := strconv.ParseUint(digits, 10, 32); ours && err == nil {
+		return int64(number)
+	}
+	return 0
+}
+
+// mapping turns a package's rows into those that a channel gets.
+type mapping struct {
+	fields []model.Column
+	from   []int
+	keyAt  int
+	row    rows.Row
+}
+
+func newMapping(push model.Push) *mapping {
+	m := &mapping{keyAt: -1, row: make(rows.Row, len(push.Fields))}
+	for i, field := range push.Fields {
+		at := operation.Place(push.Columns, field.Column)
+		column := push.Columns[at]
+		if column.Name == push.KeyField && m.keyAt < 0 {
+			m.keyAt = i
+		}
+		column.Name = field.Name
+		m.fields, m.from = append(m.fields, column), append(m.from, at)
+	}
+	return m
+}
+
+func (m *mapping) apply(row rows.Row) rows.Row {
+	for i, at := range m.from {
+		m.row[i] = row[at]
+	}
+	return m.row
+}
+
+// outgoing is a ledger's batch as its channel gets it.
+func (r *run) outgoing(batch *ledger.Batch) channel.Batch {
+	var id []byte
+	return channel.Batch{
+		PushID: r.push.PushID, ID: r.ids.batch(batch.Number), Fields: r.mapping.fields, KeyAt: r.mapping.keyAt, HasHead: r.push.HasHead,
+		Size: int(batch.People.GetCardinality()),
+		People: func(use func([]byte, rows.Row) error) error {
+			return r.people.Each(batch.People, func(at uint32, row rows.Row) error {
+				id = r.ids.appendDelivery(id[:0], at)
+				return use(id, r.mapping.apply(row))
+			})
+		},
+	}
+}
+
+// cleanReason makes what an outside system says fit to store and show.
+func cleanReason(reason string) string {
+	// Masking comes before the last cut, which could leave half a phone unrecognised.
+	if reason = strings.TrimSpace(model.MaskText(model.Shorten(reason, 2*maxReasonLetters))); reason == "" {
+		return "no reason was given"
+	}
+	return model.Shorten(reason, maxReasonLetters)
+}
+
+// verdicts gathers people by outcome and reason.
+type verdicts struct {
+	list []ledger.Verdict
+	at   map[[2]string]int
+}
+
+func (v *verdicts) add(outcome model.Outcome, reason string, row uint32) {
+	key := [2]string{string(outcome), reason}
+	at, known := v.at[key]
+	if !known {
+		if v.at == nil {
+			v.at = map[[2]string]int{}
+		}
+		if reason = cleanReason(reason); outcome == model.OutcomeDelivered {
+			reason = ""
+		}
+		at, v.at[key] = len(v.list), len(v.list)
+		v.list = append(v.list, ledger.Verdict{Outcome: outcome, Reason: reason, People: roaring.New()})
+	}
+	v.list[at].People.Add(row)
+}

@@ -1,0 +1,53 @@
+package push
+
+import (
+	"math"
+	"sync"
+	"time"
+
+	"crowdpick/internal/config"
+)
+
+// pace spaces out a channel's batches.
+type pace struct {
+	// perSecond is 0 if there is no limit.
+	perSecond float64
+
+	mu sync.Mutex
+	// next is the earliest time for another batch, and why is what it waits for.
+	next time.Time
+	why  string
+}
+
+// take claims the turn for so many people now, or else says when and why to ask again.
+func (p *pace) take(now time.Time, people int) (wait time.Time, why string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if now.Before(p.next) {
+		return p.next, p.why
+	}
+	if p.perSecond > 0 {
+		p.next, p.why = now.Add(time.Duration(float64(people)/p.perSecond*float64(time.Second))), ""
+	}
+	return time.Time{}, ""
+}
+
+// holdOff lets nothing go before a time.
+func (p *pace) holdOff(until time.Time, why string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if until.After(p.next) {
+		p.next, p.why = until, why
+	}
+}
+
+// batchSize is the channel's, but at most a second's worth of its rate. A push that goes whole is not divided.
+func batchSize(settings config.Channel) int {
+	switch {
+	case settings.Batch == 0:
+		return math.MaxInt
+	case settings.Rate > 0:
+		return min(settings.Batch, max(int(settings.Rate), 1))
+	}
+	return settings.Batch
+}

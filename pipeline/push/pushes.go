@@ -1,0 +1,155 @@
+// Package push delivers packages to channels: on time, once, and with an outcome for every person.
+// The store has each push's status, and its ledger the people; a push's folder keeps the two in step.
+package push
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"crowdpick/internal/clock"
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/channel"
+	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/operation"
+	"crowdpick/pipeline/packs"
+	"crowdpick/pipeline/pick"
+	"crowdpick/pipeline/selection"
+	"crowdpick/store"
+)
+
+// maxComparing bounds the memory of exclusion lists and overlaps, since pushes hold no queue's slot.
+const maxComparing = 2
+
+// Parts is what pushing needs.
+type Parts struct {
+	Config     *config.Config
+	Store      *store.Store
+	Files      files.Store
+	Selector   *selection.Selector
+	Operations *operation.Engine
+	Picker     *pick.Picker
+	Packs      *packs.Packs
+	Clock      clock.Clock
+	Log        *slog.Logger
+}
+
+// Pushes is the operations on pushes, and the work that sends them. It is safe for concurrent use.
+type Pushes struct {
+	Parts
+	normalizer dedup.Normalizer
+	outlets    map[model.ChannelName]*outlet
+	// comparing holds a token for each use of a dedup budget.
+	comparing chan struct{}
+
+	mu      sync.Mutex
+	folders map[model.PushID]*folder
+	// uses counts the openings of folders, to tell which was the longest ago.
+	uses int64
+}
+
+// outlet is a channel, with the pace that all its pushes share.
+type outlet struct {
+	channel.Sender
+	settings config.Channel
+	pace     pace
+}
+
+// New opens the channels, without connecting.
+func New(parts Parts) (*Pushes, error) {
+	p := &Pushes{
+		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Pick.PhonePrefix},
+		outlets: map[model.ChannelName]*outlet{}, comparing: make(chan struct{}, maxComparing), folders: map[model.PushID]*folder{},
+	}
+	for _, name := range p.Config.ChannelNames() {
+		sender, err := channel.Open(p.Config, name)
+		if err != nil {
+			p.Close()
+			return nil, fmt.Errorf("channel %s: %w", name, err)
+		}
+		settings := p.Config.Channels[name]
+		p.outlets[name] = &outlet{Sender: sender, settings: settings, pace: pace{perSecond: settings.Rate}}
+	}
+	return p, nil
+}
+
+// Close lets go of the channels and ledgers, once nothing uses them.
+func (p *Pushes) Close() {
+	for _, outlet := range p.outlets {
+		outlet.Close()
+	}
+	for _, folder := range p.folders {
+		if folder.Ledger != nil {
+			folder.Close()
+		}
+	}
+}
+
+// List lists pushes, newest first.
+func (p *Pushes) List(_ context.Context, _ model.Caller, filter model.PushFilter) (model.List[model.Push], error) {
+	list, err := p.Store.Pushes(filter)
+	for i, push := range list.Items {
+		list.Items[i] = p.live(push)
+	}
+	return list, err
+}
+
+// Detail reads one push.
+func (p *Pushes) Detail(_ context.Context, _ model.Caller, ref model.PushRef) (model.Push, error) {
+	push, err := p.Store.Push(ref.PushID)
+	return p.live(push), err
+}
+
+// Reschedule gives a scheduled push another time.
+func (p *Pushes) Reschedule(_ context.Context, caller model.Caller, request model.Reschedule) (model.Push, error) {
+	at, err := p.parseTime(request.DelayedPushTime)
+	if err != nil {
+		return model.Push{}, err
+	}
+	return p.Store.ReschedulePush(caller.Name, request.PushID, at)
+}
+
+// Cancel calls off a scheduled push.
+func (p *Pushes) Cancel(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	return p.Store.CancelPush(caller.Name, ref.PushID)
+}
+
+// Pause stops a push once the batch that is under way has its answer.
+func (p *Pushes) Pause(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	push, err := p.Store.PausePush(caller.Name, ref.PushID, true)
+	return p.live(push), err
+}
+
+// Resume lets a paused push go on.
+func (p *Pushes) Resume(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	return p.Store.PausePush(caller.Name, ref.PushID, false)
+}
+
+// Retry sends to a push's failed people now.
+func (p *Pushes) Retry(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	return p.Store.RetryPush(caller.Name, ref.PushID)
+}
+
+// End gives up what a push has not done.
+func (p *Pushes) End(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	push, err := p.Store.EndPush(caller.Name, ref.PushID)
+	if err != nil {
+		return push, err
+	}
+	return p.closeOut(push)
+}
+
+// Release lets a held push go, if it now can.
+func (p *Pushes) Release(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	push, err := p.Store.Push(ref.PushID)
+	if err == nil && push.Hold != "" && len(push.Fields) == 0 {
+		err = p.mapFields(&push)
+	}
+	if err != nil {
+		return push, err
+	}
+	return p.Store.ReleasePush(caller.Name, ref.PushID, push.Fields)
+}

@@ -1,0 +1,219 @@
+package push
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/channel"
+	"crowdpick/pipeline/ledger"
+	"crowdpick/store"
+)
+
+const (
+	// maxFailedInARow batches are taken to mean that the channel is down.
+	maxFailedInARow = 3
+	// drainWait is how long a stop waits for the answer to a batch that is under way.
+	drainWait = 5 * time.Second
+	// A receiver that asks for patience without a time gets firstPatience, doubled up to longestPatience.
+	firstPatience, longestPatience = time.Second, time.Minute
+	maxRetryAfter                  = 24 * time.Hour
+)
+
+// errHalted ends a run whose push has been paused, held or ended.
+var errHalted = errors.New("the push is no longer to be sent")
+
+// run is one stretch of sending a push.
+type run struct {
+	*Pushes
+	push    model.Push
+	folder  *folder
+	outlet  *outlet
+	ids     ids
+	mapping *mapping
+	people  *ledger.Reader
+	// changed is closed by the first commit since the push was last read.
+	changed <-chan struct{}
+
+	screenAt     time.Time
+	failedInARow int
+	patience     time.Duration
+	began        time.Time
+	sent         int
+}
+
+// send works on a push's attempt until it has nobody left, or must stop.
+func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
+	r := &run{Pushes: p, push: push, folder: f, outlet: p.outlets[push.Channel], ids: idsOf(push), mapping: newMapping(push), patience: firstPatience}
+	r.show("copying the package")
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		f.progress = nil
+	}()
+	err := r.sendAll(ctx)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errHalted) {
+		p.Log.Warn("a push cannot go on", "push", push.PushID, "cause", err)
+		err = f.FailQueued(model.Shorten(err.Error(), 2*maxReasonLetters))
+	}
+	var step store.Tally
+	if err == nil {
+		step.SentAttempt = push.Attempt
+	}
+	settled, fault := p.settle(push.PushID, f, step)
+	if err == nil && fault == nil {
+		p.Log.Info("pushed", "push", push.PushID, "attempt", push.Attempt, "status", settled.PushStatus.String(), "counts", settled.Counts.String())
+	}
+	return errors.Join(err, fault)
+}
+
+// show says what the run is waiting for or, with "", that it sends.
+func (r *run) show(waiting string) {
+	progress := &model.PushProgress{PushID: r.push.PushID, Waiting: waiting}
+	if r.sent > 0 {
+		progress.PeoplePerSecond = float64(r.sent) / time.Since(r.began).Seconds()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.folder.progress = progress
+}
+
+func (r *run) sendAll(ctx context.Context) (err error) {
+	retryLimit := r.push.RetryLimit
+	if r.push.Retries == 0 {
+		retryLimit = -1
+	}
+	if err := r.folder.Begin(r.push.Attempt, retryLimit, r.outlet == nil || r.outlet.Repeatable()); err != nil {
+		return err
+	}
+	if r.outlet == nil {
+		return model.Lasting("channel.gone", fmt.Errorf("the channel %s is no longer in the config; put it back, or end the push", r.push.Channel))
+	}
+	if r.people, err = r.reader(ctx, r.push, r.folder); err != nil {
+		return err
+	}
+	if err := r.skipKnown(ctx); err != nil {
+		return err
+	}
+	for more := true; more && err == nil; {
+		more, err = r.sendNext(ctx)
+	}
+	if nobody := r.folder.TakeNobody(); err == nil && nobody != nil && r.outlet.settings.Batch == 0 {
+		// Whoever waits for the file learns that there is nobody.
+		if _, err := r.outlet.Send(ctx, r.outgoing(nobody)); err != nil {
+			return r.Store.NoticePush(r.push.PushID, "the empty file was not written: "+err.Error())
+		}
+	}
+	return err
+}
+
+// stillWanted reads the push again if anything has been committed.
+func (r *run) stillWanted(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if r.changed != nil {
+		select {
+		case <-r.changed:
+		default:
+			return nil
+		}
+	}
+	r.changed = r.Store.Changed()
+	now, err := r.Store.Push(r.push.PushID)
+	if err == nil && (now.PushStatus != model.PushPushing || now.Paused || now.Hold != "") {
+		return errHalted
+	}
+	return err
+}
+
+// sendNext sends one batch, or waits for something that may let it.
+func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
+	if err := r.stillWanted(ctx); err != nil {
+		return false, err
+	}
+	counts := r.folder.Counts()
+	size := min(batchSize(r.outlet.settings), int(counts.Pending-counts.Awaiting))
+	if size == 0 {
+		return false, nil
+	}
+	now := r.Clock.Now()
+	if !now.Before(r.screenAt) {
+		return true, r.skipListed(ctx)
+	}
+	if until, why := r.outlet.pace.take(now, size); !until.IsZero() {
+		r.show(why)
+		ring, stop := r.Clock.Alarm(until)
+		defer stop()
+		select {
+		case <-ring:
+		case <-r.changed:
+		case <-ctx.Done():
+		}
+		return true, nil
+	}
+	// A batch that has just failed again is tried after the others, so that it cannot block them.
+	batch, err := r.folder.Take(size, r.failedInARow > 0)
+	if err != nil || batch == nil {
+		return false, err
+	}
+	if r.sent == 0 {
+		r.began = time.Now()
+	}
+	r.show("")
+	return true, r.deliver(ctx, batch)
+}
+
+// draining gives a context that outlasts ctx by drainWait.
+func draining(ctx context.Context) (context.Context, context.CancelFunc) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(drainWait, cancel) })
+	return lasting, func() {
+		stop()
+		cancel()
+	}
+}
+
+// deliver sends a batch and records the answer.
+func (r *run) deliver(ctx context.Context, batch *ledger.Batch) error {
+	sending, done := draining(ctx)
+	defer done()
+	outgoing := r.outgoing(batch)
+	receipt, err := r.outlet.Send(sending, outgoing)
+	untaken, certain := errors.AsType[*channel.Untaken](err)
+	switch {
+	case err == nil:
+		r.failedInARow, r.patience, r.sent = 0, firstPatience, r.sent+outgoing.Size
+		var problems verdicts
+		for _, problem := range receipt.Problems {
+			row, err := batch.People.Select(uint32(problem.Index))
+			if err != nil {
+				return err
+			}
+			problems.add(problem.Outcome, problem.Reason, row)
+		}
+		return r.folder.Taken(batch, receipt.Later, problems.list)
+	case certain && untaken.Throttled:
+		wait := min(untaken.RetryAfter, maxRetryAfter)
+		if wait <= 0 {
+			wait, r.patience = r.patience, min(2*r.patience, longestPatience)
+		}
+		until := r.Store.Now().Add(wait)
+		r.outlet.pace.holdOff(until, "the receiver asks for patience until "+until.Format(time.TimeOnly))
+		return r.folder.NotTaken(batch, true, "")
+	case !certain && sending.Err() != nil:
+		return context.Cause(ctx) // The next start takes the batch up, as after a kill.
+	case !certain && !r.outlet.Repeatable():
+		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeUnknown, Reason: cleanReason(err.Error()), People: batch.People}})
+	}
+	reason := cleanReason(err.Error())
+	if err := r.folder.NotTaken(batch, certain, reason); err != nil {
+		return err
+	}
+	if r.failedInARow++; r.failedInARow == maxFailedInARow {
+		return r.folder.FailQueued(fmt.Sprintf("not tried, after %d batches in a row failed with %s", maxFailedInARow, reason))
+	}
+	return nil
+}

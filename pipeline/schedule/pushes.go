@@ -1,0 +1,89 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+const maxPushes = 100
+
+// CheckPush checks a push that is to follow packages like a draft, and gives its channel.
+type CheckPush func(following model.FollowingPush, source model.QuotaCode, draft model.Package) (model.ChannelName, error)
+
+// checkPushes gives a schedule's pushes with their defaults written in.
+func (s *Schedules) checkPushes(asked []model.FollowingPush, rule model.Rule, draft model.Package) (pushes []model.FollowingPush, _ error) {
+	if len(asked) > maxPushes {
+		return nil, model.Invalid("pushes", "has over %d, which is the limit; give fewer", maxPushes)
+	}
+	for i, push := range asked {
+		push, err := s.checkOne(push, rule, draft)
+		if err == nil && slices.ContainsFunc(pushes, func(other model.FollowingPush) bool { return other.Channel == push.Channel && other.Part == push.Part }) {
+			err = model.Invalid("channel", "%s would get the same people twice; list it once", push.Channel)
+		}
+		if refusal, ok := errors.AsType[*model.Error](err); ok {
+			return nil, &model.Error{Code: refusal.Code, Field: fmt.Sprintf("pushes[%d].%s", i, refusal.Field), Message: fmt.Sprintf("pushes[%d].%s", i, refusal.Message)}
+		} else if err != nil {
+			return nil, err
+		}
+		pushes = append(pushes, push)
+	}
+	return pushes, nil
+}
+
+func (s *Schedules) checkOne(push model.FollowingPush, rule model.Rule, draft model.Package) (_ model.FollowingPush, err error) {
+	if push.Part, push.Time = strings.TrimSpace(push.Part), strings.TrimSpace(push.Time); push.Time != "" {
+		clock, err := parseClock(push.Time)
+		if err != nil {
+			return push, err
+		}
+		push.Time = clock.Format(clockLayout)
+	}
+	if push.Part, err = checkPart(push.Part, rule.Cut); err != nil {
+		return push, err
+	}
+	push.Channel, err = s.checkPush(push, rule.QuotaCode, draft)
+	return push, err
+}
+
+func checkPart(part string, cut *model.Cut) (string, error) {
+	switch {
+	case cut == nil && part != "":
+		return part, model.Invalid("part", "is for a rule that cuts, and this one does not; leave it out, or give the rule a cut")
+	case cut != nil && part == "":
+		return part, model.Invalid("part", "is missing; the rule cuts, so name the part to push, and the others stay unpushed")
+	case cut == nil || cut.By == model.CutByField:
+		return part, nil
+	}
+	parts := map[model.CutBy]int{model.CutBySize: model.MaxParts, model.CutByParts: cut.Parts, model.CutByPercent: len(cut.Percents)}[cut.By]
+	number, err := strconv.Atoi(part)
+	if err != nil || number < 1 || number > parts {
+		return part, model.Invalid("part", "%s is not a part of the rule's cut; give a number from 1 to %d", model.Quote(part), parts)
+	}
+	return strconv.Itoa(number), nil
+}
+
+// pendingPushes gives the pushes of the run that is due at a time in the schedule's zone.
+func pendingPushes(pushes []model.FollowingPush, cuts bool, due time.Time) (pending []model.PendingPush) {
+	for _, push := range pushes {
+		next := model.PendingPush{FollowingPush: push, Due: due}
+		if clock, err := parseClock(push.Time); err == nil {
+			next.Due = time.Date(due.Year(), due.Month(), due.Day(), clock.Hour(), clock.Minute(), 0, 0, due.Location())
+			if next.Due.Before(due) {
+				next.Due = next.Due.AddDate(0, 0, 1)
+			}
+		}
+		if cuts && push.Part == "" {
+			next.Hold = "push.whole: the rule now cuts, and the schedule names no part; cancel this and name the parts, or release it to push the whole"
+		} else if !cuts && push.Part != "" {
+			next.Hold = fmt.Sprintf("push.whole: the rule no longer cuts, so there is no part %s; cancel this, or release it to push the whole", model.Quote(push.Part))
+		}
+		pending = append(pending, next)
+	}
+	return pending
+}
