@@ -77,7 +77,7 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return errors.Join(os.CopyFS(env.WorkDir, os.DirFS("testdata/shop")), setup(env))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "capture": capture, "cluster": cluster},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "capture": capture, "cluster": cluster, "webhook": webhook},
 	})
 }
 

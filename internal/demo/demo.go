@@ -28,7 +28,7 @@ const patience = 15 * time.Second
 type Options struct {
 	// Dir, if set, keeps the demo, with its schema and FTP folder on real servers.
 	Dir string
-	// Headless is for a demo that nobody watches: no upload is slowed or refused.
+	// Headless is for a demo that nobody watches: nothing is slowed, and no upload is refused.
 	Headless bool
 	MySQL    *mysql.Config
 	FTP      *config.FTP
@@ -41,6 +41,7 @@ type Demo struct {
 	log     *slog.Logger
 	api     *client.Client
 	rules   []model.Rule
+	gateway *gateway
 	// undo holds what Close does, in the order in which it was set up.
 	undo []func() error
 }
@@ -88,7 +89,7 @@ func (d *Demo) start(ctx context.Context) (err error) {
 	if err := d.openFolder(); err != nil {
 		return err
 	}
-	var s settings
+	s := settings{headless: d.options.Headless}
 	if s.aesKey, err = d.folder.saveSecret(keyFile, config.Secret("hex:"+hex.EncodeToString(d.folder.aesKey()))); err != nil {
 		return err
 	}
@@ -112,6 +113,9 @@ func (d *Demo) start(ctx context.Context) (err error) {
 		return err
 	}
 	if s.cluster, err = d.simulateCluster(ctx, s); err != nil {
+		return err
+	}
+	if s.gateway, err = d.simulateGateway(); err != nil {
 		return err
 	}
 	if err := d.serve(ctx, s); err != nil {

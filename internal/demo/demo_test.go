@@ -187,7 +187,11 @@ func TestWatchedDemoFillsAQueueAndRetriesAnUpload(t *testing.T) {
 		t.Errorf("nobody waits in %+v", queue)
 	}
 	for picked := 0; picked < openingPicks; {
-		switch change := must(feed.Next())(t); change.Event {
+		change := must(feed.Next())(t)
+		if change.PushID != 0 {
+			continue
+		}
+		switch change.Event {
 		case model.EventPicked:
 			picked++
 		case model.EventFailed:

@@ -28,8 +28,9 @@ const (
 	watchableJob = 8 * time.Second
 	// refusedUpload is the number of the one upload that fails, to show a retry.
 	refusedUpload = 2
-	// carrierFile is in the package folder.
-	carrierFile = "in/carrier.csv"
+	// carrierFile and outboxFolder are in the package folder.
+	carrierFile  = "in/carrier.csv"
+	outboxFolder = "outbox"
 )
 
 func (d *Demo) embedFTP() (config.FTP, error) {

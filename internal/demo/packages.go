@@ -15,6 +15,9 @@ const (
 	mergeName    = "Offered or called"
 	// calledTag is what the weekly sample keeps away from.
 	calledTag = "called"
+
+	smsChannel     model.ChannelName = "sms"
+	partnerChannel model.ChannelName = "partner"
 )
 
 // named finds the package of this name, which an earlier run may have made.
@@ -38,6 +41,22 @@ func (d *Demo) uploadCalls(ctx context.Context) (model.Package, error) {
 	return d.api.SaveUpload(ctx, model.SaveUpload{UploadID: upload.UploadID, PackageName: callListName, Tags: []string{calledTag}, Operator: teams[0]})
 }
 
+// pushCalls sends the calls to the gateway now and to the partner later, unless an earlier run has.
+func (d *Demo) pushCalls(ctx context.Context, calls model.PackageCode) error {
+	if earlier, err := d.api.Pushes(ctx, model.PushFilter{PackageCode: calls}); err != nil || len(earlier.Items) > 0 {
+		return err
+	}
+	for _, request := range []model.SetCrowd{
+		{PackageCode: calls, Channel: partnerChannel, DelayedPushTime: "+5m", Operator: teams[1]},
+		{PackageCode: calls, Channel: smsChannel, Operator: teams[0]},
+	} {
+		if _, err := d.api.SetCrowd(ctx, request); err != nil {
+			return fmt.Errorf("cannot push the sample list: %w", err)
+		}
+	}
+	return nil
+}
+
 // scheduleOffer gives the weekly sample a schedule, unless it has one.
 func (d *Demo) scheduleOffer(ctx context.Context) (model.Schedule, error) {
 	at := slices.IndexFunc(d.rules, func(rule model.Rule) bool { return rule.PushType == model.PushWeekly })
@@ -53,6 +72,8 @@ func (d *Demo) scheduleOffer(ctx context.Context) (model.Schedule, error) {
 	}
 	return d.api.AddSchedule(ctx, model.ScheduleSpec{
 		RuleID: d.rules[at].RuleID, Time: "09:30", Weekday: 1, NamePattern: "Weekly offer {date}",
+		// The second part is the holdout.
+		Pushes:   []model.FollowingPush{{Part: "1", Channel: smsChannel, OnlyNewDays: 6}},
 		Queueing: model.Queueing{Priority: new(model.MaxPriority), Operator: teams[0]},
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"crowdpick/internal/model"
 )
 
+var barePhone = strings.NewReplacer("+86", "", " ", "", "-", "")
+
 func phonesOf(t *testing.T, d *Demo, pkg model.Package) map[string]bool {
 	t.Helper()
 	pkg = must(d.api.Wait(t.Context(), pkg.PackageCode, func(model.Package) {}))(t)
@@ -16,14 +18,14 @@ func phonesOf(t *testing.T, d *Demo, pkg model.Package) map[string]bool {
 	if err := d.api.Download(t.Context(), pkg, &file); err != nil {
 		t.Fatal(err)
 	}
-	phones, bare := map[string]bool{}, strings.NewReplacer("+86", "", " ", "", "-", "")
+	phones := map[string]bool{}
 	for _, record := range must(csv.NewReader(&file).ReadAll())(t)[1:] {
-		phones[bare.Replace(record[1])] = true
+		phones[barePhone.Replace(record[1])] = true
 	}
 	return phones
 }
 
-func TestDemoShowsAnUploadAScheduleACutAndAMergeOnce(t *testing.T) {
+func TestDemoShowsAnUploadAScheduleACutAMergeAndAPushOnce(t *testing.T) {
 	d := start(t, Options{Headless: true})
 	feed := must(d.api.Changes(t.Context(), 0))(t)
 	defer feed.Close()
@@ -32,8 +34,10 @@ func TestDemoShowsAnUploadAScheduleACutAndAMergeOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for must(feed.Next())(t).Event != model.EventCut {
-		continue
+	// The push follows the cut.
+	var pushID model.PushID
+	for pushID == 0 {
+		pushID = must(feed.Next())(t).PushID
 	}
 	made := map[model.Origin][]model.Package{}
 	for _, pkg := range must(d.api.Packages(t.Context(), model.PackageFilter{}))(t).Items {
@@ -55,8 +59,19 @@ func TestDemoShowsAnUploadAScheduleACutAndAMergeOnce(t *testing.T) {
 	if offer.Counts.Dropped[model.DropTagged] == 0 || len(merged) != len(offered)+peopleCount/calledEvery {
 		t.Errorf("%d merged from %+v", len(merged), offer.Counts)
 	}
-	held, sent := len(phonesOf(t, d, made[model.OriginCut][0])), len(phonesOf(t, d, made[model.OriginCut][1]))
+	holdout := phonesOf(t, d, made[model.OriginCut][0])
+	held, sent := len(holdout), len(phonesOf(t, d, made[model.OriginCut][1]))
 	if held+sent != len(offered) || held < len(offered)/20 || held > len(offered)/5 {
 		t.Errorf("%d were cut into %d and %d", len(offered), sent, held)
+	}
+
+	push, reached := endedPush(t, d, pushID), reachedOnce(t, d.gateway)
+	if all := must(d.api.Pushes(t.Context(), model.PushFilter{}))(t).Items; len(all) != 1 || int64(len(reached)) != int64(sent)-push.Counts.Rejected {
+		t.Errorf("%d pushes reached %d of %d: %s", len(all), len(reached), sent, push.Counts)
+	}
+	for phone := range holdout {
+		if reached[phone] {
+			t.Fatalf("%s is held out, and was reached", phone)
+		}
 	}
 }

@@ -93,11 +93,14 @@ func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
 	}
 }
 
-// KeepBusy fills the queues, and from then on adds a pick now and then, for some minutes or until Close.
+// KeepBusy starts pushes, fills the queues, and from then on adds a pick now and then, for some minutes or until Close.
 func (d *Demo) KeepBusy(ctx context.Context) error {
 	// First, so that the upload which is refused is a pick's.
 	calls, err := d.uploadCalls(ctx)
 	if err != nil {
+		return err
+	}
+	if err := d.pushCalls(ctx, calls.PackageCode); err != nil {
 		return err
 	}
 	for turn := range openingPicks {

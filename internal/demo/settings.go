@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"path"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -36,6 +37,7 @@ retry_base = "6s"
 database = "shop"
 key = "user_id"
 slots = 2
+channel = "sms"
 fields.mobile = { kind = "phone" }
 fields.email = { kind = "email" }
 fields.card = { aes_key = %q, aes_mode = "gcm" }
@@ -43,6 +45,7 @@ fields.card = { aes_key = %q, aes_mode = "gcm" }
 [sources.orders]
 database = "shop"
 key = "user_id"
+channel = "partner"
 
 [sources.blacklist]
 database = "shop"
@@ -55,6 +58,7 @@ always = true
 [sources.app_events]
 flow = "app_picks"
 key = "user_id"
+channel = "partner"
 columns = { event_id = "bigint", user_id = "bigint", event = "string", product = "string", platform = "string", happened_at = "timestamp" }
 
 # Simulated, and only while the demo runs. SQLite stands in for Spark.
@@ -68,6 +72,29 @@ poll_interval = "2s"
 projects = ["demo_1", "demo_2"]
 engine = "sqlite"
 %s`
+
+const pushFormat = `
+[push]
+retry_every = %q
+
+# Simulated, and only while the demo runs. It fails now and then, and reaches nobody.
+[channels.sms]
+kind = "webhook"
+url = %q
+batch = 100
+rate = %d
+fields = { to = "mobile" }
+
+[channels.partner]
+kind = "ftp"
+%s`
+
+// The pace of pushes in a demo that is watched, and in one that is not.
+const (
+	watchableRate  = 200
+	watchableRetry = "10s"
+	headlessRetry  = "100ms"
+)
 
 // executorFormat is the config of the simulator's jobs, which lies one folder down.
 const executorFormat = `[ftp]
@@ -84,6 +111,8 @@ type settings struct {
 	database config.Database
 	aesKey   config.Secret
 	cluster  cluster
+	gateway  string
+	headless bool
 }
 
 func (s settings) text() (string, error) {
@@ -92,8 +121,21 @@ func (s settings) text() (string, error) {
 		return "", err
 	}
 	command, err := toml.Marshal(map[string]string{"command": s.cluster.command})
+	if err != nil {
+		return "", err
+	}
+	pushes, err := s.pushText()
 	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), string(s.aesKey),
-		s.cluster.url, azkabanUser, string(s.cluster.password), command), err
+		s.cluster.url, azkabanUser, string(s.cluster.password), command) + pushes, err
+}
+
+func (s settings) pushText() (string, error) {
+	retryEvery, rate := watchableRetry, watchableRate
+	if s.headless {
+		retryEvery, rate = headlessRetry, 0
+	}
+	outbox, err := toml.Marshal(map[string]string{"dir": path.Join(s.ftp.Dir, outboxFolder)})
+	return fmt.Sprintf(pushFormat, retryEvery, s.gateway, rate, outbox), err
 }
 
 func (s settings) executorText() (string, error) {
