@@ -150,5 +150,5 @@ func (r *Reader) span(use func(at uint32, row rows.Row) error) (err error) {
 }
 
 func (r *Reader) damaged(at uint32) error {
-	return model.Lasting("ledger.damaged", fmt.Errorf("%s is damaged at record %d; remove %s and restart, to have the package copied again", r.copy.records.Name(), at+1, offsetsFile))
+	return model.Lasting(codeDamaged, fmt.Errorf("%s is damaged at record %d; remove %s and restart, to have the package copied again", r.copy.records.Name(), at+1, offsetsFile))
 }

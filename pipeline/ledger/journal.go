@@ -61,6 +61,14 @@ type journal struct {
 	size int64
 }
 
+const codeDamaged model.FailureCode = "ledger.damaged"
+
+// IsDamaged reports whether a fault is in one ledger's files, so that waiting will not mend it.
+func IsDamaged(err error) bool {
+	failure, ok := errors.AsType[*model.Failure](err)
+	return ok && failure.Code == codeDamaged
+}
+
 func diskFailure(err error) error {
 	if err == nil {
 		return nil
@@ -99,7 +107,7 @@ func replay(file *os.File, size int64, use func(entry)) (end int64, _ error) {
 		case string(line[:len(line)-1-len(data)]) != fmt.Sprintf("%08x ", crc32.ChecksumIEEE(data)) || json.Unmarshal(data, &next) != nil:
 			spoilt = true
 		case spoilt:
-			return end, model.Lasting("ledger.damaged", fmt.Errorf("%s is damaged at byte %d, so who was reached cannot be told; restore it from a backup", file.Name(), end))
+			return end, model.Lasting(codeDamaged, fmt.Errorf("%s is damaged at byte %d, so who was reached cannot be told; restore it from a backup", file.Name(), end))
 		default:
 			use(next)
 			end += int64(len(line))

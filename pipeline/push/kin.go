@@ -70,7 +70,9 @@ func (a *acquaintance) meet(ctx context.Context, other model.Push, choose func(*
 				return err
 			}
 			reader, err := a.reader(ctx, other, f)
-			if err != nil {
+			if model.CodeOf(err) == model.CodeNotFound {
+				return nil // It never began, so it reached nobody.
+			} else if err != nil {
 				return err
 			}
 			return reader.Each(who, func(_ uint32, row rows.Row) error {

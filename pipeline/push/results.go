@@ -7,6 +7,7 @@ import (
 
 	"crowdpick/internal/model"
 	"crowdpick/internal/strictjson"
+	"crowdpick/pipeline/ledger"
 	"crowdpick/store"
 )
 
@@ -69,7 +70,7 @@ func (p *Pushes) ResultMessage(ctx context.Context, body []byte) error {
 	if err == nil {
 		_, err = p.Results(ctx, model.Caller{}, results)
 	}
-	if code := model.CodeOf(err); err == nil || code == model.CodeUnavailable || code == model.CodeInternal && !lasting(err) {
+	if code := model.CodeOf(err); err == nil || code == model.CodeUnavailable || code == model.CodeInternal && !ledger.IsDamaged(err) {
 		return err
 	}
 	text := strings.ToValidUTF8(model.Shorten(string(body), maxSetAsideLetters), "\uFFFD")
