@@ -3,6 +3,7 @@ package tui
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"crowdpick/store"
 )
@@ -11,7 +12,7 @@ func TestMessagesSetAsideAreShownAndDismissedUpToTheCursor(t *testing.T) {
 	s := newSite(t, "")
 	// They come only from a broker, so they are put in the store while the server is down.
 	s.stop()
-	records := must(store.Open(filepath.Join(s.dir, "data"), store.Options{Clock: s.clock}))
+	records := must(store.Open(filepath.Join(s.dir, "data"), store.Options{Clock: s.clock, Location: time.UTC}))
 	for _, problem := range []string{"oldest fault", "middle fault", "newest fault"} {
 		check(records.SetAside(problem, "not json \x1b[2J"))
 	}

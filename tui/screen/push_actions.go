@@ -86,7 +86,7 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 	return barred(unless(push.PushID != 0, noPush),
 		ask(keys.Release, unless(push.Hold != "" && !push.Over(), "this push is not held"), "Release",
 			fmt.Sprintf("Release %s? It goes to up to %s %s.%s\n\nIt is held: %s", name, people(unsent(counts)), goes,
-unless(!push.Paused, " It stays paused until you resume it."), push.Hold),
+				unless(!push.Paused, " It stays paused until you resume it."), push.Hold),
 			act(client.PushRelease, "Released")),
 		ask(keys.Retry, noRetry, "Retry",
 			fmt.Sprintf("Retry %s now, for %s? Nobody who is delivered, rejected or unknown is sent to again.", name, people(unsent(counts))),
