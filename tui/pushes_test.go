@@ -60,6 +60,18 @@ func TestAPushMadeMeanwhileIsNotRepeatedUnasked(t *testing.T) {
 	}
 }
 
+func TestPackagesFollowsAPushThatSomebodyElseMakes(t *testing.T) {
+	s, _ := newPushSite(t)
+	pkg := s.settled(s.rule("vip"), "spring")
+	c := s.console()
+	c.press("3")
+	c.see("· 0 not pushed")
+	s.push(pkg, "14:30")
+	c.see("◷ 4 sms at 14:30")
+	s.clock.Advance(30 * time.Minute)
+	c.see("✓ 5 sms ended")
+}
+
 func TestADelayedPushKeepsTheTimeThatWasConfirmed(t *testing.T) {
 	s, gateway := newPushSite(t)
 	s.settled(s.rule("vip"), "spring")
@@ -70,8 +82,11 @@ func TestADelayedPushKeepsTheTimeThatWasConfirmed(t *testing.T) {
 	c.see("✗ Only new x", "not a whole number")
 	c.press("backspace", "30", "enter")
 	c.see("✗ When 9:00")
-	c.press("backspace", "backspace", "backspace", "backspace", "+2h", "enter")
-	c.see("to sms on Sun 2026-03-01 16:02")
+	c.press("backspace", "backspace", "backspace", "backspace", "+2h")
+	c.see("▸ When +2h")
+	c.miss("in the past")
+	c.press("enter")
+	c.see("to sms on Sun 2026-03-01 16:02", "in 2h?")
 	s.clock.Advance(10 * time.Minute)
 	c.press("tab", "enter")
 	c.see("◷ 4 sms at 16:02")
@@ -84,7 +99,7 @@ func TestADelayedPushKeepsTheTimeThatWasConfirmed(t *testing.T) {
 	c.press("r")
 	c.see("only a failed push")
 	c.press("e", "tomorrow 9:00", "enter")
-	c.see("Mon 2026-03-02 09:00", "2 people", "[ Cancel ]")
+	c.see("on Mon 2026-03-02", "09:00, in ", "2 people", "[ Cancel ]")
 	c.press("tab", "enter")
 	c.see("scheduled, tomorrow 09:00")
 	c.press("z", "3")
@@ -279,7 +294,7 @@ func TestEveryPushScreenFitsEveryWindow(t *testing.T) {
 	c := s.console()
 	for _, step := range []struct{ keys, shows string }{
 		{"1", "1 failed"}, {"3", "sms failed"}, {"p", "When"}, {"enter", "Push again"}, {"enter", "sms failed"}, {"5", "Waiting 1"}, {"enter", "Outcomes"},
-		{"D", `esc\x1b[2J`}, {"f", "everyone"}, {"esc", "OUTCOME"}, {"5W", "▸ later"}, {"5M", "No result message"},
+		{"D", "line busy"}, {"j", `esc\x1b[2J`}, {"f", "everyone"}, {"esc", "OUTCOME"}, {"5W", "▸ later"}, {"5M", "No result message"},
 	} {
 		c.press(step.keys)
 		c.see(step.shows)

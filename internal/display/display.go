@@ -80,6 +80,21 @@ func Age(d time.Duration) string {
 	return fmt.Sprintf("%ds", max(d, 0)/time.Second)
 }
 
+// Ahead writes a wait, rounded to two units: 40s, 4m, 1h 30m, 2d 3h. So one of two hours, just begun, is 2h.
+func Ahead(wait time.Duration) string {
+	large, small := time.Hour, time.Minute
+	switch {
+	case wait < time.Minute:
+		return Age(wait)
+	case wait >= 24*time.Hour:
+		large, small = 24*time.Hour, time.Hour
+	}
+	if wait = wait.Round(small); wait < large || wait%large == 0 {
+		return Age(wait)
+	}
+	return Age(wait) + " " + Age(wait%large)
+}
+
 // Countdown writes the time left as 2:41 or 1:02:41. It rounds up, so 0:00 means due.
 func Countdown(left time.Duration) string {
 	seconds := int64(math.Ceil(max(left, 0).Seconds()))

@@ -124,7 +124,7 @@ func (d *desk) whenWords(at time.Time) string {
 	if at.IsZero() {
 		return atOnce
 	}
-	return "on " + at.In(d.Now.Location()).Format(dueLayout) + ", in " + display.Age(at.Sub(d.Now))
+	return "on " + at.In(d.Now.Location()).Format(dueLayout) + ", in " + display.Ahead(at.Sub(d.Now))
 }
 
 // confirmPush goes back to the form, through reopen, unless the push is made.

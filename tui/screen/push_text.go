@@ -57,7 +57,7 @@ func (d *desk) pushed(pkg model.Package) widget.Span {
 			word = "paused"
 		case state.PushStatus == model.PushScheduled && !state.DelayedPushTime.IsZero():
 			if word = "at " + display.Due(state.DelayedPushTime, d.Now); len(word) > len("at 18:00") {
-				word = "in " + display.Age(state.DelayedPushTime.Sub(d.Now))
+				word = "in " + display.Ahead(state.DelayedPushTime.Sub(d.Now))
 			}
 		}
 		texts[i] = lead + string(state.Channel) + " " + word
@@ -122,7 +122,7 @@ func (d *desk) fromNow(push model.Push) string {
 	if wait := push.DelayedPushTime.Sub(d.Now); wait < 0 {
 		return display.Age(-wait) + " ago"
 	}
-	return "in " + display.Age(push.DelayedPushTime.Sub(d.Now))
+	return "in " + display.Ahead(push.DelayedPushTime.Sub(d.Now))
 }
 
 func describeOutcomes(doc *widget.Doc, counts model.PushCounts) {

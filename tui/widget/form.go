@@ -89,12 +89,24 @@ func (f *Form[T]) Press(press tea.KeyMsg) tea.Cmd {
 		f.focus = around(f.shown(), f.focus, 1)
 	case keys.Prev.Matches(press):
 		f.focus = around(f.shown(), f.focus, -1)
-	case len(f.spec.Fields[f.focus].Choices) > 0:
-		f.choose(press)
 	default:
-		f.inputs[f.focus].press(press)
+		f.edit(press)
 	}
 	return nil
+}
+
+// edit drops a field's refusal with the value that it was about.
+func (f *Form[T]) edit(press tea.KeyMsg) {
+	in := &f.inputs[f.focus]
+	before := in.Value()
+	if len(f.spec.Fields[f.focus].Choices) > 0 {
+		f.choose(press)
+	} else {
+		in.press(press)
+	}
+	if f.focus == f.faulty && in.Value() != before {
+		f.refusal, f.faulty = nil, -1
+	}
 }
 
 // around gives the item a step from another, going round at the ends.
