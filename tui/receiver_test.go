@@ -93,8 +93,8 @@ func (r *receiver) took(t *testing.T, want ...string) {
 	}
 }
 
-func (s *site) push(pkg model.Package, when string) model.Push {
-	return must(s.api.SetCrowd(s.t.Context(), model.SetCrowd{PackageCode: pkg.PackageCode, DelayedPushTime: when}))
+func (s *site) push(pkg model.Package, when string) {
+	must(s.api.SetCrowd(s.t.Context(), model.SetCrowd{PackageCode: pkg.PackageCode, DelayedPushTime: when}))
 }
 
 func (s *site) pushes() []model.Push {

@@ -215,7 +215,8 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	h.bytes += size
-	for rest, found := h.body.Bytes(), true; ; {
+	for rest := h.body.Bytes(); ; {
+		var found bool
 		if _, rest, found = bytes.Cut(rest, []byte(`user_id":"`)); !found {
 			return
 		}

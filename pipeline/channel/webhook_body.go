@@ -44,7 +44,8 @@ func (p *payload) encode(batch Batch) error {
 		text = append(fields.append(append(text, '{'), deliveryID, row), '}')
 		return nil
 	})
-	p.text, p.people = append(text, "]}"...), people
+	text = append(text, "]}"...)
+	p.text, p.people = text, people
 	return err
 }
 
