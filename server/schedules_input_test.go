@@ -50,3 +50,25 @@ func TestBadSchedulesAreRefusedByField(t *testing.T) {
 	}
 	equal(t, "saved", len(must(r.Schedules(r.ctx, model.ScheduleFilter{}))(t).Items), 0)
 }
+
+func TestScheduleThatRepeatsAnotherIsRefused(t *testing.T) {
+	t.Parallel()
+	r := start(t, onSQLite(t, madeUpPeople))
+	rule := r.ruleRun(model.PushDaily).RuleID
+	first := must(r.AddSchedule(r.ctx, model.ScheduleSpec{RuleID: rule, Time: "09:30", LastDate: "2030-03-31"}))(t)
+	for _, twin := range []model.ScheduleSpec{
+		first.ScheduleSpec, {RuleID: rule, Time: "9:30", Queueing: model.Queueing{Operator: "ann"}}, {RuleID: rule, Time: "09:30", FirstDate: "2030-03-31"},
+	} {
+		_, err := r.AddSchedule(r.ctx, twin)
+		refusedWith(t, err, model.CodeConflict, "", string(first.ScheduleID))
+	}
+	must(r.UpdateSchedule(r.ctx, first))(t)
+	must(r.AddSchedule(r.ctx, model.ScheduleSpec{RuleID: rule, Time: "09:30", FirstDate: "2030-04-01"}))(t)
+	must(r.AddSchedule(r.ctx, model.ScheduleSpec{RuleID: rule, Time: "09:30", NamePattern: "second-{date}"}))(t)
+
+	later := must(r.AddSchedule(r.ctx, model.ScheduleSpec{RuleID: rule, Time: "10:00"}))(t)
+	must(r.PauseSchedule(r.ctx, first.ScheduleID))(t)
+	later.Time = "09:30"
+	_, err := r.UpdateSchedule(r.ctx, later)
+	refusedWith(t, err, model.CodeConflict, "", string(first.ScheduleID))
+}

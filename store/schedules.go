@@ -138,6 +138,35 @@ func (t *txn) setSpec(record *scheduleRecord, spec model.ScheduleSpec, planner P
 	return times, nil
 }
 
+// checkNoTwin refuses a schedule that would make another's runs a second time.
+func (t *txn) checkNoTwin(record *scheduleRecord, times Timetable, planner Planner) error {
+	for key := range t.ascending(bucketScheduled, numberKey(record.RuleID)) {
+		other, err := t.schedule(scheduleID(lastNumber(key)))
+		if err != nil {
+			return err
+		}
+		if other.ScheduleID == record.ScheduleID || !sameRuns(record.ScheduleSpec, other.ScheduleSpec) {
+			continue
+		}
+		theirs, err := planner.Timetable(other.ScheduleSpec)
+		if err != nil {
+			return err
+		}
+		// Their dates overlap if the later of their next times is due in both.
+		later := slices.MaxFunc([]time.Time{times.Next(t.now), theirs.Next(t.now)}, time.Time.Compare)
+		if before := later.Add(-time.Second); !later.IsZero() && times.Next(before).Equal(later) && theirs.Next(before).Equal(later) {
+			return model.Errorf(model.CodeConflict, "schedule %s already has these runs of the rule; update or resume that one, or give this one another time or namePattern", other.ScheduleID)
+		}
+	}
+	return nil
+}
+
+// sameRuns compares all but the dates, the priority and the owner.
+func sameRuns(a, b model.ScheduleSpec) bool {
+	return a.Time == b.Time && a.Weekday == b.Weekday && a.DayOfMonth == b.DayOfMonth && a.Cron == b.Cron &&
+		a.Timezone == b.Timezone && a.NamePattern == b.NamePattern && slices.Equal(a.Pushes, b.Pushes)
+}
+
 // PreviewSchedule gives a schedule as AddSchedule would, and saves nothing.
 func (s *Store) PreviewSchedule(spec model.ScheduleSpec, planner Planner) (model.Schedule, error) {
 	return view(s, func(t *txn) (model.Schedule, error) {
@@ -157,6 +186,9 @@ func (s *Store) AddSchedule(by string, spec model.ScheduleSpec, planner Planner)
 		if err != nil {
 			return model.Schedule{}, err
 		}
+		if err := t.checkNoTwin(record, times, planner); err != nil {
+			return model.Schedule{}, err
+		}
 		t.replaceSchedule(nil, record)
 		if err := t.announceSchedule(record, model.EventAdded, times.Words()); err != nil {
 			return model.Schedule{}, err
@@ -174,6 +206,9 @@ func (s *Store) UpdateSchedule(by string, edited model.Schedule, planner Planner
 		}
 		times, err := t.setSpec(record, edited.ScheduleSpec, planner)
 		if err != nil {
+			return err
+		}
+		if err := t.checkNoTwin(record, times, planner); err != nil {
 			return err
 		}
 		record.Version++

@@ -98,3 +98,14 @@ func TestAScheduleChangedMeanwhileIsNotOverwritten(t *testing.T) {
 		t.Errorf("the schedule is at %s", got)
 	}
 }
+
+func TestTheScheduleListShowsIdsAndWholeTimes(t *testing.T) {
+	s := newSite(t, "")
+	rule := s.repeating("bills", model.PushMonthly).RuleID
+	must(s.api.AddSchedule(t.Context(), model.ScheduleSpec{RuleID: rule, DayOfMonth: 31, Time: "23:30", Timezone: "America/Los_Angeles"}))
+	must(s.api.AddSchedule(t.Context(), model.ScheduleSpec{RuleID: rule, Cron: "30 9 * * 1-5"}))
+	must(s.api.AddSchedule(t.Context(), model.ScheduleSpec{RuleID: s.repeating("news", model.PushWeekly).RuleID, Weekday: 7, Time: "08:00"}))
+	c := s.console()
+	c.press("6")
+	c.see("S000001 day 31 23:30 Los_Angeles", "S000002 30 9 * * 1-5", "S000003 Sun 08:00")
+}

@@ -3,6 +3,7 @@ package screen
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -39,8 +40,9 @@ func newSchedules(d *desk) *schedules {
 			return schedule.RuleName
 		},
 		Columns: []widget.Column[model.Schedule]{
-			{Title: "RULE", Names: true, Width: 14, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
-			{Title: "WHEN", Width: 18, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.Words) }},
+			{Title: "RULE", Names: true, Width: 12, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
+			{Title: "ID", Width: 7, Cell: func(s model.Schedule) widget.Span { return widget.Faint(scheduleID(s)) }},
+			{Title: "WHEN", Width: 24, Grow: 1, Cell: d.briefTimes},
 			{Title: "NEXT", Width: 9, Cell: d.nextRun},
 			{Title: "LAST RUN", Width: 12, Cell: func(s model.Schedule) widget.Span {
 				if len(s.Runs) == 0 {
@@ -69,6 +71,30 @@ func (s *schedules) Actions() []ui.Action {
 	)
 }
 
+// briefTimes fits a schedule's times in a column. It names the zone only where that is not the server's.
+func (d *desk) briefTimes(schedule model.Schedule) widget.Span {
+	text := "daily " + schedule.Time
+	switch {
+	case schedule.Cron != "":
+		text = schedule.Cron
+	case schedule.Weekday != 0:
+		text = weekdays[schedule.Weekday-1][:3] + " " + schedule.Time
+	case schedule.DayOfMonth != 0:
+		text = fmt.Sprintf("day %d %s", schedule.DayOfMonth, schedule.Time)
+	}
+	if d.zoneOf(schedule).String() != d.Now.Location().String() {
+		text += " " + path.Base(schedule.Timezone)
+	}
+	return widget.Plain(text)
+}
+
+func (d *desk) zoneOf(schedule model.Schedule) *time.Location {
+	if named, err := time.LoadLocation(schedule.Timezone); err == nil && schedule.Timezone != "" && named != time.Local {
+		return named
+	}
+	return d.Now.Location()
+}
+
 func (d *desk) nextRun(schedule model.Schedule) widget.Span {
 	switch {
 	case schedule.Paused:
@@ -95,11 +121,7 @@ func runOutcome(run model.ScheduleRun) widget.Span {
 
 // due writes a time in the schedule's zone, which is the one that its words use.
 func (d *desk) due(schedule model.Schedule, at time.Time) string {
-	zone := d.Now.Location()
-	if named, err := time.LoadLocation(schedule.Timezone); err == nil && schedule.Timezone != "" && named != time.Local {
-		zone = named
-	}
-	text := at.In(zone).Format(dueLayout)
+	text := at.In(d.zoneOf(schedule)).Format(dueLayout)
 	if server := at.In(d.Now.Location()).Format(dueLayout); server != text {
 		return text + " (server: " + server + ")"
 	}
