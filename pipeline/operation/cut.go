@@ -45,6 +45,9 @@ func CheckCut(place string, cut model.Cut, pkg model.Package) error {
 		if _, err := bucketEnds(place, cut.Percents); err != nil {
 			return err
 		}
+		if cut.Field == "" && personField(pkg) == "" {
+			return model.Invalid(place+"field", "is missing, and package %s has no key, phone or email; name the column that identifies a person, or cut by parts", model.Quote(pkg.PackageName))
+		}
 	}
 	if cut.Field == "" {
 		return nil
@@ -54,6 +57,19 @@ func CheckCut(place string, cut model.Cut, pkg model.Package) error {
 		return model.Invalid(place+"field", "%s is personal, and its values would name the parts; cut by another", model.Quote(cut.Field))
 	}
 	return err
+}
+
+// personField names the column that identifies a person, or is "". A hash of any other would group people by its value.
+func personField(pkg model.Package) string {
+	if key := keyOrOnlyColumn(pkg); key != "" {
+		return key
+	}
+	for _, kind := range contactKinds {
+		if columns := ofKind(pkg, kind); len(columns) > 0 {
+			return columns[0].Name
+		}
+	}
+	return ""
 }
 
 // bucketEnds gives, for each part, the first bucket after it.
@@ -84,8 +100,7 @@ func (e *Engine) planCut(ctx context.Context, cut *model.Cut, whole model.Packag
 			return nil, model.Invalid("size", "%d makes %d parts, and the limit is %d; choose a larger size", cut.Size, count, model.MaxParts)
 		}
 	case model.CutByPercent:
-		person := slices.IndexFunc(whole.Columns, func(column model.Column) bool { return column.Kind != model.KindPlain })
-		count, cut.Field = int64(len(cut.Percents)), cmp.Or(cut.Field, whole.KeyField, whole.Columns[max(person, 0)].Name)
+		count, cut.Field = int64(len(cut.Percents)), cmp.Or(cut.Field, personField(whole))
 		cut.Salt = cmp.Or(cut.Salt, string(whole.RuleCode), string(whole.PackageCode))
 	case model.CutByField:
 		values, err := e.values(ctx, whole, cut.Field)

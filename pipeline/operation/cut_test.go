@@ -122,3 +122,14 @@ func TestImpossibleCutsAreRefused(t *testing.T) {
 	}
 	equal(t, "parts of the largest size", len(w.cut(whole, model.Cut{By: model.CutBySize, Size: math.MaxInt64})), 1)
 }
+
+func TestPercentCutNeedsAColumnThatIdentifiesThePerson(t *testing.T) {
+	w := newWorld(t, "")
+	for want, names := range map[string][]string{"mobile": {"card", "email", "mobile"}, "email": {"age", "email"}, "id": {"id"}, "": {"age", "job"}} {
+		cut := model.Cut{By: model.CutByPercent, Percents: []float64{50, 50}}
+		_, err := w.Plan(t.Context(), &model.Operation{Kind: model.OriginCut, Cut: &cut}, []model.Package{w.add(names, true, nil)})
+		if equal(t, "field", cut.Field, want); want == "" {
+			refused(t, err, "field: is missing")
+		}
+	}
+}

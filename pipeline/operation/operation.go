@@ -53,11 +53,12 @@ func (e *Engine) Plan(ctx context.Context, operation *model.Operation, read []mo
 	if operation.Kind == model.OriginCut {
 		return e.planCut(ctx, operation.Cut, read[0])
 	}
-	if operation.Fields, err = SharedFields(operation.Fields, read); err != nil {
+	var aligned []model.Package
+	if operation.Fields, aligned, err = align(operation.Fields, read); err != nil {
 		return nil, err
 	}
 	if operation.Kind == model.OriginMerge {
-		merged, err := mergedColumns(read)
+		merged, err := mergedColumns(aligned)
 		return []Output{merged}, err
 	}
 	for _, input := range read[:len(operation.Inputs)] {
@@ -70,27 +71,29 @@ func (e *Engine) Plan(ctx context.Context, operation *model.Operation, read []mo
 func (e *Engine) Run(ctx context.Context, operation model.Operation, read []model.Package, workDir string, sinks []Sink, watch func(read int64)) ([]model.Counts, error) {
 	j := e.start(workDir, sinks, watch)
 	defer j.budget.Close()
-	var err error
-	switch operation.Kind {
-	case model.OriginCut:
-		err = j.cut(ctx, *operation.Cut, read[0])
-	case model.OriginExclude:
-		err = j.exclude(ctx, read[0], read[1:], operation.Fields, model.DropExcluded)
+	if operation.Kind == model.OriginCut {
+		return j.counts, j.cut(ctx, *operation.Cut, read[0])
+	}
+	fields, aligned, err := align(operation.Fields, read)
+	switch {
+	case err != nil:
+	case operation.Kind == model.OriginExclude:
+		err = j.exclude(ctx, aligned[0], aligned[1:], fields, model.DropExcluded)
 	default:
-		err = j.distinct(ctx, read, operation.Fields)
+		err = j.distinct(ctx, aligned, fields)
 	}
 	return j.counts, err
 }
 
 // WithoutTagged hands sink a package's people, less those who are in its rivals.
 func (e *Engine) WithoutTagged(ctx context.Context, pkg model.Package, rivals []model.Package, workDir string, sink Sink, watch func(read int64)) (model.Counts, error) {
-	fields, err := SharedFields(pkg.TagExclusion.Fields, append([]model.Package{pkg}, rivals...))
+	fields, aligned, err := align(pkg.TagExclusion.Fields, append([]model.Package{pkg}, rivals...))
 	if err != nil {
 		return model.Counts{}, model.Lasting("tag.fields", err)
 	}
 	j := e.start(workDir, []Sink{sink}, watch)
 	defer j.budget.Close()
-	err = j.exclude(ctx, pkg, rivals, fields, model.DropTagged)
+	err = j.exclude(ctx, aligned[0], aligned[1:], fields, model.DropTagged)
 	return j.counts[0], err
 }
 

@@ -42,7 +42,7 @@ func (j *job) people(ctx context.Context, pkg model.Package, fields []string, us
 
 // Overlap counts the people that packages share.
 func (e *Engine) Overlap(ctx context.Context, packages []model.Package, fields []string, workDir string) (overlap model.Overlap, err error) {
-	if overlap.Fields, err = SharedFields(fields, packages); err != nil {
+	if overlap.Fields, packages, err = align(fields, packages); err != nil {
 		return overlap, err
 	}
 	j := e.start(workDir, nil, func(int64) {})
