@@ -120,8 +120,9 @@ func TestOutGenerateIsWholeOrNothing(t *testing.T) {
 		`"packageName": "b", "values": {"GreaterThan": {"user_id": null}}`: "packages[1]: ruleCondition",
 		`"packageName": "b", "cut": {"by": "field", "field": "city"}`:      "cut.field",
 		`"packageName": "b", "matchFile": "carrier.csv"`:                   "not a path",
-		`"packageName": "a"`:     "earlier package of the batch",
-		`"packageName": "taken"`: "is taken",
+		`"packageName": "a"`:                              "earlier package of the batch",
+		`"packageName": "taken"`:                          "packages[1]: the name",
+		`"packageName": "b", "matchFile": "/in/none.csv"`: "packages[1]: matchFile: there is no file",
 	} {
 		_, reply := r.batchOf(rule, "same", `{"packageName": "a"}, {`+second+`}`)
 		contains(t, reply, want)

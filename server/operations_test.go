@@ -182,7 +182,7 @@ func TestImpossibleOperationsQueueNothing(t *testing.T) {
 	waiting := r.span("waiting", 1, 5)
 	const merge = `{"packageCodes": [%q, %q], "packageName": %q, "fields": ["mobile"]}`
 	r.refuses(400, "would not match", "mergePackage", merge, a, plain, "m")
-	r.refuses(400, `column \"mobile\"`, "mergePackage", merge, a, hashed, "m")
+	r.refuses(400, "hashed with md5", "mergePackage", merge, a, hashed, "m")
 	r.refuses(400, "twice", "mergePackage", merge, a, a, "m")
 	r.refuses(400, "packageName", "mergePackage", merge, a, b, " ")
 	r.refuses(409, "is taken", "mergePackage", merge, a, b, "a")

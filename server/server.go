@@ -123,7 +123,7 @@ func (s *Server) wire(ctx context.Context) error {
 		return err
 	}
 	s.catalog = catalog
-	s.rules = rules.New(s.config, s.store, selector)
+	s.rules = rules.New(s.config, s.store, selector, stored)
 	s.packs = packs.New(s.store, stored, s.picker)
 	s.pushes, err = push.New(push.Parts{
 		Config: s.config, Store: s.store, Files: stored, Selector: selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,

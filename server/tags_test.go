@@ -37,11 +37,11 @@ func TestTagAndTransferChangeAllOrNoneAndAreAudited(t *testing.T) {
 	r.picked(r.operate("mergePackage", `{"packageCodes": [%q, %q], "packageName": "m"}`, a, b)[0])
 	must(r.DeletePackage(r.ctx, b))(t)
 	var log []string
-	for _, entry := range must(r.Audit(r.ctx, model.Page{Limit: 5}))(t).Items {
+	for _, entry := range must(r.Audit(r.ctx, model.Page{Limit: 6}))(t).Items {
 		equal(t, "by", entry.By, "the-operator")
 		log = append(log, fmt.Sprint(entry.Action, " ", entry.Name, " ", entry.Remark))
 	}
-	equal(t, "audit", log, []string{"package.deleted b ", "package.queued m ", "package.transferred a the-operator → ann", "package.tagged b [] → [a, 春]", "package.tagged a [sms] → [a, 春]"})
+	equal(t, "audit", log, []string{"package.deleted b ", `package.tagged m [] → [a, 春]; from the deleted "b"`, "package.queued m ", "package.transferred a the-operator → ann", "package.tagged b [] → [a, 春]", "package.tagged a [sms] → [a, 春]"})
 }
 
 func TestTagDedupDropsThePeopleOfRecentTaggedPackages(t *testing.T) {

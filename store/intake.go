@@ -84,7 +84,7 @@ func (s *Store) GenerateBatch(by string, batch Batch) ([]model.Package, error) {
 		for i, draft := range batch.Drafts {
 			pkg, err := t.generate(draft)
 			if err != nil {
-				return nil, err
+				return nil, model.InBatch(i, err)
 			}
 			t.put(bucketSpecs, numberKey(serialOf(pkg.PackageCode)), encode(batch.Specs[i]))
 			made, record.Packages = append(made, pkg), append(record.Packages, pkg.PackageCode)

@@ -34,7 +34,7 @@ const (
 	bucketSearch   bucket = "search"   // serial → the lower-case text that a search looks in
 	bucketByRule   bucket = "byRule"   // rule id, serial
 	bucketByTag    bucket = "byTag"    // tag, serial
-	bucketByParent bucket = "byParent" // a parent's serial, serial
+	bucketByParent bucket = "byParent" // a parent's or ancestor's serial, serial
 	bucketReaders  bucket = "readers"  // an input's serial, serial of an operation's package that is not settled
 	bucketDeduping bucket = "deduping" // when it was picked, serial of a package at status 5
 	bucketByStatus bucket = "byStatus" // pullStatus, serial
@@ -142,9 +142,9 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 	add(bucketByRule, slices.Concat(numberKey(pkg.RuleID), id), "")
 	add(bucketByStatus, slices.Concat(numberKey(pkg.PullStatus), id), "")
 	for _, tag := range pkg.Tags {
-		add(bucketByTag, slices.Concat(nameKey(tag), id), "")
+		add(bucketByTag, slices.Concat(nameKey(model.TagKey(tag)), id), "")
 	}
-	for _, parent := range pkg.Parents {
+	for _, parent := range pkg.Lineage() {
 		add(bucketByParent, slices.Concat(numberKey(serialOf(parent)), id), "")
 	}
 	if pkg.Operation != nil && !pkg.Settled() {

@@ -68,7 +68,7 @@ func (s *Store) CutDue(code model.PackageCode, parts []Derived, why string) erro
 			return wrongStatus(pkg, "be cut again")
 		}
 		if pkg.PendingCut = nil; len(parts) == 0 {
-			pkg.Remark = why
+			pkg.Remark = joinRemarks(pkg.Remark, why)
 			t.note(pkg, model.EventNotCut, why)
 			t.handOn(pkg, nil)
 			return nil
@@ -115,17 +115,20 @@ func (s *Store) updateAll(by string, codes []model.PackageCode, change func(*txn
 // Tag adds and removes tags. A package that has them so already is left as it is.
 func (s *Store) Tag(by string, request model.TagRequest) ([]model.Package, error) {
 	return s.updateAll(by, request.PackageCodes, func(t *txn, pkg *model.Package) error {
-		tags := slices.Compact(slices.Sorted(slices.Values(slices.Concat(pkg.Tags, request.Tags))))
-		tags = slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return slices.Contains(request.Remove, tag) })
-		if len(tags) > model.MaxTags {
-			return model.Invalid("tags", "package %s would have over %d tags, which is the limit; remove some", model.Quote(pkg.PackageName), model.MaxTags)
-		}
-		if !slices.Equal(tags, pkg.Tags) {
-			t.note(pkg, model.EventTagged, fmt.Sprintf("[%s] → [%s]", strings.Join(pkg.Tags, ", "), strings.Join(tags, ", ")))
-			pkg.Tags = tags
-		}
-		return nil
+		return t.retag(pkg, request.Tags, request.Remove, "")
 	})
+}
+
+func (t *txn) retag(pkg *model.Package, added, removed []string, why string) error {
+	tags := slices.DeleteFunc(model.WithTags(pkg.Tags, added), func(tag string) bool { return model.HasTag(removed, tag) })
+	if len(tags) > model.MaxTags {
+		return model.Invalid("tags", "package %s would have over %d tags, which is the limit; remove some", model.Quote(pkg.PackageName), model.MaxTags)
+	}
+	if !slices.Equal(tags, pkg.Tags) {
+		t.note(pkg, model.EventTagged, joinRemarks(fmt.Sprintf("[%s] → [%s]", strings.Join(pkg.Tags, ", "), strings.Join(tags, ", ")), why))
+		pkg.Tags = tags
+	}
+	return nil
 }
 
 // Transfer gives packages to another operator.

@@ -168,7 +168,7 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 	case filter.Parent != "":
 		index, prefix = bucketByParent, numberKey(serialOf(filter.Parent))
 	case filter.Tag != "":
-		index, prefix = bucketByTag, nameKey(filter.Tag)
+		index, prefix = bucketByTag, nameKey(model.TagKey(filter.Tag))
 	case filter.RuleID != 0:
 		index, prefix = bucketByRule, numberKey(filter.RuleID)
 	case filter.Faults:
@@ -198,7 +198,8 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 func matches(filter model.PackageFilter, pkg *model.Package) bool {
 	return allows(filter.PullStatus, pkg.PullStatus) && allows(filter.PackageName, pkg.PackageName) && allows(filter.Operator, pkg.Operator) &&
 		allows(filter.RuleID, pkg.RuleID) && allows(filter.ScheduleID, pkg.ScheduleID) &&
-		(filter.Tag == "" || slices.Contains(pkg.Tags, filter.Tag)) && (!filter.Faults || pkg.Faulty())
+		(filter.Tag == "" || model.HasTag(pkg.Tags, filter.Tag)) && (filter.Parent == "" || slices.Contains(pkg.Parents, filter.Parent)) &&
+		(!filter.Faults || pkg.Faulty())
 }
 
 // DeletePackage removes a package that is ready or has failed, and sets a timer to remove its files.
@@ -219,6 +220,9 @@ func (s *Store) DeletePackage(by string, code model.PackageCode) (model.Package,
 			return pkg, model.Errorf(model.CodeConflict, "package %s is still needed to make %s; wait for that, or cancel it", model.Quote(pkg.PackageName), model.Quote(reader.PackageName))
 		}
 		if err := t.checkUnpushed(&pkg); err != nil {
+			return pkg, err
+		}
+		if err := t.handDownTags(&pkg); err != nil {
 			return pkg, err
 		}
 		t.replacePackage(&pkg, nil)

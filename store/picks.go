@@ -67,6 +67,9 @@ func (t *txn) complete(pkg *model.Package, outcome Outcome) error {
 	if pkg.PackageFile, attempt.EndedAt = *outcome.File, t.now; attempt.Execution != nil {
 		t.setTimer(cleanupOf(pkg, attempt, t.now))
 	}
+	if pkg.Origin == model.OriginCut && pkg.PeopleNumber == 0 {
+		pkg.Remark = model.EmptyPart
+	}
 	t.tally(model.Throughput{Packages: 1, People: pkg.PeopleNumber})
 	if err := t.move(pkg, model.EventPicked, ""); err != nil || pkg.TagExclusion == nil {
 		return err

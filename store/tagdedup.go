@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"crowdpick/internal/model"
 )
@@ -17,7 +18,7 @@ func (t *txn) rivals(pkg *model.Package) (rivals []model.Package, err error) {
 	condition, tagged := pkg.TagExclusion, map[serial]bool{}
 	since := t.now.AddDate(0, 0, -condition.WithinDays)
 	for _, tag := range condition.Tags {
-		for key := range t.ascending(bucketByTag, nameKey(tag)) {
+		for key := range t.ascending(bucketByTag, nameKey(model.TagKey(tag))) {
 			tagged[serial(lastNumber(key))] = true
 		}
 	}
@@ -90,6 +91,32 @@ func (s *Store) CompleteTagDedup(outcome Outcome, checked []model.PackageCode) (
 		cleanup := cleanupOf(pkg, nil, t.now)
 		cleanup.Attempt, pkg.PackageFile = 0, *outcome.File
 		t.setTimer(cleanup)
-		return t.move(pkg, model.EventDeduplicated, fmt.Sprintf("tagged packages compared: %d", len(checked)))
+		unmatched, err := t.unmatchedTags(pkg)
+		if err != nil {
+			return err
+		}
+		pkg.Remark = joinRemarks(pkg.Remark, unmatched)
+		return t.move(pkg, model.EventDeduplicated, joinRemarks(fmt.Sprintf("tagged packages compared: %d", len(checked)), unmatched))
 	})
+}
+
+// unmatchedTags words the tags of a tag dedup that no rival has, since a mistyped one protects nobody.
+func (t *txn) unmatchedTags(pkg *model.Package) (string, error) {
+	rivals, err := t.rivals(pkg)
+	var unmatched []string
+	for _, tag := range pkg.TagExclusion.Tags {
+		if !slices.ContainsFunc(rivals, func(rival model.Package) bool { return model.HasTag(rival.Tags, tag) }) {
+			unmatched = append(unmatched, model.Quote(tag))
+		}
+	}
+	if len(unmatched) == 0 {
+		return "", err
+	}
+	words := "tag dedup found no package tagged " + strings.Join(unmatched, " or ")
+	if days := pkg.TagExclusion.WithinDays; days == 1 {
+		words += " within a day"
+	} else if days > 1 {
+		words += fmt.Sprintf(" within %d days", days)
+	}
+	return words, err
 }

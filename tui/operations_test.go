@@ -211,3 +211,13 @@ func TestBuilderEditsAndKeepsTagsCutAndTagDedup(t *testing.T) {
 	c.see("6 deduplicated", "child run-1")
 	s.wantIDs("run", "2")
 }
+
+func TestCutSaysThatAPartIsEmpty(t *testing.T) {
+	s := newSite(t, "")
+	s.withIDs("one", "1")
+	c := s.console()
+	c.press("3")
+	c.see("▸ one")
+	c.press("A", "cut", "enter", "p", "tab", "2", "enter")
+	c.see(`"one-2" will be empty`)
+}

@@ -51,7 +51,13 @@ func (c call) queuedAll(ctx context.Context, made packageBatch, wait bool) (fail
 		}
 		return cells
 	})
-	return errors.Join(c.print(made, text), failures)
+	var notes table
+	for _, pkg := range made.Items {
+		if pkg.Remark != "" && pkg.PullStatus != model.PullFail {
+			notes = append(notes, []string{pkg.PackageName + ": " + pkg.Remark})
+		}
+	}
+	return errors.Join(c.print(made, text, notes), failures)
 }
 
 // wait prints a package once it is settled.

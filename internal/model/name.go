@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,6 +34,5 @@ func CleanTags(field string, tags []string) (clean []string, err error) {
 		}
 		clean = append(clean, tag)
 	}
-	slices.Sort(clean)
-	return slices.Compact(clean), nil
+	return WithTags(nil, clean), nil
 }

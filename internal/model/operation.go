@@ -2,6 +2,8 @@ package model
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -60,6 +62,9 @@ const (
 	CutByPercent CutBy = "percent"
 	CutByField   CutBy = "field"
 )
+
+// EmptyPart is the remark of a part that has no people.
+const EmptyPart = "this part is empty; cut into fewer or larger parts"
 
 // CutWays lists every CutBy.
 var CutWays = []CutBy{CutBySize, CutByParts, CutByPercent, CutByField}
@@ -181,4 +186,14 @@ func (q Queueing) Apply(draft *Package, caller Caller) (err error) {
 		return err
 	}
 	return draft.Priority.Check()
+}
+
+// InBatch makes a refusal say which package of a batch it is about. Any other error stays as it is.
+func InBatch(index int, err error) error {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	place := fmt.Sprintf("packages[%d]", index)
+	return &Error{Code: refusal.Code, Field: place, Message: place + ": " + refusal.Message}
 }

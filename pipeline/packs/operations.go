@@ -46,7 +46,7 @@ func (p *Packs) plan(ctx context.Context, caller model.Caller, operation model.O
 	if err != nil {
 		return nil, err
 	}
-	for _, output := range outputs {
+	for i, output := range outputs {
 		draft, from := store.Derived{Package: common, Named: name != ""}, output.From[0]
 		draft.Columns, draft.KeyField, draft.HasHead, draft.Part, draft.PackageName = output.Columns, output.KeyField, output.HasHead, output.Part, name
 		for _, parent := range output.From {
@@ -59,6 +59,10 @@ func (p *Packs) plan(ctx context.Context, caller model.Caller, operation model.O
 			draft.PackageName = nameAfter(from, draft.Part)
 		} else if !draft.Named {
 			draft.PackageName = nameAfter(from, "distinct")
+		}
+		// Which parts of a cut by percent are empty is known only once they are made.
+		if cut := operation.Cut; cut != nil && (from.PeopleNumber == 0 || cut.By == model.CutByParts && int64(i) >= from.PeopleNumber) {
+			draft.Remark = model.EmptyPart
 		}
 		drafts = append(drafts, draft)
 	}

@@ -5,7 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"io/fs"
+	"time"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/operation"
@@ -35,17 +36,39 @@ func (r *Rules) OutGenerate(ctx context.Context, caller model.Caller, request mo
 		if err == nil && named[draft.PackageName] {
 			err = model.Invalid("packageName", "%s names an earlier package of the batch too; give each its own name", model.Quote(draft.PackageName))
 		}
-		if refusal, ok := errors.AsType[*model.Error](err); ok {
-			place := fmt.Sprintf("packages[%d]", i)
-			return made, &model.Error{Code: refusal.Code, Field: place, Message: place + ": " + refusal.Message}
-		} else if err != nil {
-			return made, err
+		if err != nil {
+			return made, model.InBatch(i, err)
 		}
 		named[draft.PackageName], draft.Origin, draft.RequestID = true, model.OriginRequest, batch.RequestID
 		batch.Drafts, batch.Specs = append(batch.Drafts, draft), append(batch.Specs, spec)
 	}
+	if err := r.checkMatchFiles(ctx, request.Packages); err != nil {
+		return made, err
+	}
 	made.Items, err = r.store.GenerateBatch(caller.Name, batch)
 	return made, err
+}
+
+// checkMatchFiles refuses a file that is known to be missing. While the FTP server is away the batch
+// is accepted, since its picks are retried.
+func (r *Rules) checkMatchFiles(ctx context.Context, packages []model.BatchPackage) error {
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	found := map[string]bool{}
+	for i, asked := range packages {
+		if asked.MatchFile == "" || found[asked.MatchFile] {
+			continue
+		}
+		_, err := r.files.Size(ctx, asked.MatchFile)
+		if errors.Is(err, fs.ErrNotExist) {
+			return model.InBatch(i, model.Invalid("matchFile", "there is no file %s; put it there first, or mend its path", model.Quote(asked.MatchFile)))
+		} else if err != nil {
+			break
+		}
+		found[asked.MatchFile] = true
+	}
+	return nil
 }
 
 func identifyBatch(request model.OutGenerate) (batch store.Batch, err error) {

@@ -7,6 +7,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/selection"
 	"crowdpick/store"
 )
@@ -16,13 +17,14 @@ type Rules struct {
 	config   *config.Config
 	store    *store.Store
 	selector *selection.Selector
+	files    files.Store
 	// previews holds one token for each that runs.
 	previews chan struct{}
 }
 
 // New makes the operations.
-func New(cfg *config.Config, records *store.Store, selector *selection.Selector) *Rules {
-	return &Rules{config: cfg, store: records, selector: selector, previews: make(chan struct{}, maxPreviews)}
+func New(cfg *config.Config, records *store.Store, selector *selection.Selector, stored files.Store) *Rules {
+	return &Rules{config: cfg, store: records, selector: selector, files: stored, previews: make(chan struct{}, maxPreviews)}
 }
 
 // Add saves a new rule and, if the request names a package, queues that in the same step.

@@ -97,7 +97,8 @@ func (o operations) ask(spec widget.FormSpec[packageList], verb string, call fun
 		if stillOpen && len(answer.Items) > 0 && !slices.Contains(o.codes(), answer.Items[0].PackageCode) {
 			o.made(answer.Items)
 		}
-		return o.Done(verb + " " + named(answer.Items) + ".")
+		empty := slices.DeleteFunc(slices.Clone(answer.Items), func(pkg model.Package) bool { return isReady(pkg) || pkg.Remark != model.EmptyPart })
+		return o.Done(verb + " " + named(answer.Items) + unless(len(empty) == 0, "; "+named(empty)+" will be empty") + ".")
 	}
 	o.Show(widget.NewForm(o.Env, spec))
 	return nil

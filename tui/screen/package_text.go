@@ -42,6 +42,7 @@ func (d *desk) describeState(doc *widget.Doc, pkg model.Package) {
 		doc.Field("Cause", widget.Styled(theme.Pull(pkg), pkg.Remark))
 	case pkg.PullStatus.Ready():
 		doc.Field("People", widget.Plain(display.Funnel(pkg.Counts)))
+		doc.Field("Note", widget.Styled(theme.Warning, pkg.Remark))
 		doc.Field("File", widget.Plain(pkg.FTPPath+", "+display.Bytes(pkg.Bytes)))
 	}
 	doc.Field("Cluster", widget.Plain(display.Cluster(pkg)))
