@@ -27,7 +27,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list
 		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample
 		api/source/list api/source/detail api/exclude/list api/packageManager/log api/packageSchedule/list api/packageSchedule/detail
-		api/channel/list api/push/list api/push/detail api/push/details api/push/setAside`) {
+		api/channel/list api/push/list api/push/detail api/push/details api/push/setAside api/person/explain`) {
 		admitted["GET /"+path] = readers
 	}
 	for path := range strings.FieldsSeq(`ruleManager/add ruleManager/update ruleManager/delete ruleManager/generate queue/pause queue/resume

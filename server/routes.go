@@ -32,6 +32,7 @@ func (s *Server) routes() []route {
 		{get, "/api/overview", viewer, serve(s.overview)},
 		{get, "/api/changes", viewer, s.changes},
 		{get, "/api/audit/list", viewer, serve(s.auditLog)},
+		{get, "/api/person/explain", viewer, serve(s.people.Explain)},
 
 		{get, "/api/ruleManager/list", viewer, serve(s.listRules)},
 		{get, "/api/ruleManager/detail", viewer, serve(s.rule)},

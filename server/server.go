@@ -22,6 +22,7 @@ import (
 	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
+	"crowdpick/pipeline/person"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/queue"
@@ -58,6 +59,7 @@ type Server struct {
 	packs     *packs.Packs
 	schedules *schedule.Schedules
 	pushes    *push.Pushes
+	people    *person.People
 	intake    *intake.Intake
 	queues    *queue.Queues
 	monitor   *health.Monitor
@@ -132,6 +134,7 @@ func (s *Server) wire(ctx context.Context) error {
 		return err
 	}
 	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
+	s.people = person.New(s.picker, s.pushes)
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil

@@ -53,11 +53,13 @@ type AuditAction string
 
 // The audited actions that change nothing. The others are a ChangeKind, a dot and an Event.
 const (
-	AuditDownloaded   AuditAction = "package.downloaded"
-	AuditPushExported AuditAction = "push.exported"
-	AuditPushRevealed AuditAction = "push.revealed"
-	AuditPushTested   AuditAction = "push.tested"
-	AuditRevealed     AuditAction = "package.revealed"
+	AuditPersonExplained AuditAction = "person.explained"
+	AuditPersonRevealed  AuditAction = "person.revealed"
+	AuditDownloaded      AuditAction = "package.downloaded"
+	AuditPushExported    AuditAction = "push.exported"
+	AuditPushRevealed    AuditAction = "push.revealed"
+	AuditPushTested      AuditAction = "push.tested"
+	AuditRevealed        AuditAction = "package.revealed"
 )
 
 // AuditEntry records what the holder of a token did.

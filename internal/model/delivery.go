@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -59,13 +60,13 @@ func (c PushCounts) Balanced() bool {
 
 // String lists the outcomes that anybody has.
 func (c PushCounts) String() string {
-	text := fmt.Sprintf("%d of %d delivered", c.Delivered, c.Total)
+	parts := []string{fmt.Sprintf("%d of %d delivered", c.Delivered, c.Total)}
 	for _, outcome := range Outcomes[1:] {
 		if count := c.Of(outcome); count > 0 {
-			text += fmt.Sprintf(", %d %s", count, outcome)
+			parts = append(parts, fmt.Sprintf("%d %s", count, outcome))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // ReasonCount is how many people have one outcome for one reason.

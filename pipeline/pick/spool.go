@@ -2,6 +2,7 @@ package pick
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -96,3 +97,26 @@ func (s *spool) keepDrops(path string) error {
 
 // close has nothing to report: what matters has been synced, or read back by the upload.
 func (s *spool) close() { _, _ = s.people.file.Close(), s.drops.Close() }
+
+// EachDrop hands use the key, reason and matched value of everyone whom a ready package left out.
+func (p *Picker) EachDrop(pkg model.Package, use func(rows.Row) error) error {
+	file, err := os.Open(p.layout.drops(pkg.FTPPath))
+	if err != nil {
+		return spoolFailure(err)
+	}
+	defer file.Close()
+	for drops, header := rows.NewReader(file), true; ; header = false {
+		row, err := drops.Read()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil || len(row) != len(dropsHeader):
+			return spoolFailure(fmt.Errorf("%s is damaged", file.Name()))
+		case header:
+			continue
+		}
+		if err := use(row); err != nil {
+			return err
+		}
+	}
+}

@@ -60,9 +60,10 @@ func (p *Pushes) having(c chosen, value string) (*ledger.Set, error) {
 	if row := idsOf(c.push).number(value, ""); row > 0 {
 		return roaring.And(c.who, roaring.BitmapOf(uint32(row-1))), nil
 	}
-	found, holds := roaring.New(), selection.Naming(c.push.Columns, c.push.KeyField, value, p.normalizer)
+	found, sought := roaring.New(), selection.NewSought(c.push.Columns, p.normalizer)
+	sought.AddAnywhere(c.push.KeyField, value)
 	return found, c.people.Each(c.who, func(at uint32, row rows.Row) error {
-		if holds(row) {
+		if sought.In(row) {
 			found.Add(at)
 		}
 		return nil
@@ -93,6 +94,10 @@ func (c chosen) each(from uint32, limit int, use func(at uint32, row rows.Row, t
 	return nil
 }
 
+func delivery(push model.Push, at uint32, trace ledger.Trace) model.Delivery {
+	return model.Delivery{DeliveryID: model.DeliveryID(idsOf(push).appendDelivery(nil, at)), Outcome: trace.Outcome, Reason: trace.Reason, Tries: trace.Tries, At: trace.At}
+}
+
 func (p *Pushes) audit(caller model.Caller, action model.AuditAction, push model.Push, remark string) error {
 	return p.Store.Audit(caller.Name, model.AuditEntry{Action: action, Target: fmt.Sprint("push ", push.PushID), Name: push.PackageName, Remark: remark})
 }
@@ -113,16 +118,16 @@ func (p *Pushes) Details(ctx context.Context, caller model.Caller, request model
 	}
 	err = p.withChosen(ctx, request.DeliveryFilter, func(c chosen) error {
 		details.Items, details.Columns, details.Matching, details.Revealed = []model.Delivery{}, c.push.Columns, int64(c.who.GetCardinality()), request.Reveal
-		shown, ids := model.Sample{Columns: c.push.Columns, Revealed: request.Reveal}, idsOf(c.push)
+		shown := model.Sample{Columns: c.push.Columns, Revealed: request.Reveal}
 		err := c.each(uint32(from), size+1, func(at uint32, row rows.Row, trace ledger.Trace) error {
 			if len(details.Items) == size {
 				details.Next = fmt.Sprint(at)
 				return nil
 			}
 			shown.Add(row.Strings())
-			details.Items = append(details.Items, model.Delivery{
-				DeliveryID: model.DeliveryID(ids.appendDelivery(nil, at)), Outcome: trace.Outcome, Reason: trace.Reason, Tries: trace.Tries, At: trace.At, Row: shown.Rows[len(shown.Rows)-1],
-			})
+			person := delivery(c.push, at, trace)
+			person.Row = shown.Rows[len(shown.Rows)-1]
+			details.Items = append(details.Items, person)
 			return nil
 		})
 		if err == nil && request.Reveal {

@@ -130,8 +130,15 @@ func (p *Pushes) clash(ctx context.Context, pkg model.Package, draft model.Push,
 	if len(direct) > mostNamed {
 		earlier = append(earlier, fmt.Sprintf("%d more", len(direct)-mostNamed))
 	}
-	refusal := model.Errorf(model.CodeConflict, "%d of the %d people in %s overlap with what already goes to %s: %s; retry that for its failed people, or say \"again\" to contact them all once more",
-		overlap, pkg.PeopleNumber, model.Quote(pkg.PackageName), draft.Channel, strings.Join(earlier, ", "))
+	remedy := "push only the others, by excluding that package or by making one of its undelivered people"
+	switch direct[0].PushStatus {
+	case model.PushFailed:
+		remedy = "retry that for its failed people"
+	case model.PushScheduled:
+		remedy = "reschedule or cancel that"
+	}
+	refusal := model.Errorf(model.CodeConflict, "%d of the %d people in %s overlap with what already goes to %s: %s; %s, or say \"again\" to contact them all once more",
+		overlap, pkg.PeopleNumber, model.Quote(pkg.PackageName), draft.Channel, strings.Join(earlier, ", "), remedy)
 	refusal.Field, refusal.Overlap = "again", &overlap
 	return refusal, nil
 }

@@ -1,41 +1,70 @@
 package selection
 
 import (
-	"bytes"
+	"slices"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/rows"
 )
 
-// Naming gives a test of whether a package's row has a value as its key, a phone or an email, hashed
-// or not. In a package without a key, any column that is no secret may hold it.
-func Naming(columns []model.Column, keyField, value string, normalizer dedup.Normalizer) func(rows.Row) bool {
-	type sought struct {
-		dedup.Field
-		value []byte
+// Sought is values to be found in a package's rows, as its columns spell or hash them.
+type Sought struct {
+	columns    []model.Column
+	normalizer dedup.Normalizer
+	// values has an entry for each column.
+	values [][]string
+	normal []byte
+}
+
+// NewSought makes a Sought that is in no row yet.
+func NewSought(columns []model.Column, normalizer dedup.Normalizer) *Sought {
+	return &Sought{columns: columns, normalizer: normalizer, values: make([][]string, len(columns))}
+}
+
+// Add looks for values in the column at a place.
+func (s *Sought) Add(at int, values ...string) {
+	for _, value := range values {
+		spelt := s.normalizer.Append(nil, s.columns[at].Kind, []byte(value))
+		if hash := s.columns[at].Hash; hash != "" {
+			spelt = AppendDigest(nil, hash, spelt)
+		}
+		if len(spelt) > 0 && !slices.Contains(s.values[at], string(spelt)) {
+			s.values[at] = append(s.values[at], string(spelt))
+		}
 	}
-	var all []sought
-	for at, column := range columns {
-		contact := column.Kind == model.KindPhone || column.Kind == model.KindEmail
-		if !contact && column.Name != keyField && (keyField != "" || column.Kind == model.KindSecret) {
+}
+
+// AddAnywhere looks for a value as the key, a phone or an email. In a package that has none of these,
+// any column that is no secret may hold it.
+func (s *Sought) AddAnywhere(keyField, value string) {
+	names := func(column model.Column) bool {
+		return column.Name == keyField || column.Kind == model.KindPhone || column.Kind == model.KindEmail
+	}
+	nameless := !slices.ContainsFunc(s.columns, names)
+	for at, column := range s.columns {
+		if names(column) || nameless && column.Kind != model.KindSecret {
+			s.Add(at, value)
+		}
+	}
+}
+
+// In reports whether a row has any of the values.
+func (s *Sought) In(row rows.Row) bool {
+	for at, values := range s.values {
+		if len(values) == 0 {
 			continue
 		}
-		one := sought{dedup.Field{At: at, Kind: column.Kind}, normalizer.Append(nil, column.Kind, []byte(value))}
-		if column.Hash != "" {
-			one.Kind, one.value = model.KindPlain, AppendDigest(nil, column.Hash, one.value)
+		kind := s.columns[at].Kind
+		if s.columns[at].Hash != "" {
+			kind = model.KindPlain
 		}
-		if len(one.value) > 0 {
-			all = append(all, one)
-		}
-	}
-	var normal []byte
-	return func(row rows.Row) bool {
-		for _, one := range all {
-			if normal = normalizer.Append(normal[:0], one.Kind, row[one.At]); bytes.Equal(normal, one.value) {
+		s.normal = s.normalizer.Append(s.normal[:0], kind, row[at])
+		for _, value := range values {
+			if value == string(s.normal) {
 				return true
 			}
 		}
-		return false
 	}
+	return false
 }

@@ -1,0 +1,85 @@
+package person
+
+import (
+	"slices"
+	"strings"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/rows"
+	"crowdpick/pipeline/selection"
+)
+
+// identity is a value, and the accounts that have it today, unmasked.
+type identity struct {
+	value    string
+	accounts []model.Account
+}
+
+func hasContacts(source config.Source) bool {
+	for _, field := range source.Fields {
+		if field.Kind == model.KindPhone || field.Kind == model.KindEmail {
+			return true
+		}
+	}
+	return false
+}
+
+// identify asks the sources that can tie keys, phones and emails together.
+func (s *search) identify(value string) identity {
+	who := identity{value: value}
+	for _, name := range s.Config.SourceNames() {
+		if source := s.Config.Sources[name]; source.Flow != "" || !hasContacts(source) {
+			continue
+		}
+		accounts, err := s.Selector.Accounts(s.ctx, name, value, s.workDir)
+		if err != nil {
+			s.note("the source %s could not be asked for the person's other keys, phones and emails: %v", name, err)
+		} else if len(accounts) == selection.MaxPersonRows {
+			s.note("%d or more in %s have this value, and only those are looked for; give a key to see one", len(accounts), name)
+		}
+		who.accounts = append(who.accounts, accounts...)
+	}
+	return who
+}
+
+// keys gives the person's keys of a name.
+func (who identity) keys(name string) (keys []string) {
+	for _, account := range who.accounts {
+		if strings.EqualFold(account.Key.Name, name) && !slices.Contains(keys, account.Key.Value) {
+			keys = append(keys, account.Key.Value)
+		}
+	}
+	return keys
+}
+
+func (who identity) contacts(kind model.FieldKind) (values []string) {
+	for _, account := range who.accounts {
+		for _, contact := range account.Contacts {
+			if contact.Kind == kind {
+				values = append(values, contact.Value)
+			}
+		}
+	}
+	return values
+}
+
+// in gives a test of whether a row of a package is the person's. Where it has their key, a phone or
+// email that another account shares does not make that account's row theirs.
+func (who identity) in(pkg model.Package, normalizer dedup.Normalizer) func(rows.Row) bool {
+	sought := selection.NewSought(pkg.Columns, normalizer)
+	sought.AddAnywhere(pkg.KeyField, who.value)
+	keyed := false
+	for at, column := range pkg.Columns {
+		keys := who.keys(column.Name)
+		sought.Add(at, keys...)
+		keyed = keyed || len(keys) > 0
+	}
+	for at, column := range pkg.Columns {
+		if !keyed {
+			sought.Add(at, who.contacts(column.Kind)...)
+		}
+	}
+	return sought.In
+}

@@ -1,0 +1,27 @@
+package push
+
+import (
+	"context"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
+)
+
+// EachPerson hands use the rows of a push from its own copy, which outlasts its package.
+func (p *Pushes) EachPerson(ctx context.Context, push model.Push, use func(rows.Row) error) error {
+	return p.withChosen(ctx, model.DeliveryFilter{PushID: push.PushID}, func(c chosen) error {
+		return c.people.Each(c.who, func(_ uint32, row rows.Row) error { return use(row) })
+	})
+}
+
+// Deliveries says what a push has done for some of its rows, which are in order and counted from 0.
+func (p *Pushes) Deliveries(push model.Push, places []uint32) (deliveries []model.Delivery, err error) {
+	err = p.withFolder(push, func(f *folder) error {
+		traces, err := f.Traces(places)
+		for i, trace := range traces {
+			deliveries = append(deliveries, delivery(push, places[i], trace))
+		}
+		return err
+	})
+	return deliveries, err
+}
