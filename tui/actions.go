@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/tui/keys"
+	"crowdpick/tui/screen"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
 )
@@ -95,6 +96,9 @@ func (r *root) jump() {
 	var choices []widget.Choice
 	for i, tab := range r.tabs {
 		choices = append(choices, widget.Choice{Label: tab.Title(), Note: widget.Fit(strconv.Itoa(i+1), keyWidth) + "go to the screen", Run: func() tea.Cmd { return r.switchTo(i) }})
+	}
+	for _, place := range screen.Places(r.env) {
+		choices = append(choices, widget.Choice{Label: place.Name, Note: widget.Fit("", keyWidth) + place.About, Run: func() tea.Cmd { return r.Open(place.Make()) }})
 	}
 	for _, action := range slices.Concat(r.screenActions(), r.frameActions()) {
 		if action.Why == "" && !action.Key.Moves && action.Key != keys.Jump {

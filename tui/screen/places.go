@@ -1,0 +1,18 @@
+package screen
+
+import "crowdpick/tui/ui"
+
+// Place is a screen without a tab, which : opens by name.
+type Place struct {
+	Name, About string
+	Make        func() ui.Screen
+}
+
+// Places lists the screens without a tab, one a line.
+func Places(env *ui.Env) []Place {
+	d := &desk{Env: env}
+	return []Place{
+		{"Waiting", "the held and scheduled pushes, in order of time", func() ui.Screen { return newWaiting(d) }},
+		{"Set aside", "the result messages that could not be used", func() ui.Screen { return newSetAside(d) }},
+	}
+}
