@@ -43,7 +43,10 @@ func normal(of kind, value string) string {
 	case value == null:
 		return ""
 	case of == phone:
-		return strings.TrimPrefix(strings.TrimPrefix(phoneMarks.Replace(value), "+86"), "0086")
+		if value = phoneMarks.Replace(value); len(value) == len("8613800000001") && strings.HasPrefix(value, "8613") {
+			return value[len("86"):]
+		}
+		return strings.TrimPrefix(strings.TrimPrefix(value, "+86"), "0086")
 	case of == email:
 		return strings.ToLower(strings.TrimSpace(value))
 	}
@@ -91,7 +94,7 @@ func (w *World) literal(c column) literal {
 		l.order = func(stored string) int { return cmp.Compare(strings.ToLower(stored), normal(email, given)) }
 	case c.kind == phone:
 		l.equal = func(stored string) bool {
-			return slices.Contains([]string{given, normal(phone, given), "+86" + normal(phone, given), "0086" + normal(phone, given)}, stored)
+			return slices.Contains([]string{given, normal(phone, given), "+86" + normal(phone, given), "0086" + normal(phone, given), "86" + normal(phone, given)}, stored)
 		}
 	case c.kind == date:
 		l.written, l.order = moment[0], func(stored string) int { return cmp.Compare(stored, moment[1][:len(stored)]) }

@@ -38,7 +38,7 @@ const null = "\x00"
 // Small pools make the collisions that matter: values that a collation, a LIKE or a cast would confuse.
 var pools = map[kind][]string{
 	text:     {"Ann", "ann", "ann ", "ánn", "ÁNN", "a_n", "50%", "a!b", `a\b`, "O'Neil", `"x",y`, "北京", "a😀", "a😁", "7", "007", "", "?", null},
-	phone:    {"13800000001", "138-0000-0001", "+8613800000001", "13800000002", "+86 (138) 0000 0002", "008613800000003", "13800000003", "13800000004", "13800000005", "13800000006", "13800000007", "+33123456789", "", null},
+	phone:    {"13800000001", "138-0000-0001", "+8613800000001", "13800000002", "+86 (138) 0000 0002", "008613800000003", "13800000003", "13800000004", "8613800000004", "13800000005", "13800000006", "13800000007", "+33123456789", "", null},
 	email:    {"a@example.com", "A@Example.com", " a@example.com ", "b@example.com", "é@example.com", "É@example.com", "e@example.com", "f@example.com", "g@example.com", "h@example.com", "", null},
 	integer:  {"-1", "0", "7", "18", "25", "9007199254740992", "9007199254740993", null},
 	decimal:  {"-0.25", "2.25", "2.75", "499.99", "500.01", null},

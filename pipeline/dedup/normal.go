@@ -2,6 +2,7 @@ package dedup
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,7 +38,7 @@ func (n Normalizer) appendPhone(dst, value []byte) []byte {
 	for digits < len(value) && value[digits]-'0' <= 9 {
 		digits++
 	}
-	if dst, value = append(dst, value[:digits]...), value[digits:]; len(value) == 0 && digits > 0 && dst[start] != '0' {
+	if dst, value = append(dst, value[:digits]...), value[digits:]; len(value) == 0 && digits > 0 && dst[start] != '0' && digits != barePrefixed {
 		return dst
 	}
 	for len(value) > 0 {
@@ -55,8 +56,31 @@ func (n Normalizer) appendPhone(dst, value []byte) []byte {
 	return append(dst[:start], n.withoutPrefix(dst[start:])...)
 }
 
-// withoutPrefix cuts the home prefix in either of its spellings, +86 and 0086.
+// A home prefix without + or 00 is known only in China, before a mobile: 86 and eleven digits from 13 to 19
+// is no other number there. Elsewhere a national number may itself begin with the country's digits.
+const (
+	BarePrefix = "86"
+	// MobilePattern is what must follow BarePrefix, and LeastMobile and GreatestMobile are its bounds.
+	MobilePattern               = "1[3-9][0-9]{9}"
+	LeastMobile, GreatestMobile = "13000000000", "19999999999"
+
+	barePrefixed = len(BarePrefix) + len(LeastMobile)
+)
+
+// CutsBarePrefix reports whether BarePrefix is the home prefix.
+func (n Normalizer) CutsBarePrefix() bool { return n.PhonePrefix == "+"+BarePrefix }
+
+// TakesBarePrefix reports whether a phone in its normal spelling is the same with BarePrefix before it.
+func (n Normalizer) TakesBarePrefix(phone []byte) bool {
+	return n.CutsBarePrefix() && len(phone) == len(LeastMobile) && phone[0] == '1' && phone[1] >= '3' &&
+		!slices.ContainsFunc(phone, func(letter byte) bool { return letter-'0' > 9 })
+}
+
+// withoutPrefix cuts the home prefix in any of its spellings: +86, 0086 and, before a mobile, 86.
 func (n Normalizer) withoutPrefix(phone []byte) []byte {
+	if rest, ok := bytes.CutPrefix(phone, []byte(BarePrefix)); ok && n.TakesBarePrefix(rest) {
+		return rest
+	}
 	country, ok := strings.CutPrefix(n.PhonePrefix, "+")
 	if !ok {
 		return phone

@@ -58,9 +58,18 @@ func (d MySQL) comparable(column *Column) string {
 
 func (d MySQL) normal(column *Column, kind model.FieldKind, normalizer dedup.Normalizer) string {
 	if column.Type != model.TypeText {
-		return d.key(column)
+		return normalNumber(d.key(column), column, kind, normalizer)
 	}
 	return "CAST(" + normalByPatterns(d.unicode(column), kind, normalizer) + " AS BINARY)"
+}
+
+// normalNumber cuts the home prefix from a phone that is kept as an integer.
+func normalNumber(number string, column *Column, kind model.FieldKind, normalizer dedup.Normalizer) string {
+	if kind != model.KindPhone || column.Type != model.TypeInteger || !normalizer.CutsBarePrefix() {
+		return number
+	}
+	return fmt.Sprintf("CASE WHEN %[1]s BETWEEN %[2]s%[3]s AND %[2]s%[4]s THEN %[1]s - %[2]s%[5]s ELSE %[1]s END",
+		number, dedup.BarePrefix, dedup.LeastMobile, dedup.GreatestMobile, strings.Repeat("0", len(dedup.LeastMobile)))
 }
 
 // normalByPatterns does to text what the Normalizer does, on an engine that has REGEXP_REPLACE.
@@ -73,7 +82,11 @@ func normalByPatterns(text string, kind model.FieldKind, normalizer dedup.Normal
 		text = without(text, `[\\s\\p{Z}\\p{Pd}\\p{Ps}\\p{Pe}]`)
 		// The config allows only digits here.
 		if country, ok := strings.CutPrefix(normalizer.PhonePrefix, "+"); ok {
-			text = without(text, "^([+]|00)"+country)
+			prefix := "^([+]|00)" + country
+			if normalizer.CutsBarePrefix() {
+				prefix += "|^" + dedup.BarePrefix + "(?=" + dedup.MobilePattern + "$)"
+			}
+			text = without(text, prefix)
 		}
 	}
 	return text

@@ -48,7 +48,7 @@ func (Spark) comparable(column *Column) string {
 
 func (Spark) normal(column *Column, kind model.FieldKind, normalizer dedup.Normalizer) string {
 	if column.Type != model.TypeText {
-		return quote(column.Name)
+		return normalNumber(quote(column.Name), column, kind, normalizer)
 	}
 	return normalByPatterns(quote(column.Name), kind, normalizer)
 }

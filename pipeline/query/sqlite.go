@@ -63,7 +63,7 @@ func (d SQLite) comparable(column *Column) string {
 func (d SQLite) normal(column *Column, kind model.FieldKind, normalizer dedup.Normalizer) string {
 	switch {
 	case column.Type != model.TypeText:
-		return d.key(column)
+		return normalNumber(d.key(column), column, kind, normalizer)
 	case kind == model.KindPhone || kind == model.KindEmail:
 		return fmt.Sprintf("%s(%s, '%s', '%s')", SQLiteNormal, quote(column.Name), kind, normalizer.PhonePrefix)
 	}

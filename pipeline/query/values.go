@@ -6,10 +6,12 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 )
 
 // span is what one written value stands for: a point, or a whole day.
@@ -107,7 +109,7 @@ func (p *planner) span(c clause) (span, error) {
 	default:
 		text, err = number(c, strings.TrimSpace(text))
 	}
-	return span{from: Value{Text: text}}, err
+	return span{from: Value{Text: text}, spellings: p.barePrefixed(c.column, text)}, err
 }
 
 var flagValues = map[string]string{"false": "0", "true": "1"}
@@ -120,15 +122,21 @@ func (p *planner) spellings(column *Column, typed, normal string) []Value {
 	var others []Value
 	prefixed := p.Normalizer.PhonePrefix + normal
 	if normal != "" && normal[0] != '+' && prefixed != normal {
-		others = append(others, Value{Text: prefixed})
+		others = append(others, Value{Text: prefixed}, Value{Text: "00" + strings.TrimPrefix(prefixed, "+")})
 	}
-	if dialled := "00" + strings.TrimPrefix(prefixed, "+"); len(others) > 0 && typed != dialled {
-		others = append(others, Value{Text: dialled})
-	}
-	if typed != normal && typed != prefixed {
+	others = append(others, p.barePrefixed(column, normal)...)
+	if typed != normal && !slices.ContainsFunc(others, func(other Value) bool { return other.Text == typed }) {
 		others = append(others, Value{Text: typed})
 	}
 	return others
+}
+
+// barePrefixed is the one other spelling that a column of numbers can hold too.
+func (p *planner) barePrefixed(column *Column, normal string) []Value {
+	if column.Kind != model.KindPhone || !p.Normalizer.TakesBarePrefix([]byte(normal)) {
+		return nil
+	}
+	return []Value{{Text: dedup.BarePrefix + normal}}
 }
 
 // The bounds keep the arithmetic on a typed number small.

@@ -109,3 +109,18 @@ func TestSetsAcrossDatabasesStayExactPastTheirMemory(t *testing.T) {
 		t.Errorf("the exclusion writes %d rows and drops %v, want %d and %v", len(got.rows), got.counts.Dropped, len(afterExclusion), dropped)
 	}
 }
+
+func TestHomePrefixWithoutPlusIsTheSamePhone(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, open func(*testing.T) database) {
+		for _, declared := range []string{"VARCHAR(20)", "BIGINT"} {
+			rig := open(t).people(t, contactKinds, "CREATE TABLE people (id INT PRIMARY KEY, mobile "+declared+", email VARCHAR(20))",
+				`INSERT INTO people (id, mobile) VALUES (1, '13800000001'), (2, '8613800000001'), (3, '8612800000001'), (4, '12800000001')`)
+			rig.wantIDs(where(`{"Equal":{"mobile":"13800000001"}}`), "1", "2")
+			rig.wantIDs(where(`{"Equal":{"mobile":"8613800000001"}}`), "1", "2")
+			rig.wantIDs(where(`{"Equal":{"mobile":"12800000001"}}`), "4")
+			rig.wantIDs(everyone+`,"distinctFields":["mobile"]`, "1", "3", "4")
+			rig.wantIDs(everyone+`,"excludeCondition":[{"conditionMap":{"In":{"mobile":["13800000001","12800000001"]}}}]`, "3")
+			rig.wantIDs(everyone+`,"excludeCondition":[{"conditionMap":{"In":{"id":[2,3]}}}]`, "4")
+		}
+	})
+}
