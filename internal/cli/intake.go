@@ -18,22 +18,16 @@ import (
 	"crowdpick/internal/model"
 )
 
-// plainKind is the word for a column that has no kind.
-const plainKind = "plain"
-
 // columnOf reads NAME=KIND, or a NAME alone.
 func columnOf(text string) (model.Column, error) {
 	at := strings.LastIndex(text, "=")
 	if at < 0 {
 		return model.Column{Name: text}, nil
 	}
-	kinds := []string{string(model.KindPhone), string(model.KindEmail), string(model.KindSecret), plainKind}
+	kinds := []string{string(model.KindPhone), string(model.KindEmail), string(model.KindSecret), string(model.SaidPlain)}
 	name, kind := text[:at], strings.ToLower(text[at+1:])
-	switch {
-	case !slices.Contains(kinds, kind):
+	if !slices.Contains(kinds, kind) {
 		return model.Column{}, errors.New(model.Unknown("kind", kind, kinds))
-	case kind == plainKind:
-		return model.Column{Name: name}, nil
 	}
 	return model.Column{Name: name, Kind: model.FieldKind(kind)}, nil
 }
@@ -56,21 +50,28 @@ func packageUpload(r *remote) *cobra.Command {
 	var options model.UploadOptions
 	var save model.SaveUpload
 	var kinds []model.Column
+	var renames []renaming
 	cmd := r.verb(&cobra.Command{
 		Use:   "upload FILE [--name NAME]",
 		Short: "Make a package of a CSV, TSV or xlsx file, or a bare list",
 		Long: `Make a package of a CSV, TSV or xlsx file, or of a bare list of phones or ids; - is standard input.
 Without --name, show what is found in the file and make nothing.`,
 		Example: `  crowdpick package upload leads.xlsx
-  crowdpick package upload leads.csv --name "fair leads" --encoding gbk --kind 电话=phone --key 电话`,
+  crowdpick package upload leads.csv --name "fair leads" --encoding gbk --rename 电话=mobile --key mobile`,
 		Args: takes("FILE"),
 	}, func(ctx context.Context, c call) error {
+		if save.KeyField != nil {
+			options.KeyField = nameInFile(*save.KeyField, renames)
+		}
 		upload, err := c.upload(ctx, c.args[0], options)
 		if err != nil {
 			return err
 		}
-		if save.Columns, err = withKinds(upload.Columns, kinds); err != nil {
+		if save.Columns, err = changed(upload.Columns, renames, kinds); err != nil {
 			return err
+		}
+		if save.KeyField != nil && *save.KeyField != "" {
+			save.KeyField = nil // The upload has it already, under whichever name.
 		}
 		if save.PackageName == "" {
 			defer note("This is how the file was read. Add --name to make a package of it.")
@@ -104,6 +105,14 @@ Without --name, show what is found in the file and make nothing.`,
 		kinds = append(kinds, column)
 		return err
 	})
+	flags.Func("rename", "give a column another name, as `COLUMN=NAME`; may be repeated", func(text string) error {
+		from, to, _ := strings.Cut(text, "=")
+		if from == "" || to == "" {
+			return errors.New("write COLUMN=NAME, such as tel=mobile")
+		}
+		renames = append(renames, renaming{from, to})
+		return nil
+	})
 	flags.StringSliceVar(&save.DistinctFields, "fields", nil, "drop duplicates by these `COLUMNS`, with commas between (default: the key)")
 	flags.BoolVar(&save.SkipProblems, "skip-problems", false, "leave out the lines that cannot be read; otherwise one such line refuses the file")
 	return cmd
@@ -129,16 +138,40 @@ func (c call) upload(ctx context.Context, path string, options model.UploadOptio
 	return c.api.Upload(ctx, filepath.Base(path), file, options)
 }
 
-// withKinds gives the found columns, with the kinds that were asked for.
-func withKinds(found, asked []model.Column) ([]model.Column, error) {
+type renaming struct{ from, to string }
+
+// nameInFile undoes a --rename.
+func nameInFile(name string, renames []renaming) string {
+	if at := slices.IndexFunc(renames, func(r renaming) bool { return strings.EqualFold(r.to, name) }); at >= 0 {
+		return renames[at].from
+	}
+	return name
+}
+
+// changed gives the found columns, with the names and kinds that were asked for.
+func changed(found []model.Column, renames []renaming, kinds []model.Column) ([]model.Column, error) {
 	columns, names := slices.Clone(found), columnNames(found)
-	for _, column := range asked {
-		at := slices.Index(names, column.Name)
+	place := func(flag, name string) (int, error) {
+		at := slices.Index(names, name)
 		if at < 0 {
-			at = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) })
+			at = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 		}
 		if at < 0 {
-			return nil, fmt.Errorf("--kind: %s", model.Unknown("column", column.Name, names))
+			return 0, fmt.Errorf("%s: %s", flag, model.Unknown("column", name, names))
+		}
+		return at, nil
+	}
+	for _, rename := range renames {
+		at, err := place("--rename", rename.from)
+		if err != nil {
+			return nil, err
+		}
+		columns[at].Name = rename.to
+	}
+	for _, column := range kinds {
+		at, err := place("--kind", nameInFile(column.Name, renames))
+		if err != nil {
+			return nil, err
 		}
 		columns[at].Kind = column.Kind
 	}
@@ -151,6 +184,7 @@ func uploadFacts(upload model.Upload) (t table) {
 	t.fact("Header", yesNo(upload.HasHead))
 	t.fact("Columns", columnsText(upload.Columns))
 	t.fact("Key", cmp.Or(upload.KeyField, "none"))
+	t.fact("Duplicates", display.Count(upload.Duplicates))
 	t.fact("Problems", display.Count(upload.ProblemCount))
 	return t
 }

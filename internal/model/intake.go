@@ -31,8 +31,10 @@ type Upload struct {
 	// HasHead says whether a header was found.
 	HasHead bool `json:"hasHead"`
 	// Records counts the lines that can be read.
-	Records int64  `json:"records"`
-	Sample  Sample `json:"sample"`
+	Records int64 `json:"records"`
+	// Duplicates counts those of the Records that KeyField would drop.
+	Duplicates int64  `json:"duplicates"`
+	Sample     Sample `json:"sample"`
 	// Problems holds the first of ProblemCount.
 	Problems     []Problem `json:"problems"`
 	ProblemCount int64     `json:"problemCount"`
@@ -44,6 +46,9 @@ type Problem struct {
 	Line    int    `json:"line"`
 	Message string `json:"message"`
 }
+
+// SaidPlain asks for a plain column, where KindPlain leaves the kind to the config. It is never stored.
+const SaidPlain FieldKind = "plain"
 
 // SaveUpload makes a package of an upload.
 type SaveUpload struct {

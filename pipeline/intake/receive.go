@@ -31,14 +31,16 @@ func (in *Intake) Receive(ctx context.Context, caller model.Caller, request mode
 		return model.Package{}, err
 	}
 	defer done()
-	content, err := in.picker.Files.Open(ctx, request.FTPPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		return model.Package{}, model.Invalid("ftpPath", "there is no file %s; put it there first, or mend its path", model.Quote(request.FTPPath))
-	} else if err != nil {
-		return model.Package{}, err
-	}
-	defer content.Close()
-	t, err := openTable(ctx, in.config, content, in.sheetOptions(request.Encoding, request.HasHead))
+	// A doubt about the header needs no asking here: peopleNumber settles it.
+	t, err := in.openKeyed(ctx, request.KeyField != "", func() (*table, error) {
+		content, err := in.picker.Files.Open(ctx, request.FTPPath)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, model.Invalid("ftpPath", "there is no file %s; put it there first, or mend its path", model.Quote(request.FTPPath))
+		} else if err != nil {
+			return nil, err
+		}
+		return openTable(ctx, in.config, content, in.sheetOptions(request.Encoding, request.HasHead))
+	})
 	if errors.Is(err, errNobody) {
 		return model.Package{}, miscounted(*request.PeopleNumber, 0)
 	} else if err != nil {

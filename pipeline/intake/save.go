@@ -7,7 +7,6 @@ import (
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
-	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/sheet"
@@ -106,7 +105,7 @@ func (s *saving) person(row rows.Row) error {
 	row = s.normalize(row)
 	verdicts, err := s.judge.Add(s.seen, []rows.Row{row})
 	if err != nil {
-		return files.LocalFailure("dedup", err)
+		return dedupFailure(err)
 	}
 	switch verdicts[0] {
 	case dedup.Seen:

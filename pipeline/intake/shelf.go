@@ -24,12 +24,13 @@ const (
 
 // upload is a file that waits to be saved. Only whoever made it busy may touch it.
 type upload struct {
-	id       model.UploadID
-	by       string
-	path     string
-	serial   int
-	options  sheet.Options
-	keyField string
+	id      model.UploadID
+	by      string
+	path    string
+	serial  int
+	options sheet.Options
+	// keyField is nil until it is given or has been found.
+	keyField *string
 	operator string
 	expires  time.Time
 	busy     bool

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,15 +21,22 @@ type table struct {
 	reader  *sheet.Reader
 	columns []model.Column
 	key     int
+	// keys are the candidates for key, best first.
+	keys []sheet.Candidate
+	// doubt is set if the file can be read in two ways.
+	doubt   *sheet.Problem
+	content io.Closer
 }
 
 // openTable proposes columns that agree with the config, so that the package can be compared with picked ones.
-func openTable(ctx context.Context, cfg *config.Config, content io.Reader, options sheet.Options) (*table, error) {
+// It takes over the closing of content.
+func openTable(ctx context.Context, cfg *config.Config, content io.ReadCloser, options sheet.Options) (*table, error) {
 	reader, err := sheet.Open(ctx, content, options)
 	if err != nil {
+		content.Close()
 		return nil, err
 	}
-	t := &table{config: cfg, reader: reader, columns: slices.Clone(reader.Columns), key: reader.Key}
+	t := &table{config: cfg, reader: reader, content: content, keys: reader.Keys, doubt: reader.Doubt, columns: slices.Clone(reader.Columns), key: reader.Key}
 	if len(t.columns) == 0 {
 		t.close()
 		return nil, errNobody
@@ -42,12 +48,12 @@ func openTable(ctx context.Context, cfg *config.Config, content io.Reader, optio
 		if reader.HeaderLine == 0 {
 			column.Name = t.madeUpName(*column, fields)
 		} else if known := find(fields, column.Name); known >= 0 {
-			column.Name, column.Kind = fields[known], cfg.FieldKind(fields[known])
+			column.Name, column.Kind, t.doubt = fields[known], cfg.FieldKind(fields[known]), nil
 		}
 	}
 	for at, column := range t.columns {
 		if slices.Contains(keys, column.Name) && !reader.HasGaps(at) {
-			t.key = at
+			t.key, t.keys = at, []sheet.Candidate{{At: at}}
 			break
 		}
 	}
@@ -55,7 +61,7 @@ func openTable(ctx context.Context, cfg *config.Config, content io.Reader, optio
 }
 
 // close has nothing to report: the next start clears away what is left.
-func (t *table) close() { _ = t.reader.Close() }
+func (t *table) close() { _, _ = t.reader.Close(), t.content.Close() }
 
 // configuredNames gives the keys of all sources, and those together with their fields.
 func configuredNames(cfg *config.Config) (keys, fields []string) {
@@ -119,9 +125,7 @@ func (t *table) setColumns(given []model.Column) (err error) {
 		if find(t.names(), column.Name) >= 0 {
 			return model.Invalid(place+"name", "%s names an earlier column too; give each its own name", model.Quote(column.Name))
 		}
-		if column.Kind = cmp.Or(column.Kind, t.config.FieldKind(column.Name)); column.Kind != model.KindPlain {
-			err = model.OneOf(place+"kind", "kind", column.Kind, model.PersonalKinds)
-		}
+		column.Kind, err = t.kindOf(place+"kind", column)
 		if err == nil && column.Hash != "" {
 			err = model.OneOf(place+"hash", "function", column.Hash, model.HashNames)
 		}
@@ -131,6 +135,20 @@ func (t *table) setColumns(given []model.Column) (err error) {
 		t.columns = append(t.columns, column)
 	}
 	return nil
+}
+
+// kindOf refuses to make a configured field plain, since it would then be shown unmasked and be compared with nothing.
+func (t *table) kindOf(field string, column model.Column) (model.FieldKind, error) {
+	configured := t.config.FieldKind(column.Name)
+	switch {
+	case column.Kind == model.KindPlain:
+		return configured, nil
+	case column.Kind != model.SaidPlain:
+		return column.Kind, model.OneOf(field, "kind", column.Kind, append([]model.FieldKind{model.SaidPlain}, model.PersonalKinds...))
+	case configured != model.KindPlain:
+		return "", model.Invalid(field, "%s is of kind %s in the config, so it cannot be plain under that name; rename the column too (--rename)", model.Quote(column.Name), configured)
+	}
+	return model.KindPlain, nil
 }
 
 // setKey takes "" for no key.

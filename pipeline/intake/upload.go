@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/sheet"
@@ -44,7 +45,10 @@ func (a *Arrival) configure(options model.UploadOptions) error {
 		hasHead = &said
 	}
 	u := a.upload
-	u.options, u.keyField, u.operator = a.intake.sheetOptions(options.Encoding, hasHead), options.KeyField, options.Operator
+	u.options, u.operator = a.intake.sheetOptions(options.Encoding, hasHead), options.Operator
+	if options.KeyField != "" {
+		u.keyField = &options.KeyField
+	}
 	u.options.Sheet = options.Sheet
 	return nil
 }
@@ -63,7 +67,10 @@ func (a *Arrival) Describe(ctx context.Context, options model.UploadOptions) (mo
 	described := model.Upload{UploadID: a.upload.id, FileName: a.name, Problems: []model.Problem{}}
 	err := a.configure(options)
 	if err == nil {
-		err = a.intake.read(ctx, a.upload, func(t *table) error { return a.intake.describe(ctx, t, &described) })
+		err = a.intake.read(ctx, a.upload, func(t *table) error {
+			a.upload.keyField = new(t.keyField())
+			return a.intake.withBudget(func(budget *dedup.Budget) error { return a.intake.describe(ctx, t, budget.LastSet(), &described) })
+		})
 	}
 	if err != nil {
 		a.Discard()
@@ -73,15 +80,26 @@ func (a *Arrival) Describe(ctx context.Context, options model.UploadOptions) (mo
 	return described, nil
 }
 
-func (in *Intake) describe(ctx context.Context, t *table, described *model.Upload) error {
+func (in *Intake) describe(ctx context.Context, t *table, seen *dedup.Set, described *model.Upload) error {
 	described.Columns, described.KeyField, described.HasHead = t.columns, t.keyField(), t.reader.HeaderLine > 0
 	described.Sample = model.Sample{Columns: t.columns, Rows: [][]string{}}
 	normalize := in.normalizing(t)
-	err := t.each(ctx, func(row rows.Row) error {
+	judge, err := in.prepare(t, model.SaveUpload{})
+	if err != nil {
+		return err
+	}
+	err = t.each(ctx, func(row rows.Row) error {
 		if described.Records++; described.Records <= model.SampleRows {
 			described.Sample.Add(normalize(row).Strings())
 		}
-		return nil
+		if t.key == sheet.NoKey {
+			return nil
+		}
+		verdicts, err := judge.Add(seen, []rows.Row{row})
+		if err == nil && verdicts[0] == dedup.Seen {
+			described.Duplicates++
+		}
+		return dedupFailure(err)
 	}, func(problem *sheet.Problem) error {
 		if described.ProblemCount++; described.ProblemCount <= maxProblems {
 			described.Problems = append(described.Problems, model.Problem(*problem))
@@ -101,18 +119,24 @@ func (in *Intake) read(ctx context.Context, u *upload, use func(*table) error) e
 		return err
 	}
 	defer done()
-	content, err := os.Open(u.path)
-	if err != nil {
-		return files.LocalFailure("upload", err)
-	}
-	defer content.Close()
-	t, err := openTable(ctx, in.config, content, u.options)
+	t, err := in.openKeyed(ctx, u.keyField != nil, func() (*table, error) {
+		content, err := os.Open(u.path)
+		if err != nil {
+			return nil, files.LocalFailure("upload", err)
+		}
+		t, err := openTable(ctx, in.config, content, u.options)
+		if err == nil && t.doubt != nil {
+			t.close()
+			return nil, t.doubt
+		}
+		return t, err
+	})
 	if err != nil {
 		return refusal("file", err)
 	}
 	defer t.close()
-	if u.keyField != "" {
-		if err := t.setKey(u.keyField); err != nil {
+	if u.keyField != nil {
+		if err := t.setKey(*u.keyField); err != nil {
 			return err
 		}
 	}

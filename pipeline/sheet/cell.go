@@ -66,6 +66,13 @@ func isRounded(value []byte) bool {
 	return len(value) > 3 && (value[1] == '.' || value[1] == ',' || value[2] == '+') && scientific.Match(value)
 }
 
+var longExponent = regexp.MustCompile(`[Ee]\+?(?:1[5-9]|2\d)$`)
+
+// isLostID reports whether a rounded number was an id, by its column's name or by a length that no amount has.
+func isLostID(name string, rounded []byte) bool {
+	return idName.MatchString(name) || longExponent.Match(rounded)
+}
+
 var decorated = regexp.MustCompile(`^(?:\d{1,3}(?:[,\x{a0}\x{202f}]\d{3})+|[０-９]+)$`)
 
 // isDecorated reports whether the value is a whole number in a spelling that no database would match.
@@ -137,6 +144,14 @@ func asContact(cell []byte, kind model.FieldKind) (value []byte, ok bool) {
 }
 
 func isContact(kind model.FieldKind) bool { return kind == model.KindPhone || kind == model.KindEmail }
+
+// identifyPerson is identify for a column of ids or contacts, where a quote is never part of a value.
+func identifyPerson(cell []byte, kind model.FieldKind) (value []byte, fault string) {
+	if value, fault = identify(cell, kind); fault == "" && !isContact(kind) && hasStrayQuote(value) {
+		return nil, "the value begins or ends with a stray quote; delete the quote"
+	}
+	return value, fault
+}
 
 // identify reads a cell by which a person is known, or says why it would match nobody.
 func identify(cell []byte, kind model.FieldKind) (value []byte, fault string) {

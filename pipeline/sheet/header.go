@@ -20,6 +20,13 @@ func findTop(ahead []record, wanted *Field, mode HeaderMode) top {
 	if mode == HeaderNo {
 		return top{}
 	}
+	remarks := leadingRemarks(ahead)
+	found := topBelowRemarks(ahead[remarks:], wanted, mode)
+	found.titles += remarks
+	return found
+}
+
+func topBelowRemarks(ahead []record, wanted *Field, mode HeaderMode) top {
 	width := commonest(ahead, func(r record) int { return len(r.cells) })
 	if wanted != nil {
 		isWanted := func(cell []byte) bool { return len(cell) > 0 && SameName(string(cell), wanted.Name) }
@@ -29,6 +36,9 @@ func findTop(ahead []record, wanted *Field, mode HeaderMode) top {
 	}
 	if !slices.ContainsFunc(ahead, func(r record) bool { return r.filled() > 1 }) {
 		return topOfList(ahead, wanted, mode)
+	}
+	if at, ok := findHeader(ahead, isIDHeader); ok && !slices.ContainsFunc(ahead[at:], func(r record) bool { return r.filled() > 1 }) {
+		return top{at, true} // Only the titles have several cells.
 	}
 	if at, ok := findHeader(ahead, func(r record) bool {
 		return len(r.cells) >= width && r.filled() > 1 && r.has(isKnownName) && !r.has(isPersonal) && !r.has(number.Match)
@@ -42,6 +52,8 @@ func findTop(ahead []record, wanted *Field, mode HeaderMode) top {
 	}
 	return top{0, mode == HeaderYes}
 }
+
+func isIDHeader(r record) bool { return r.filled() == 1 && r.has(idName.Match) }
 
 // findHeader gives the first row that fits, if all above it are titles.
 func findHeader(ahead []record, fits func(record) bool) (at int, ok bool) {
@@ -80,10 +92,12 @@ func topOfList(ahead []record, wanted *Field, mode HeaderMode) top {
 			return top{first - 1, true}
 		}
 	}
-	if at, ok := findHeader(ahead, func(r record) bool { return r.has(isKnownName) && !r.has(isPersonal) }); ok {
+	// An id further down may be called like a column, so only phrases may stand above the name.
+	at, ok := findHeader(ahead, func(r record) bool { return (r.has(isKnownName) || r.has(isCommonName)) && !r.has(isPersonal) })
+	if ok && (isIDHeader(ahead[at]) || !slices.ContainsFunc(ahead[:at], func(r record) bool { return !r.has(mayBeRemark) })) {
 		return top{at, true}
 	}
-	// A word above values that all have digits names them.
+	// A word above values that all have digits may name them.
 	named := len(ahead) > 1 && !ahead[0].has(hasDigit) && !ahead[0].has(isPersonal) &&
 		!slices.ContainsFunc(ahead[1:], func(r record) bool { return !r.has(hasDigit) })
 	return top{0, named || mode == HeaderYes}

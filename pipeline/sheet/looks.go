@@ -13,15 +13,17 @@ import (
 // These judge the look-ahead only, so they may be slow.
 var (
 	phoneName  = regexp.MustCompile(`(?i)phone|mobile|msisdn|(?:^|[^a-z])(?:tel|cell)(?:$|[^a-z])|手机|电话`)
-	emailName  = regexp.MustCompile(`(?i)mail|邮箱|邮件`)
+	emailName  = regexp.MustCompile(`(?i)email|(?:^|[^a-z])mail|(?-i:Mail)|邮箱|邮件`)
 	idName     = regexp.MustCompile(`(?i:(?:^|[^a-z])(?:id|uid|uuid|key|userid)$)|[a-z]I[dD]$|编号$`)
-	personID   = regexp.MustCompile(`^(?:(?:u|uu|user|customer|member|client|person|subscriber)?id|(?:用户|客户|会员)(?:id|编号))$`)
 	dateOrTime = regexp.MustCompile(`\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)\b`)
 	number     = regexp.MustCompile(`^[-+]?\d[\d.,]*$`)
 	// groupedNumber is a long number with the thousands separators of a spreadsheet.
 	groupedNumber = regexp.MustCompile(`^\d{1,3}(?:[.,]\d{3}){2,}$`)
 	// surePhone is a Chinese mobile, or has a prefix or punctuation that an id would not have.
 	surePhone = regexp.MustCompile(`^(?:(?:86)?1[3-9]\d{9}|(?:\(?\+|00[1-9]).{8,}|0[1-9]\d{8,10}|\(?\d{2,4}\D+\d{3,4}\D*\d{4})$`)
+	// severalPhones and severalEmails still say what their column is meant to hold.
+	severalPhones = regexp.MustCompile(`^(?:(?:\+?86 ?)?1[3-9]\d{9}|\+\d{8,15}|0\d{2,3}-?\d{7,8})(?:[\s,;/|，；、]+\+?\d[\d-]{6,})+[,;，；、]?$`)
+	severalEmails = regexp.MustCompile(`^[^\s@]+@[^\s@]+(?:[\s,;/|，；、]+[^\s@]+@[^\s@]+)+$`)
 	// nearContact is a phone or an email, even a mistyped one or one that a formula failed to give.
 	nearContact = regexp.MustCompile(`[@＠]|\p{Nd}{7}|(?:\p{Nd}\D{0,2}){9}|^\S+\.(?:com|cn|net|org)$|^#[A-Z/0]+[!?]$`)
 )
@@ -68,9 +70,13 @@ func (r *record) filled() (count int) {
 
 var totalLabels = bytes.Fields([]byte("total totals total: sum 合计 总计"))
 
+func isTotalLabel(cell []byte) bool {
+	return slices.ContainsFunc(totalLabels, func(label []byte) bool { return bytes.EqualFold(cell, label) })
+}
+
 // isTotal reports whether a row is the sums under a table. The sum of phones can look like a phone.
 func isTotal(cells [][]byte) bool {
-	if len(cells) < 2 || !slices.ContainsFunc(totalLabels, func(label []byte) bool { return bytes.EqualFold(cells[0], label) }) {
+	if len(cells) < 2 || !isTotalLabel(cells[0]) {
 		return false
 	}
 	return !slices.ContainsFunc(cells[1:], func(cell []byte) bool { return len(cell) > 0 && !number.Match(cell) })
@@ -102,10 +108,10 @@ func proposeKind(name string, column int, body []record) model.FieldKind {
 			continue
 		}
 		values++
-		if _, ok := asContact(r.cell(column), model.KindEmail); ok {
+		if _, ok := asContact(r.cell(column), model.KindEmail); ok || severalEmails.Match(phone) {
 			emails++
 		} else if maybe && !dateOrTime.Match(phone) && (named || surePhone.Match(phone)) ||
-			named && groupedNumber.Match(phone) ||
+			named && groupedNumber.Match(phone) || severalPhones.Match(phone) || surePhone.Match(bytes.Trim(phone, `"“”`)) && hasStrayQuote(phone) ||
 			isRounded(phone) && (named || bytes.HasSuffix(phone, []byte("+10"))) {
 			phones++
 		}
@@ -117,39 +123,4 @@ func proposeKind(name string, column int, body []record) model.FieldKind {
 		return model.KindPhone
 	}
 	return model.KindPlain
-}
-
-// proposeKey prefers a column named like a person's id, then a phone, an email, and any other id that
-// never repeats. A column with gaps is no key, and nor is one of shops or names, which different people share.
-func proposeKey(columns []model.Column, first int, body []record) int {
-	if len(columns) == 1 {
-		return 0
-	}
-	body = slices.DeleteFunc(slices.Clone(body), func(r record) bool { return r.written < first+len(columns) })
-	for _, fits := range []func(at int, column model.Column) bool{
-		func(_ int, column model.Column) bool { return personID.MatchString(foldName(column.Name)) },
-		func(_ int, column model.Column) bool { return column.Kind == model.KindPhone },
-		func(_ int, column model.Column) bool { return column.Kind == model.KindEmail },
-		func(at int, column model.Column) bool {
-			return idName.MatchString(column.Name) && neverRepeats(first+at, body)
-		},
-		func(at int, _ model.Column) bool {
-			return at == 0 && neverRepeats(first, body) && !slices.ContainsFunc(body, func(r record) bool { return !hasDigit(r.cell(first)) })
-		},
-	} {
-		for at, column := range columns {
-			if fits(at, column) && !slices.ContainsFunc(body, func(r record) bool { return len(r.cell(first+at)) == 0 }) {
-				return at
-			}
-		}
-	}
-	return NoKey
-}
-
-func neverRepeats(column int, body []record) bool {
-	seen := map[string]bool{}
-	for _, r := range body {
-		seen[string(r.cell(column))] = true
-	}
-	return len(seen) == len(body)
 }

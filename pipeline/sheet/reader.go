@@ -30,7 +30,11 @@ type Reader struct {
 	// Key is the index of the proposed key, or NoKey. Both may be changed before Each, which checks values by them.
 	Columns []model.Column
 	Key     int
-	// Verbatim makes Each hand over values as they are written, and find fault only with a rounded key or contact.
+	// Keys are the columns that the first rows allow as the key, best first.
+	Keys []Candidate
+	// Doubt is set if Options.Header should have been given, since the file can be read in two ways.
+	Doubt *Problem
+	// Verbatim makes Each hand over values as they are written, and find fault only with a rounded id or contact.
 	Verbatim bool
 
 	source source
@@ -38,6 +42,8 @@ type Reader struct {
 	ahead  []record
 	// The table is cells[first:end] of each record; around it are empty columns.
 	first, end int
+	// listsCodes is true of a file that is one column of ids.
+	listsCodes bool
 }
 
 // Open reads as far as is needed to describe the table. An empty file has no columns.
@@ -58,6 +64,10 @@ func open(ctx context.Context, content io.Reader, wanted *Field, options Options
 	if err != nil {
 		r.Close()
 		return nil, err
+	}
+	r.listsCodes = len(r.Columns) == 1 && (wanted == nil || idName.MatchString(wanted.Name)) && areCodes(r.first, r.ahead)
+	if wanted == nil && options.Header == HeaderAuto && len(r.Columns) > 0 {
+		r.Doubt = r.doubt()
 	}
 	return r, nil
 }
@@ -113,7 +123,9 @@ func (r *Reader) describe(found top) error {
 		taken[foldName(name)] = true
 		r.Columns = append(r.Columns, model.Column{Name: name, Kind: proposeKind(given, at, r.ahead)})
 	}
-	r.Key = proposeKey(r.Columns, r.first, r.ahead)
+	if r.Keys = proposeKeys(r.Columns, r.first, r.ahead); len(r.Keys) > 0 {
+		r.Key = r.Keys[0].At
+	}
 	return nil
 }
 
@@ -139,9 +151,10 @@ func (r *Reader) Each(ctx context.Context, use func(line int, row rows.Row) erro
 	return r.eachRecord(ctx, func(next *record) error {
 		for at, column := range r.Columns {
 			value := next.cell(r.first + at)
-			if identifies := at == r.Key || isContact(column.Kind); identifies && (!r.Verbatim || isRounded(value)) {
+			identifies := at == r.Key || isContact(column.Kind)
+			if identifies && !r.Verbatim || isRounded(value) && (identifies || isLostID(column.Name, value)) {
 				var fault string
-				if value, fault = identify(value, column.Kind); fault != "" {
+				if value, fault = identifyPerson(value, column.Kind); fault != "" {
 					return skip(problemAt(next.line, "in column %s, %s", quoted(column.Name), fault))
 				}
 			} else if !r.Verbatim {
@@ -168,6 +181,8 @@ func (r *Reader) eachRecord(ctx context.Context, use func(*record) error, skip f
 		case err != nil:
 		case next.fault != nil:
 			err = skip(next.fault)
+		case r.isRemark(next) && !slices.EqualFunc(next.cells, r.header, bytes.Equal):
+			err = skip(problemAt(next.line, "it looks like a title or a footer, and no person; delete it"))
 		case len(next.cells) > r.end || next.written < r.end || slices.ContainsFunc(next.cells[:min(r.first, len(next.cells))], isFilled):
 			err = skip(r.ragged(next))
 		case len(next.cells) > r.first+1 && isTotal(next.cells[r.first:]):

@@ -84,13 +84,16 @@ type source interface {
 	close() error
 }
 
+// peekBytes is how much of a file is checked against the encoding that was named.
+const peekBytes = 64 << 10
+
 const (
 	zipMagic = "PK\x03\x04"
 	oleMagic = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 )
 
 func openSource(ctx context.Context, content io.Reader, options Options) (source, error) {
-	in := bufio.NewReader(cancellable{ctx, content})
+	in := bufio.NewReaderSize(cancellable{ctx, content}, peekBytes)
 	start, err := in.Peek(len(oleMagic))
 	switch {
 	case err != nil && !isEnd(err):

@@ -1,18 +1,22 @@
 package sheet
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"crowdpick/internal/model"
 )
+
+const defaultEncoding = "utf-8"
 
 // class is what a byte means to the scanner.
 type class uint8
@@ -43,11 +47,20 @@ type text struct {
 // errMore says that the record goes on past what has been read.
 var errMore = errors.New("more text is needed")
 
-func openText(in io.Reader, encoding string) (source, error) {
-	encoding = cmp.Or(encoding, "utf-8")
+func openText(in *bufio.Reader, encoding string) (source, error) {
+	encoding = cmp.Or(encoding, defaultEncoding)
 	charset, err := htmlindex.Get(encoding)
 	if err != nil {
 		return nil, problemAt(0, `%s is not a known encoding; write a name like "gbk" or "windows-1252"`, model.Quote(encoding))
+	}
+	if encoding, _ = htmlindex.Name(charset); encoding != defaultEncoding {
+		start, err := in.Peek(in.Size())
+		if err != nil && !isEnd(err) {
+			return nil, err
+		}
+		if _, oneByte := charset.(*charmap.Charmap); isSurelyUTF8(start, oneByte) {
+			return nil, problemAt(0, `it is UTF-8 text, which would be garbled as %s; set the encoding option or the config key files.encoding to "utf-8"`, encoding)
+		}
 	}
 	t := &text{
 		in:       transform.NewReader(in, unicode.BOMOverride(charset.NewDecoder())),
@@ -60,6 +73,15 @@ func openText(in io.Reader, encoding string) (source, error) {
 	}
 	t.separateBy(t.chooseSeparators())
 	return t, nil
+}
+
+// isSurelyUTF8 is false for text with a byte order mark, which is obeyed. A letter of an encoding
+// with two bytes to each can pass for a short one of UTF-8, so against those only a long one counts.
+func isSurelyUTF8(start []byte, againstOneByte bool) bool {
+	start = start[:bytes.LastIndexAny(start, "\r\n")+1] // The last line may end within a letter.
+	return !bytes.HasPrefix(start, []byte("\ufeff")) && utf8.Valid(start) && bytes.ContainsFunc(start, func(letter rune) bool {
+		return utf8.RuneLen(letter) > 2 || againstOneByte && letter >= utf8.RuneSelf
+	})
 }
 
 func (t *text) close() error { return nil }
@@ -144,13 +166,23 @@ func (t *text) parse() error {
 	}
 	at = min(at, len(data))
 	if suspect && !isText(data[:at]) {
-		return problemAt(r.line, `it is not valid %s text; save the file as UTF-8, or name its encoding (such as "gbk") in the encoding option or the config key files.encoding`, t.encoding)
+		return t.notText(r.line)
+	}
+	if lines > 1 && r.written > 1 && r.fault == nil && t.joinsRows(data[:at], r.written) {
+		r.fault = problemAt(r.line, "a quote here and one on line %d make one row of several people; delete both quotes", r.line+lines-1)
 	}
 	if filled > MaxColumns {
 		return tooWide(r.line)
 	}
 	r.cells, t.rest, t.line = r.cells[:filled], data[at:], t.line+lines
 	return nil
+}
+
+func (t *text) notText(line int) *Problem {
+	if t.encoding == defaultEncoding {
+		return problemAt(line, `it is not valid UTF-8 text; save the file as UTF-8, or name its encoding (such as "gbk") in the encoding option or the config key files.encoding`)
+	}
+	return problemAt(line, `it is not valid %s text; name its real encoding (such as "utf-8") in the encoding option or the config key files.encoding`, t.encoding)
 }
 
 func (t *text) cellEnd(data []byte, at int) (end int, odd bool) {

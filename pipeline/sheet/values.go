@@ -38,8 +38,12 @@ func EachValue(ctx context.Context, content io.Reader, field Field, options Opti
 		return err
 	}
 	column += r.first
+	read := identify
+	if idName.MatchString(field.Name) {
+		read = identifyPerson
+	}
 	return r.eachRecord(ctx, func(row *record) error {
-		value, fault := identify(row.cell(column), field.Kind)
+		value, fault := read(row.cell(column), field.Kind)
 		if fault != "" {
 			return &Problem{Line: row.line, Message: fault}
 		}

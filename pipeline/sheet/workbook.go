@@ -23,7 +23,10 @@ type workbook struct {
 	dir           string
 	file          *excelize.File
 	stored, shown *excelize.Rows
-	record        record
+	sheet         string
+	// types is opened when it is first needed.
+	types  *cellTypes
+	record record
 }
 
 func openWorkbook(ctx context.Context, in io.Reader, options Options) (source, error) {
@@ -54,6 +57,7 @@ func (w *workbook) open(ctx context.Context, in io.Reader, sheet string) (err er
 	if sheet, err = w.chooseSheet(sheet); err != nil {
 		return err
 	}
+	w.sheet = sheet
 	if err := restyle(w.file); err != nil {
 		return damaged()
 	}
@@ -169,12 +173,21 @@ func (w *workbook) next() (*record, error) {
 			if at < len(shown) {
 				value = cellValue(value, shown[at])
 			}
+			if mayBeRounded(value) {
+				var err error
+				if value, err = w.markIfNumber(value, at); err != nil {
+					return nil, damaged()
+				}
+			}
 			if r.cells = append(r.cells, trim([]byte(value))); isFilled(r.cells[at]) {
 				filled = at + 1
 			}
 		}
 		if filled > MaxColumns {
 			return nil, tooWide(r.line)
+		}
+		if r.fault = nil; w.stored.GetRowOpts().Hidden {
+			r.fault = problemAt(r.line, "the row is hidden or filtered out; show it if it is wanted, or delete it")
 		}
 		if r.cells = r.cells[:filled]; filled > 0 {
 			return r, nil
@@ -186,7 +199,23 @@ func (w *workbook) next() (*record, error) {
 	return nil, io.EOF
 }
 
+// markIfNumber leaves digits that are stored as text alone, since their zeros are real.
+func (w *workbook) markIfNumber(digits string, at int) (_ string, err error) {
+	if w.types == nil {
+		if w.types, err = openCellTypes(w.file, w.sheet); err != nil {
+			return "", err
+		}
+	}
+	if isNumber, err := w.types.isNumber(w.record.line, at+1); !isNumber {
+		return digits, err
+	}
+	return asRounded(digits), nil
+}
+
 func (w *workbook) close() (err error) {
+	if w.types != nil {
+		w.types.archive.Close()
+	}
 	for _, lines := range []*excelize.Rows{w.stored, w.shown} {
 		if lines != nil {
 			lines.Close()

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	plainKind = "plain"
+	plainKind = string(model.SaidPlain)
 	noKey     = -1
 )
 
@@ -116,6 +116,11 @@ func (u *uploadPreview) askSave() {
 	const skip, distinctField = "drop those lines", "distinctFields"
 	d, upload := u.desk, u.upload
 	request := model.SaveUpload{UploadID: upload.UploadID, Columns: slices.Clone(u.columns), KeyField: new(u.keyField())}
+	for at, column := range u.columns {
+		if column.Kind != upload.Columns[at].Kind {
+			request.Columns[at].Kind = cmp.Or(column.Kind, model.SaidPlain)
+		}
+	}
 	d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Package]{
 		Title: "Save " + upload.FileName, About: u.size() + ".",
 		Fields: []widget.Field{
@@ -147,8 +152,19 @@ func (u *uploadPreview) askSave() {
 }
 
 func (u *uploadPreview) size() string {
-	return plural(u.upload.Records, "row", "rows") + ", " + cmp.Or(unless(u.key == noKey, "key "+u.keyField()), "no key") + unless(u.upload.HasHead, ", no header") +
+	return plural(u.upload.Records, "row", "rows") + ", " + cmp.Or(unless(u.key == noKey, "key "+u.keyField()), "no key") + u.drops() + unless(u.upload.HasHead, ", no header") +
 		unless(u.upload.ProblemCount == 0, ", "+plural(u.upload.ProblemCount, "problem", "problems"))
+}
+
+// drops is known only for the key that the file was read by.
+func (u *uploadPreview) drops() string {
+	switch {
+	case u.key == noKey:
+		return ""
+	case u.upload.Columns[u.key].Name != u.upload.KeyField || u.upload.Columns[u.key].Kind != u.columns[u.key].Kind:
+		return " drops any repeats"
+	}
+	return unless(u.upload.Duplicates == 0, " drops "+plural(u.upload.Duplicates, "duplicate", "duplicates"))
 }
 
 // sample also masks the columns that the operator has called personal.
