@@ -61,8 +61,9 @@ func (n Normalizer) appendPhone(dst, value []byte) []byte {
 const (
 	BarePrefix = "86"
 	// MobilePattern is what must follow BarePrefix, and LeastMobile and GreatestMobile are its bounds.
-	MobilePattern               = "1[3-9][0-9]{9}"
-	LeastMobile, GreatestMobile = "13000000000", "19999999999"
+	MobilePattern  = "1[3-9][0-9]{9}"
+	LeastMobile    = "13000000000"
+	GreatestMobile = "19999999999"
 
 	barePrefixed = len(BarePrefix) + len(LeastMobile)
 )

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"bytes"
 	"slices"
 
 	"crowdpick/internal/model"
@@ -53,6 +54,11 @@ func topBelowRemarks(ahead []record, wanted *Field, mode HeaderMode) top {
 	return top{0, mode == HeaderYes}
 }
 
+// mayNameList is false for a title or a placeholder that stands right above a list's first value.
+func mayNameList(cell []byte) bool {
+	return isKnownName(cell) || isCommonName(cell) || len(cell) > 0 && !isPlaceholder(cell) && !bytes.ContainsRune(cell, ' ')
+}
+
 func isIDHeader(r record) bool { return r.filled() == 1 && r.has(idName.Match) }
 
 // findHeader gives the first row that fits, if all above it are titles.
@@ -89,6 +95,9 @@ func topOfList(ahead []record, wanted *Field, mode HeaderMode) top {
 	if first > 0 && first <= maxTitleRows+1 {
 		column := len(ahead[first].cells) - 1
 		if wanted != nil || proposeKind("", column, ahead[first:]) != model.KindPlain {
+			if wanted == nil && mode == HeaderAuto && !ahead[first-1].has(mayNameList) {
+				return top{first, false}
+			}
 			return top{first - 1, true}
 		}
 	}

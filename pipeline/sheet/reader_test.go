@@ -57,6 +57,7 @@ func TestTables(t *testing.T) {
 	}{
 		{"", HeaderAuto, "", nil, nil},
 		{"13800000001\n13800000002\n", HeaderAuto, "column1:phone*", []int{1, 2}, nil},
+		{"March report\n13800000001\n", HeaderAuto, "column1:phone*", []int{2}, nil},
 		{"member\nu1\nu2\n", HeaderAuto, "member*", []int{2, 3}, nil},
 		{"ann\nbo\n", HeaderAuto, "column1*", []int{1, 2}, nil},
 		{"ann\nbo\n", HeaderYes, "ann*", []int{2}, nil},

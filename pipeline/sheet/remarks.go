@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -33,16 +34,23 @@ func leadingRemarks(ahead []record) int {
 	return count
 }
 
-// isRemark reports whether a row of one cell is a title or a footer. Phones and emails have a stricter check of their own.
+// isRemark reports whether a row is a title, a ruling or a footer. Phones and emails have a stricter check of their own.
 func (r *Reader) isRemark(row *record) bool {
+	if len(row.cells) > r.first+1 && len(row.cells[r.first]) == 0 {
+		return !row.has(func(cell []byte) bool { return isWordy(cell) || isPlaceholder(cell) }) // Units such as $ or %.
+	}
 	if len(row.cells) != r.first+1 || isContact(r.Columns[0].Kind) {
 		return false
 	}
 	cell := row.cells[r.first]
 	if !mayBeRemark(cell) {
-		return r.listsCodes && (isTotalLabel(cell) || bytes.HasPrefix(cell, []byte("---")))
+		return r.listsCodes && (isTotalLabel(cell) || !isWordy(cell) && !isPlaceholder(cell))
 	}
 	return remark.Match(cell) || r.listsCodes && (bytes.IndexByte(cell, ' ') >= 0 || bytes.Contains(cell, []byte("：")))
+}
+
+func isWordy(cell []byte) bool {
+	return bytes.ContainsFunc(cell, func(letter rune) bool { return unicode.IsLetter(letter) || unicode.IsDigit(letter) })
 }
 
 // areCodes reports whether most of a column is ids such as 1001 or ann.lee, among which a phrase stands out.
