@@ -41,7 +41,11 @@ type Store struct {
 	db      *bolt.DB
 	options Options
 
+	// turn is held by whoever commits.
+	turn chan struct{}
+
 	mu         sync.Mutex
+	queued     []*queuedStep
 	changed    chan struct{}
 	writeFault error
 }
@@ -60,7 +64,7 @@ func Open(dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, options: options, changed: make(chan struct{})}
+	s := &Store{db: db, options: options, turn: make(chan struct{}, 1), changed: make(chan struct{})}
 	if err := s.write(model.BySystem, (*txn).prepare); err != nil {
 		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), db.Close())
 	}
@@ -103,32 +107,6 @@ func (s *Store) Health() error {
 // Now is the store's time.
 func (s *Store) Now() time.Time {
 	return s.options.Clock.Now().Truncate(time.Millisecond).In(s.options.Location)
-}
-
-// write runs one step for the named caller and commits it.
-func (s *Store) write(by string, step func(*txn) error) error {
-	stepDone := false
-	err := s.db.Update(func(tx *bolt.Tx) error {
-		t := &txn{tx: tx, now: s.Now(), by: by, aging: s.options.PriorityAging}
-		if err := step(t); err != nil {
-			return err
-		}
-		stepDone = t.fault == nil
-		return t.fault
-	})
-	if !stepDone {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err != nil {
-		s.writeFault = model.Errorf(model.CodeUnavailable, "the store cannot be written, so nothing was saved: %v; check the data folder's disk", err)
-		return s.writeFault
-	}
-	s.writeFault = nil
-	close(s.changed)
-	s.changed = make(chan struct{})
-	return nil
 }
 
 // update is write for a step with a result.

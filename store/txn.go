@@ -16,14 +16,15 @@ import (
 	"crowdpick/internal/model"
 )
 
-// txn is one transaction, with the one time and the one caller of all that it records.
+// txn is one step of a transaction, with the one time and the one caller of all that it records.
 // A failed put or delete is kept in fault and rolls the whole step back.
 type txn struct {
-	tx    *bolt.Tx
-	now   time.Time
-	by    string
-	aging time.Duration
-	fault error
+	tx     *bolt.Tx
+	now    time.Time
+	by     string
+	aging  time.Duration
+	fault  error
+	priors []priorState
 }
 
 func (t *txn) bucket(name bucket) *bolt.Bucket { return t.tx.Bucket([]byte(name)) }
@@ -31,11 +32,15 @@ func (t *txn) bucket(name bucket) *bolt.Bucket { return t.tx.Bucket([]byte(name)
 func (t *txn) get(from bucket, key []byte) []byte { return t.bucket(from).Get(key) }
 
 func (t *txn) put(into bucket, key, value []byte) {
-	t.fault = errors.Join(t.fault, t.bucket(into).Put(key, value))
+	in := t.bucket(into)
+	t.keepPrior(in, key)
+	t.fault = errors.Join(t.fault, in.Put(key, value))
 }
 
 func (t *txn) remove(from bucket, key []byte) {
-	t.fault = errors.Join(t.fault, t.bucket(from).Delete(key))
+	in := t.bucket(from)
+	t.keepPrior(in, key)
+	t.fault = errors.Join(t.fault, in.Delete(key))
 }
 
 // removeAll deletes the given keys. It collects them first, since deleting under a cursor skips some.
@@ -50,6 +55,7 @@ func (t *txn) removeAll(from bucket, entries iter.Seq2[[]byte, []byte]) {
 }
 
 func (t *txn) nextNumber(in bucket) uint64 {
+	t.priors = append(t.priors, priorState{in: t.bucket(in), sequence: t.bucket(in).Sequence()})
 	number, err := t.bucket(in).NextSequence()
 	t.fault = errors.Join(t.fault, err)
 	return number
