@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"net/url"
 	"path"
@@ -19,6 +20,7 @@ import (
 
 const (
 	maxSlots          = 256
+	maxReaders        = 16
 	maxRetries        = 20
 	maxDedupMemoryMiB = 1 << 20
 	maxPriorityAging  = 365 * 24 * time.Hour
@@ -170,6 +172,9 @@ func (c *Config) settlePick(check *checker) {
 	if _, isFlow := c.FlowOf(model.OperationsQueue); isFlow || c.Sources[model.QuotaCode(model.OperationsQueue)].Key != "" {
 		check.fail("sources", "%q names the queue of operations on packages; give the source or flow another name", model.OperationsQueue)
 	}
+	check.duration("pick.reconnect_for", c.Pick.ReconnectFor)
+	check.within("pick.readers", c.Pick.Readers, 1, maxReaders)
+	check.within("pick.range_rows", c.Pick.RangeRows, 1, math.MaxInt32)
 	check.within("pick.retry_max", c.Pick.RetryMax, 0, maxRetries)
 	check.within("pick.dedup_memory_mib", c.Pick.DedupMemoryMiB, 1, maxDedupMemoryMiB)
 	if c.Pick.PriorityAging.Duration > maxPriorityAging {

@@ -107,6 +107,11 @@ type Pick struct {
 	// OperationSlots is how many operations on packages run at once.
 	OperationSlots int      `toml:"operation_slots"`
 	PreviewTimeout Duration `toml:"preview_timeout"`
+	// Readers is how many connections one pick reads key ranges on, of about RangeRows rows each.
+	Readers   int `toml:"readers"`
+	RangeRows int `toml:"range_rows"`
+	// ReconnectFor is how long a pick tries to go on after it has lost its connection.
+	ReconnectFor Duration `toml:"reconnect_for"`
 }
 
 // Source is a [sources.NAME] section.
@@ -150,6 +155,9 @@ func defaults() *Config {
 			Timeout:        Duration{2 * time.Hour},
 			RetryBase:      Duration{time.Minute},
 			OperationSlots: 2,
+			Readers:        2,
+			RangeRows:      50_000,
+			ReconnectFor:   Duration{2 * time.Minute},
 			RetryMax:       3,
 			DedupMemoryMiB: 256,
 			PhonePrefix:    "+86",

@@ -30,6 +30,8 @@ type Counts struct {
 	Dropped map[DropReason]int64 `json:"dropped"`
 	// KeptEmpty counts the written rows whose distinct fields were all empty.
 	KeptEmpty int64 `json:"keptEmpty"`
+	// Reconnects counts the tries to go on after the connection to the database was lost.
+	Reconnects int64 `json:"reconnects,omitempty"`
 }
 
 // TotalDropped adds up Dropped.

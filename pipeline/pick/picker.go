@@ -178,6 +178,6 @@ func (p *Picker) calibrate(ctx context.Context, meter *meter, pkg model.Package,
 	if len(earlier.Items) > 0 {
 		expected = earlier.Items[0].Counts.Read
 	}
-	meter.scale = scale{lowestKey: lowest, highestKey: highest, expectedRows: expected}
+	meter.scale = scale{lowestKey: float64(lowest), highestKey: float64(highest), expectedRows: expected}
 	return err
 }

@@ -69,6 +69,25 @@ func (s Statement) Sets() (sets []*Set) {
 // Scan reads the set's values.
 func (s *Set) Scan() Scan { return Scan{Table: s.Table, Keys: []*Column{s.Column}, Where: s.Where} }
 
+// Within narrows a scan to the integer keys above one and up to another. An empty bound is none.
+func (s Scan) Within(after, upTo string) Scan {
+	if after != "" {
+		s.Where = allOf(Compare{s.Table.Key, Above, Value{Text: after}}, s.Where)
+	}
+	if upTo != "" {
+		s.Where = allOf(Compare{s.Table.Key, AtMost, Value{Text: upTo}}, s.Where)
+	}
+	return s
+}
+
+// Joins reports whether the scan's condition may make its database read another table.
+func (s Scan) Joins() bool {
+	return anyLeaf(s.Where, func(leaf Node) bool {
+		member, ok := leaf.(Member)
+		return ok && member.Set.Table.Database == s.Table.Database
+	})
+}
+
 // Compile writes the scan's SQL.
 func (s Scan) Compile() Statement {
 	c := newCompiler(s.Table)

@@ -11,6 +11,8 @@ const (
 	batchBytes = 64 << 10
 	// batchesInFlight lets either side run on while the other waits for a core.
 	batchesInFlight = 16
+	// batchesAhead lets a part be read whole while the one before it is consumed.
+	batchesAhead = 128
 )
 
 // batch holds copies of rows, without a pointer for the collector to follow.
@@ -67,45 +69,97 @@ func (v *view) of(b *batch) []Row {
 // Producer hands each of its rows to use, and stops when use fails or ctx ends.
 type Producer func(ctx context.Context, use func(Row) error) error
 
+// One gives the parts of a whole that has only one.
+func One(produce Producer) func() Producer {
+	return func() (next Producer) {
+		next, produce = produce, nil
+		return next
+	}
+}
+
 // InBatches runs produce on a core of its own, and hands its rows, in order, to consume, which may
 // change them. It returns when both have ended, with the error of the first to fail.
 func InBatches(ctx context.Context, produce Producer, consume func([]Row) error) error {
+	return InOrder(ctx, One(produce), 1, consume)
+}
+
+// InOrder is InBatches for rows that come in parts, of which so many are read at once. next gives nil after the last.
+func InOrder(ctx context.Context, next func() Producer, readers int, consume func([]Row) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
-	var producer sync.WaitGroup
-	defer producer.Wait()
+	var producers sync.WaitGroup
+	defer producers.Wait()
 	defer stop(nil)
-	filled, free := make(chan *batch, batchesInFlight), make(chan *batch, batchesInFlight)
-	for range batchesInFlight {
-		free <- &batch{text: []byte{}}
+	depth := batchesInFlight
+	if readers > 1 {
+		depth = batchesAhead
 	}
-	var produced error
-	producer.Go(func() {
-		defer close(filled)
-		current := <-free
-		produced = produce(ctx, func(row Row) error {
-			if !current.add(row) {
-				return nil
+	parts, reading, free := make(chan chan *batch, readers), make(chan struct{}, readers), make(spares, (readers+2)*(depth+1))
+	producers.Go(func() {
+		defer close(parts)
+		for send(ctx, reading, struct{}{}) {
+			produce, filled := next(), make(chan *batch, depth)
+			if produce == nil || !send(ctx, parts, filled) {
+				return
 			}
-			filled <- current
-			select {
-			case current = <-free:
-				return nil
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		})
-		if produced == nil {
-			filled <- current
+			producers.Go(func() {
+				if err := fill(ctx, produce, filled, free); err != nil {
+					stop(err)
+				}
+				close(filled)
+				<-reading
+			})
 		}
 	})
 	var shown view
-	for next := range filled {
-		if err := consume(shown.of(next)); err != nil {
-			stop(err)
-			return err
+	for filled := range parts {
+		for next := range filled {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			} else if err := consume(shown.of(next)); err != nil {
+				stop(err)
+				return err
+			}
+			next.text, next.lengths, next.rows = next.text[:0], next.lengths[:0], 0
+			free <- next
 		}
-		next.text, next.lengths, next.rows = next.text[:0], next.lengths[:0], 0
-		free <- next
 	}
-	return produced
+	return context.Cause(ctx)
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) bool {
+	select {
+	case to <- value:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// spares has room for every batch that can be in use at once.
+type spares chan *batch
+
+func (s spares) take() *batch {
+	select {
+	case spare := <-s:
+		return spare
+	default:
+		return &batch{text: []byte{}}
+	}
+}
+
+func fill(ctx context.Context, produce Producer, filled chan<- *batch, free spares) error {
+	current := free.take()
+	err := produce(ctx, func(row Row) error {
+		if !current.add(row) {
+			return nil
+		} else if !send(ctx, filled, current) {
+			return context.Cause(ctx)
+		}
+		current = free.take()
+		return nil
+	})
+	if err == nil {
+		send(ctx, filled, current)
+	}
+	return err
 }

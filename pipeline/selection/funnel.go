@@ -38,7 +38,8 @@ func (s *Selection) mainScan() query.Scan {
 }
 
 func (s *Selection) keepRows(ctx context.Context) error {
-	reader, err := s.prepare(ctx, s.mainScan())
+	scan := s.mainScan()
+	reader, err := s.prepare(ctx, scan)
 	if err != nil {
 		return err
 	}
@@ -58,6 +59,11 @@ func (s *Selection) keepRows(ctx context.Context) error {
 	if s.Plan.NeedsDedup() {
 		f.seen = s.budget.LastSet()
 	}
+	end, err := s.readByKey(ctx, reader, scan, f.keyAt)
+	if err != nil {
+		return err
+	}
+	defer end()
 	return reader.batches(ctx, f.take)
 }
 

@@ -3,7 +3,6 @@ package selection
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/decrypt"
@@ -16,6 +15,9 @@ type reader struct {
 	query.Statement
 	table   *query.Table
 	produce rows.Producer
+	// parts, if set, stands in for produce, and so many readers run them.
+	parts   func() rows.Producer
+	readers int
 	ciphers []*decrypt.Field
 	passes  test
 }
@@ -48,7 +50,11 @@ func (s *Selection) prepare(ctx context.Context, scan query.Scan) (_ *reader, er
 
 // batches hands use the rows that belong to the scan, decrypted, some hundreds at a time.
 func (r *reader) batches(ctx context.Context, use func([]rows.Row) error) error {
-	return rows.InBatches(ctx, r.produce, func(batch []rows.Row) error {
+	parts := r.parts
+	if parts == nil {
+		parts = rows.One(r.produce)
+	}
+	return rows.InOrder(ctx, parts, max(r.readers, 1), func(batch []rows.Row) error {
 		if err := r.decrypt(batch); err != nil {
 			return err
 		}
@@ -90,19 +96,4 @@ func (r *reader) decrypt(batch []rows.Row) error {
 // cell names one value of a table for people.
 func cell(table *query.Table, column *query.Column, key []byte) string {
 	return fmt.Sprintf("column %s of the row with %s %s", model.Quote(column.Name), table.Key.Name, model.Quote(table.Key.Kind.Mask(string(key))))
-}
-
-// KeyRange gives the lowest and highest key if the rows come in the order of an integer key and
-// an index has the answer. The key reached then tells how far the selection is.
-func (s *Selection) KeyRange(ctx context.Context) (lowest, highest float64, err error) {
-	table := s.Plan.Table
-	if !table.KeyUnique || table.Key.Type != model.TypeInteger || s.Plan.Order[0] != (query.Sort{Column: table.Key}) {
-		return 0, 0, nil
-	}
-	err = s.session.Stream(ctx, table, query.KeyRange(table), func(row rows.Row) error {
-		lowest, _ = strconv.ParseFloat(string(row[0]), 64)
-		highest, _ = strconv.ParseFloat(string(row[1]), 64)
-		return nil
-	})
-	return lowest, highest, err
 }

@@ -66,6 +66,9 @@ func (c *Catalog) NewSession() *Session {
 	return &Session{catalog: c, connections: map[config.DatabaseName]*connection{}, tables: map[model.QuotaCode]*query.Table{}}
 }
 
+// Another starts a session on the same databases, with a moment of its own.
+func (s *Session) Another() *Session { return s.catalog.NewSession() }
+
 // Close ends the session's connections.
 func (s *Session) Close() {
 	for _, conn := range s.connections {
