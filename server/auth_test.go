@@ -38,6 +38,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		push/toPackage push/reschedule push/cancel push/pause push/resume push/retry push/end push/release push/test push/dismiss`) {
 		admitted["POST /api/"+path] = operators
 	}
+	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
 	r := start(t)
 	equal(t, "routes beside /healthz", len(r.server.routes())-1, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)
@@ -55,6 +56,9 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 			want := []int{http.StatusOK, http.StatusBadRequest}
 			if !slices.Contains(roles, role) {
 				want = []int{http.StatusForbidden}
+			}
+			if path == "/api/reload" && role == model.RoleAdmin {
+				want = []int{http.StatusConflict, http.StatusBadRequest} // This server has no file.
 			}
 			if status, reply := r.send(secretOf(role), method, path, nil); !slices.Contains(want, status) || strings.Contains(reply, secretOf(role)) {
 				t.Errorf("%s as %s: %d %s; want one of %v, and no secret", route, role, status, reply, want)

@@ -27,7 +27,7 @@ func serveLoosely[Request, Reply any](do endpoint[Request, Reply]) handler {
 
 // callbackURL is where executors report: server.public_url, or else the address that serves them.
 func (s *Server) callbackURL() string {
-	return cmp.Or(s.config.Server.PublicURL, s.CallbackURL()) + callbackPath
+	return cmp.Or(s.config.Get().Server.PublicURL, s.CallbackURL()) + callbackPath
 }
 
 // CallbackURL is where the routes of executors are served.

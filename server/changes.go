@@ -43,6 +43,10 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, last uint
 	defer heartbeat.Stop()
 	for err := sendEvents(w); err == nil; {
 		changed := s.store.Changed()
+		// A reload may have revoked the token.
+		if _, err := s.loaded.Load().tokens.admit(r, viewer); err != nil {
+			return err
+		}
 		var changes []model.Change
 		if changes, err = s.store.ChangesAfter(last, changesAtOnce); len(changes) > 0 {
 			last, err = changes[len(changes)-1].ID, sendEvents(w, changes...)

@@ -64,6 +64,8 @@ type rig struct {
 	server *Server
 	clock  *clock.Fake
 	config *config.Config
+	// path is the config's file, if it has one.
+	path string
 }
 
 func start(t *testing.T, sections ...string) *rig {
@@ -76,7 +78,7 @@ func start(t *testing.T, sections ...string) *rig {
 
 func (r *rig) serve(t *testing.T) {
 	t.Helper()
-	server := must(Start(r.config, Options{Clock: r.clock}))(t)
+	server := must(Start(r.config, Options{Clock: r.clock, ConfigPath: r.path}))(t)
 	r.server, r.caller = server, newCaller(t, server.URL())
 	t.Cleanup(func() {
 		check(t, server.Close())

@@ -31,6 +31,7 @@ func (s *Server) routes() []route {
 		{get, "/api/session", viewer, serve(s.session)},
 		{get, "/api/overview", viewer, serve(s.overview)},
 		{get, "/api/changes", viewer, s.changes},
+		{post, "/api/reload", model.RoleAdmin, serve(s.reload)},
 		{get, "/api/audit/list", viewer, serve(s.auditLog)},
 		{get, "/api/person/explain", viewer, serve(s.people.Explain)},
 
@@ -135,7 +136,7 @@ func (s *Server) guarded(route route) http.HandlerFunc {
 		var caller model.Caller
 		var err error
 		if route.role != anyone {
-			caller, err = s.tokens.admit(r, route.role)
+			caller, err = s.loaded.Load().tokens.admit(r, route.role)
 		}
 		if err == nil {
 			err = route.handle(w, r, caller)

@@ -10,16 +10,15 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/pipeline/azkaban"
-	"crowdpick/pipeline/broker"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
 	"crowdpick/pipeline/intake"
-	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/person"
@@ -28,8 +27,6 @@ import (
 	"crowdpick/pipeline/queue"
 	"crowdpick/pipeline/rules"
 	"crowdpick/pipeline/schedule"
-	"crowdpick/pipeline/selection"
-	"crowdpick/pipeline/source"
 	"crowdpick/pipeline/timers"
 	"crowdpick/store"
 )
@@ -44,16 +41,21 @@ const (
 type Options struct {
 	Clock clock.Clock
 	Log   *slog.Logger
+	// ConfigPath is the file that Reload reads.
+	ConfigPath string
 }
 
 // Server is a running crowdpick.
 type Server struct {
-	config    *config.Config
+	config     *config.Live
+	configPath string
+	loaded     atomic.Pointer[loaded]
+	reloading  sync.Mutex
+
 	clock     clock.Clock
 	log       *slog.Logger
-	tokens    tokens
 	store     *store.Store
-	catalog   *source.Catalog
+	files     files.Store
 	picker    *pick.Picker
 	rules     *rules.Rules
 	packs     *packs.Packs
@@ -76,7 +78,7 @@ type Server struct {
 // Start opens the data folder, takes up the work that was left in it, and serves the API.
 func Start(cfg *config.Config, options Options) (*Server, error) {
 	s := &Server{
-		config: cfg, failed: make(chan error, 2),
+		config: config.NewLive(cfg), configPath: options.ConfigPath, failed: make(chan error, 2),
 		clock: cmp.Or[clock.Clock](options.Clock, clock.System{}), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 	}
 	var err error
@@ -99,36 +101,33 @@ func Start(cfg *config.Config, options Options) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) wire(ctx context.Context) error {
-	catalog, err := source.NewCatalog(s.config)
+func (s *Server) wire(ctx context.Context) (err error) {
+	cfg := s.config.Get()
+	if s.files, err = files.New(cfg); err != nil {
+		return err
+	}
+	first, err := s.load(cfg)
 	if err != nil {
 		return err
 	}
-	stored, err := files.New(s.config)
-	if err != nil {
-		return err
-	}
-	if s.tokens, err = loadTokens(s.config); err != nil {
-		return err
-	}
+	s.loaded.Store(first)
 	var cluster *azkaban.Client
-	if s.config.Azkaban != nil {
-		cluster = azkaban.New(*s.config.Azkaban)
+	if cfg.Azkaban != nil {
+		cluster = azkaban.New(*cfg.Azkaban)
 	}
-	s.monitor = health.NewMonitor(s.config, s.store, catalog, stored, cluster, s.clock)
-	selector := selection.NewSelector(s.config, catalog, lists.New(s.config, stored, s.store.Package))
+	s.monitor = health.NewMonitor(s.store, s.files, cluster, s.clock)
+	s.monitor.Watch(cfg, first.catalog)
 	s.picker, err = pick.New(ctx, pick.Parts{
-		Config: s.config, Store: s.store, Selector: selector, Operations: operation.New(s.config, stored), Files: stored, Azkaban: cluster, CallbackURL: s.callbackURL,
+		Config: s.config, Store: s.store, Selector: s.selector, Operations: operation.New(cfg, s.files), Files: s.files, Azkaban: cluster, CallbackURL: s.callbackURL,
 		Clock: s.clock, Log: s.log, Failed: s.monitor.Doubt,
 	})
 	if err != nil {
 		return err
 	}
-	s.catalog = catalog
-	s.rules = rules.New(s.config, s.store, selector, stored)
-	s.packs = packs.New(s.store, stored, s.picker)
+	s.rules = rules.New(s.config, s.store, s.selector, s.files)
+	s.packs = packs.New(s.store, s.files, s.picker)
 	s.pushes, err = push.New(push.Parts{
-		Config: s.config, Store: s.store, Files: stored, Selector: selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
+		Config: s.config, Store: s.store, Files: s.files, Selector: s.selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
 	})
 	if err != nil {
 		return err
@@ -151,10 +150,10 @@ func (s *Server) start(ctx context.Context) error {
 	if err := s.pushes.Recover(); err != nil {
 		return err
 	}
-	if err := s.listen(ctx, "server.listen", s.config.Server.Listen, s.routes()); err != nil {
+	if err := s.listen(ctx, "server.listen", s.config.Get().Server.Listen, s.routes()); err != nil {
 		return err
 	}
-	if address := s.config.Server.CallbackListen; address != "" {
+	if address := s.config.Get().Server.CallbackListen; address != "" {
 		if err := s.listen(ctx, "server.callback_listen", address, s.executorRoutes()); err != nil {
 			return err
 		}
@@ -169,10 +168,8 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Loop(ctx, "held runs", s.schedules.RunFreed) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerFollow, s.pushes.FollowDue) })
 	s.work.Go(func() { s.pushes.Dispatch(ctx, waker) })
-	if settings := s.config.Push; settings.ResultsBroker != "" {
-		s.work.Go(func() {
-			broker.Consume(ctx, s.config.Brokers[settings.ResultsBroker], settings.ResultsQueue, s.log, s.pushes.ResultMessage)
-		})
+	if s.config.Get().Push.ResultsBroker != "" {
+		s.work.Go(func() { s.consumeResults(ctx) })
 	}
 	s.work.Go(func() { s.monitor.Run(ctx) })
 	return nil

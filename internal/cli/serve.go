@@ -4,10 +4,13 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"crowdpick/internal/config"
+	"crowdpick/internal/model"
 	"crowdpick/server"
 )
 
@@ -22,22 +25,29 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
 			cfg, err := config.Load(path)
 			if err != nil {
 				return err
 			}
 			log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-			running, err := server.Start(cfg, server.Options{Log: log})
+			running, err := server.Start(cfg, server.Options{Log: log, ConfigPath: path})
 			if err != nil {
 				return err
 			}
 			log.Info("ready", "url", running.URL())
-			select {
-			case <-ctx.Done():
-				log.Info("stopping")
-			case err = <-running.Failed():
+			for {
+				select {
+				case <-hangups:
+					_, _ = running.Reload(model.BySystem) // It logs its outcome.
+				case <-ctx.Done():
+					log.Info("stopping")
+					return running.Close()
+				case err = <-running.Failed():
+					return errors.Join(err, running.Close())
+				}
 			}
-			return errors.Join(err, running.Close())
 		},
 	}
 	configFlag(cmd.Flags(), &path)

@@ -20,3 +20,8 @@ func (c *Client) Overview(ctx context.Context) (model.Overview, error) {
 func (c *Client) Audit(ctx context.Context, page model.Page) (model.List[model.AuditEntry], error) {
 	return get[model.List[model.AuditEntry]](ctx, c, "/api/audit/list", page)
 }
+
+// Reload makes the server read its config file again.
+func (c *Client) Reload(ctx context.Context) (model.Reloaded, error) {
+	return post[model.Reloaded](ctx, c, "/api/reload", struct{}{})
+}

@@ -83,22 +83,28 @@ func (c *checker) secret(key string, secret *Secret) bool {
 func (c *Config) settle(dir string) error {
 	check := &checker{dir: dir}
 	c.Server.settle(check)
-	c.settleTokens(check)
 	if c.FTP != nil {
 		c.FTP.settle(check)
 	}
+	c.settleCluster(check)
+	c.settleReloadable(check)
+	if _, err := htmlindex.Get(cmp.Or(c.Files.Encoding, "utf-8")); err != nil {
+		check.fail("files.encoding", "%s is not a known encoding; write a name like \"gbk\" or \"windows-1252\"", model.Quote(c.Files.Encoding))
+	}
+	return errors.Join(check.problems...)
+}
+
+// settleReloadable settles what a reload changes, and what depends on it. It writes to nothing
+// that the next config shares with the running one.
+func (c *Config) settleReloadable(check *checker) {
+	c.settleTokens(check)
 	c.settleDatabases(check)
 	c.settlePick(check)
-	c.settleCluster(check)
 	c.settleSources(check)
 	c.settleExcludes(check)
 	c.settleBrokers(check)
 	c.settleChannels(check)
 	c.settlePush(check)
-	if _, err := htmlindex.Get(cmp.Or(c.Files.Encoding, "utf-8")); err != nil {
-		check.fail("files.encoding", "%s is not a known encoding; write a name like \"gbk\" or \"windows-1252\"", model.Quote(c.Files.Encoding))
-	}
-	return errors.Join(check.problems...)
 }
 
 func (s *Server) settle(check *checker) {
@@ -189,6 +195,9 @@ func (c *Config) settlePick(check *checker) {
 	}
 	for _, name := range c.Pick.QuotaCodes {
 		check.add(model.OneOf("pick.quota_codes", "source", name, c.SourceNames()))
+		if _, isFlow := c.FlowOf(model.QueueName(name)); isFlow {
+			check.fail("azkaban.flows."+string(name), "has the name of a source that is picked here, and both would be one queue; rename one")
+		}
 	}
 }
 

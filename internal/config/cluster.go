@@ -99,9 +99,6 @@ func (c *Config) settleCluster(check *checker) {
 				check.fail(key+".projects", "%s is listed twice; each project is one slot", model.Quote(named))
 			}
 		}
-		if slices.Contains(c.Pick.QuotaCodes, model.QuotaCode(name)) {
-			check.fail(key, "has the name of a source that is picked here, and both would be one queue; rename one")
-		}
 		a.Flows[name] = flow
 	}
 }

@@ -18,7 +18,7 @@ const maxReading = 2
 
 // Intake takes files in. It is safe for concurrent use.
 type Intake struct {
-	config     *config.Config
+	config     *config.Live
 	picker     *pick.Picker
 	normalizer dedup.Normalizer
 	shelf      shelf
@@ -28,9 +28,9 @@ type Intake struct {
 
 // New makes an Intake.
 func New(picker *pick.Picker) *Intake {
-	cfg := picker.Config
+	cfg := picker.Config.Get()
 	return &Intake{
-		config: cfg, picker: picker, normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix},
+		config: picker.Config, picker: picker, normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix},
 		shelf:   shelf{dir: cfg.Server.WorkDir(), clock: picker.Clock, held: map[model.UploadID]*upload{}},
 		reading: make(chan struct{}, maxReading),
 	}
@@ -46,7 +46,7 @@ func (in *Intake) awaitTurn(ctx context.Context) (done func(), err error) {
 }
 
 func (in *Intake) sheetOptions(encoding string, hasHead *bool) sheet.Options {
-	options := sheet.Options{Encoding: cmp.Or(encoding, in.config.Files.Encoding), WorkDir: in.config.Server.WorkDir()}
+	options := sheet.Options{Encoding: cmp.Or(encoding, in.config.Get().Files.Encoding), WorkDir: in.config.Get().Server.WorkDir()}
 	if hasHead != nil && *hasHead {
 		options.Header = sheet.HeaderYes
 	} else if hasHead != nil {

@@ -71,12 +71,12 @@ func (in *Intake) firstSoundKey(ctx context.Context, t *table) (key int, err err
 
 // withBudget lends the memory of dedup, and a folder to spill to.
 func (in *Intake) withBudget(use func(*dedup.Budget) error) error {
-	dir, err := os.MkdirTemp(in.config.Server.WorkDir(), "keys-")
+	dir, err := os.MkdirTemp(in.config.Get().Server.WorkDir(), "keys-")
 	if err != nil {
 		return dedupFailure(err)
 	}
 	defer os.RemoveAll(dir)
-	budget := dedup.NewBudget(dir, in.config.Pick.DedupMemoryMiB<<20)
+	budget := dedup.NewBudget(dir, in.config.Get().Pick.DedupMemoryMiB<<20)
 	defer budget.Close()
 	return use(budget)
 }

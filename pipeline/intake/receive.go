@@ -39,7 +39,7 @@ func (in *Intake) Receive(ctx context.Context, caller model.Caller, request mode
 		} else if err != nil {
 			return nil, err
 		}
-		return openTable(ctx, in.config, content, in.sheetOptions(request.Encoding, request.HasHead))
+		return openTable(ctx, in.config.Get(), content, in.sheetOptions(request.Encoding, request.HasHead))
 	})
 	if errors.Is(err, errNobody) {
 		return model.Package{}, miscounted(*request.PeopleNumber, 0)
@@ -55,7 +55,7 @@ func (in *Intake) copyTable(ctx context.Context, caller model.Caller, draft mode
 	// Nobody has seen the proposed kinds here, so a column that is only named keeps its own.
 	given := slices.Clone(request.Columns)
 	for at := range min(len(given), len(t.columns)) {
-		given[at].Kind = cmp.Or(given[at].Kind, in.config.FieldKind(given[at].Name), t.columns[at].Kind)
+		given[at].Kind = cmp.Or(given[at].Kind, in.config.Get().FieldKind(given[at].Name), t.columns[at].Kind)
 	}
 	if err := t.setColumns(given); err != nil {
 		return model.Package{}, err

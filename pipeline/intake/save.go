@@ -39,7 +39,7 @@ func (in *Intake) save(ctx context.Context, caller model.Caller, u *upload, requ
 		}
 		draft.Columns, draft.KeyField, draft.HasHead = t.columns, t.keyField(), true
 		made, err = in.picker.Receive(ctx, caller.Name, draft, func(workDir string, sink selection.Sink) (model.Counts, error) {
-			budget := dedup.NewBudget(workDir, in.config.Pick.DedupMemoryMiB<<20)
+			budget := dedup.NewBudget(workDir, in.config.Get().Pick.DedupMemoryMiB<<20)
 			defer budget.Close()
 			s := saving{table: t, judge: judge, sink: sink, skipProblems: request.SkipProblems, normalize: in.normalizing(t)}
 			if len(judge.Fields) > 0 {

@@ -124,7 +124,7 @@ func (in *Intake) read(ctx context.Context, u *upload, use func(*table) error) e
 		if err != nil {
 			return nil, files.LocalFailure("upload", err)
 		}
-		t, err := openTable(ctx, in.config, content, u.options)
+		t, err := openTable(ctx, in.config.Get(), content, u.options)
 		if err == nil && t.doubt != nil {
 			t.close()
 			return nil, t.doubt

@@ -142,7 +142,7 @@ func (p *Packs) Overlap(ctx context.Context, _ model.Caller, request model.Overl
 	case <-ctx.Done():
 		return model.Overlap{}, context.Cause(ctx)
 	}
-	dir, err := os.MkdirTemp(p.config.Server.WorkDir(), "overlap-*")
+	dir, err := os.MkdirTemp(p.config.Get().Server.WorkDir(), "overlap-*")
 	if err != nil {
 		return model.Overlap{}, files.LocalFailure("spool", err)
 	}

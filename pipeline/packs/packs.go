@@ -20,7 +20,7 @@ type Packs struct {
 	store  *store.Store
 	files  files.Store
 	picker *pick.Picker
-	config *config.Config
+	config *config.Live
 	engine *operation.Engine
 	// counting holds a token while an overlap is counted.
 	counting chan struct{}

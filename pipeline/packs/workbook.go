@@ -65,7 +65,7 @@ func (p *Packs) spoolWorkbook(ctx context.Context, layout model.PackageFile, peo
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	dir := p.config.Server.WorkDir()
+	dir := p.config.Get().Server.WorkDir()
 	made, err := os.CreateTemp(dir, "download-*.xlsx")
 	if err != nil {
 		return nil, files.LocalFailure("xlsx", err)

@@ -118,7 +118,7 @@ func (s *search) askSiblings(part, whole model.Package) error {
 // tryCondition is for somebody whom a pick never read, of which there is no record.
 func (s *search) tryCondition(pkg model.Package) {
 	const unread = "the pick did not select them"
-	source := s.Config.Sources[pkg.QuotaCode]
+	source := s.Config.Get().Sources[pkg.QuotaCode]
 	if source.Flow != "" {
 		s.say(pkg, model.AbsentUntold, "%s, and %s is on the cluster, where a condition cannot be tried on one person", unread, pkg.QuotaCode)
 		return
@@ -128,7 +128,7 @@ func (s *search) tryCondition(pkg model.Package) {
 		s.say(pkg, model.AbsentUntold, "%s, and its rule cannot be read: %v", unread, err)
 		return
 	}
-	trial, err := s.Selector.Try(s.ctx, rule, pkg.CreatedAt, s.who.value, s.who.keys(source.Key), s.workDir)
+	trial, err := s.Selector().Try(s.ctx, rule, pkg.CreatedAt, s.who.value, s.who.keys(source.Key), s.workDir)
 	if err != nil {
 		s.say(pkg, model.AbsentUntold, "%s, and its condition cannot be tried now: %v", unread, err)
 		return

@@ -29,11 +29,12 @@ func hasContacts(source config.Source) bool {
 // identify asks the sources that can tie keys, phones and emails together.
 func (s *search) identify(value string) identity {
 	who := identity{value: value}
-	for _, name := range s.Config.SourceNames() {
-		if source := s.Config.Sources[name]; source.Flow != "" || !hasContacts(source) {
+	cfg := s.Config.Get()
+	for _, name := range cfg.SourceNames() {
+		if source := cfg.Sources[name]; source.Flow != "" || !hasContacts(source) {
 			continue
 		}
-		accounts, err := s.Selector.Accounts(s.ctx, name, value, s.workDir)
+		accounts, err := s.Selector().Accounts(s.ctx, name, value, s.workDir)
 		if err != nil {
 			s.note("the source %s could not be asked for the person's other keys, phones and emails: %v", name, err)
 		} else if len(accounts) == selection.MaxPersonRows {

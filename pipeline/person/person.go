@@ -49,7 +49,7 @@ type search struct {
 // Explain lists the packages that hold a person or, given one, says what became of them there.
 func (p *People) Explain(ctx context.Context, caller model.Caller, request model.ExplainRequest) (model.Explanation, error) {
 	s := &search{
-		People: p, ctx: ctx, normalizer: dedup.Normalizer{PhonePrefix: p.Config.Pick.PhonePrefix}, asked: map[model.PackageCode]bool{},
+		People: p, ctx: ctx, normalizer: dedup.Normalizer{PhonePrefix: p.Config.Get().Pick.PhonePrefix}, asked: map[model.PackageCode]bool{},
 		answer: model.Explanation{Accounts: []model.Account{}, Packages: []model.Holding{}, Absences: []model.Absence{}, Notes: []string{}, Revealed: request.Reveal},
 	}
 	value, trails, err := p.admit(caller, request)
@@ -62,7 +62,7 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 	case <-ctx.Done():
 		return s.answer, context.Cause(ctx)
 	}
-	if s.workDir, err = os.MkdirTemp(p.Config.Server.WorkDir(), "person-*"); err != nil {
+	if s.workDir, err = os.MkdirTemp(p.Config.Get().Server.WorkDir(), "person-*"); err != nil {
 		return s.answer, files.LocalFailure("spool", err)
 	}
 	defer os.RemoveAll(s.workDir)

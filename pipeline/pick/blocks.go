@@ -29,7 +29,7 @@ func (p *Picker) Blocked(queue model.QueueName) Block {
 func (p *Picker) block(queue model.QueueName, cause error) {
 	var block Block
 	if cause != nil {
-		block = Block{Why: cause.Error(), Until: p.Clock.Now().Add(p.Config.Azkaban.PollInterval.Duration)}
+		block = Block{Why: cause.Error(), Until: p.Clock.Now().Add(p.Config.Get().Azkaban.PollInterval.Duration)}
 	}
 	p.blocks.mu.Lock()
 	before := p.blocks.of[queue]

@@ -44,7 +44,7 @@ func (p *Picker) stopExecution(ctx context.Context, timer store.Timer) error {
 		}
 	}
 	// Asking again would not help with a project or an execution that is gone.
-	forgotten := errors.Is(err, azkaban.ErrUnknownExecution) && p.Clock.Now().Sub(timer.StartedAt) > p.Config.Pick.Timeout.Duration
+	forgotten := errors.Is(err, azkaban.ErrUnknownExecution) && p.Clock.Now().Sub(timer.StartedAt) > p.Config.Get().Pick.Timeout.Duration
 	if failure, ok := errors.AsType[*model.Failure](err); forgotten || ok && !failure.Passing {
 		p.Log.Warn("cannot stop an execution", "package", timer.PackageCode, "cause", err)
 		return nil

@@ -69,7 +69,7 @@ func (p *Picker) persist(ctx context.Context, commit func() error) {
 
 // TimeOut handles a store.TimerTimeout.
 func (p *Picker) TimeOut(_ context.Context, timer store.Timer) error {
-	cause := model.Lasting(timeoutRemarkCode, fmt.Errorf("not done within %s; narrow the rule, add an index or raise pick.timeout", p.Config.Pick.Timeout))
+	cause := model.Lasting(timeoutRemarkCode, fmt.Errorf("not done within %s; narrow the rule, add an index or raise pick.timeout", p.Config.Get().Pick.Timeout))
 	_, err := p.Complete(model.BySystem, Report{PackageCode: timer.PackageCode, Attempt: timer.Attempt, Cause: cause})
 	return err
 }

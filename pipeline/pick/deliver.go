@@ -13,7 +13,7 @@ import (
 
 // withSpool gives work a folder and an empty spool, and removes them after.
 func (p *Picker) withSpool(pkg model.Package, meter *meter, work func(dir string, spool *spool) error) error {
-	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), string(pkg.PackageCode)+"-*")
+	dir, err := os.MkdirTemp(p.Config.Get().Server.WorkDir(), string(pkg.PackageCode)+"-*")
 	if err != nil {
 		return spoolFailure(err)
 	}

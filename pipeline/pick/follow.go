@@ -51,7 +51,7 @@ func (p *Picker) execute(ctx context.Context, pkg model.Package, resumed bool, m
 // poll calls try now and at each interval, until it is done or ctx ends.
 func (p *Picker) poll(ctx context.Context, try func() (done bool)) error {
 	for {
-		ring, stop := p.Clock.Alarm(p.Clock.Now().Add(p.Config.Azkaban.PollInterval.Duration))
+		ring, stop := p.Clock.Alarm(p.Clock.Now().Add(p.Config.Get().Azkaban.PollInterval.Duration))
 		if try() {
 			stop()
 			return nil

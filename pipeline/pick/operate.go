@@ -27,7 +27,7 @@ type siblings struct {
 
 // newWaitingSpool has a folder of its own, since it may be in use when its siblings are removed.
 func (p *Picker) newWaitingSpool(outputs int) (*spool, error) {
-	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), "part-*")
+	dir, err := os.MkdirTemp(p.Config.Get().Server.WorkDir(), "part-*")
 	if err != nil {
 		return nil, spoolFailure(err)
 	}

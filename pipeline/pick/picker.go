@@ -25,9 +25,9 @@ const maxChecks = 2
 
 // Parts is what a Picker works with.
 type Parts struct {
-	Config     *config.Config
+	Config     *config.Live
 	Store      *store.Store
-	Selector   *selection.Selector
+	Selector   func() *selection.Selector
 	Operations *operation.Engine
 	Files      files.Store
 	// Azkaban is nil if the config has none.
@@ -58,9 +58,9 @@ type Picker struct {
 // New makes a Picker and clears away the spools of an earlier run. The store must be open, which
 // shows that no other server uses them.
 func New(serving context.Context, parts Parts) (*Picker, error) {
-	p := &Picker{Parts: parts, layout: layout{parts.Config}, strategy: strategy.New(parts.Config.Pick), checks: make(chan struct{}, maxChecks), serving: serving}
+	p := &Picker{Parts: parts, layout: layout{parts.Config.Get()}, strategy: strategy.New(parts.Config.Get().Pick), checks: make(chan struct{}, maxChecks), serving: serving}
 	p.blocks.of, p.waiting.of = map[model.QueueName]Block{}, map[model.PackageCode]*siblings{}
-	return p, errors.Join(os.RemoveAll(p.Config.Server.WorkDir()), os.MkdirAll(p.Config.Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
+	return p, errors.Join(os.RemoveAll(p.Config.Get().Server.WorkDir()), os.MkdirAll(p.Config.Get().Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
 }
 
 // Run carries out the attempt of a claimed package and records its outcome. If ctx ends first it
@@ -129,7 +129,7 @@ func (p *Picker) open(ctx context.Context, pkg model.Package) (model.RuleSpec, *
 	if err != nil {
 		return rule, nil, err
 	}
-	selected, err := p.Selector.Open(ctx, rule, pkg.CreatedAt)
+	selected, err := p.Selector().Open(ctx, rule, pkg.CreatedAt)
 	if err == nil && (selected.Plan.Job == nil) != (pkg.OpenAttempt().Execution == nil) {
 		selected.Close()
 		err = model.Lasting("source.config", fmt.Errorf("%s has moved to or from the cluster since the package was queued; generate a new one", pkg.QuotaCode))

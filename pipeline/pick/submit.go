@@ -24,7 +24,7 @@ const maxPayloadBytes = 8 << 20
 
 // Execution gives the run on the cluster that a package would have in a slot, or nil if its queue is local.
 func (p *Picker) Execution(pkg model.Package, slot int) *model.Execution {
-	flow, ok := p.Config.FlowOf(pkg.Queue)
+	flow, ok := p.Config.Get().FlowOf(pkg.Queue)
 	if !ok {
 		return nil
 	}
@@ -95,10 +95,10 @@ func (p *Picker) prepare(ctx context.Context, pkg model.Package) (string, error)
 	if err := p.Store.RecordJob(pkg.PackageCode, execution.Token, selected.SQL(), len(job.Shipped)); err != nil {
 		return "", err
 	}
-	flow, _ := p.Config.FlowOf(pkg.Queue)
+	flow, _ := p.Config.Get().FlowOf(pkg.Queue)
 	payload := model.Payload{
 		PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, ConditionType: rule.ConditionType, Engine: flow.Engine,
-		Timezone: zoneName(p.Config.Azkaban.Timezone, pkg), Code: job.Code, SQL: job.SQL, SelectFields: job.Fields, DistinctFields: job.Distinct,
+		Timezone: zoneName(p.Config.Get().Azkaban.Timezone, pkg), Code: job.Code, SQL: job.SQL, SelectFields: job.Fields, DistinctFields: job.Distinct,
 		HasHead: rule.WritesHeader(), FTPPath: execution.FTPPath, DropsSQL: job.Drops, CallbackURL: p.CallbackURL(),
 	}
 	if job.Drops != "" {
@@ -127,7 +127,7 @@ func zoneName(zone config.Zone, pkg model.Package) string {
 }
 
 func (p *Picker) ship(ctx context.Context, selected *selection.Selection, set *query.Set, path string) (values int64, err error) {
-	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), "list-*")
+	dir, err := os.MkdirTemp(p.Config.Get().Server.WorkDir(), "list-*")
 	if err != nil {
 		return 0, spoolFailure(err)
 	}

@@ -65,7 +65,7 @@ func (p *Pushes) withFolder(push model.Push, work func(*folder) error) (err erro
 }
 
 func (p *Pushes) dirOf(id model.PushID) string {
-	return filepath.Join(p.Config.Server.DataDir, "pushes", strconv.FormatInt(int64(id), 10))
+	return filepath.Join(p.Config.Get().Server.DataDir, "pushes", strconv.FormatInt(int64(id), 10))
 }
 
 func (p *Pushes) release(f *folder) {
@@ -105,7 +105,7 @@ func (p *Pushes) withBudget(ctx context.Context, work func(dir string) error) er
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	dir, err := os.MkdirTemp(p.Config.Server.WorkDir(), "push-*")
+	dir, err := os.MkdirTemp(p.Config.Get().Server.WorkDir(), "push-*")
 	if err != nil {
 		return files.LocalFailure("spool", err)
 	}
@@ -117,7 +117,7 @@ func (p *Pushes) withBudget(ctx context.Context, work func(dir string) error) er
 func (p *Pushes) settle(id model.PushID, f *folder, step store.Tally) (model.Push, error) {
 	f.settling.Lock()
 	defer f.settling.Unlock()
-	standing, settings := f.Standing(), p.Config.Push
+	standing, settings := f.Standing(), p.Config.Get().Push
 	if err := f.Sync(); err != nil {
 		return model.Push{}, err
 	}

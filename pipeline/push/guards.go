@@ -21,7 +21,7 @@ const (
 // lateness gives the reason to hold what should have happened at a time, or "".
 func (p *Pushes) lateness(due time.Time, what string) string {
 	now := p.Store.Now()
-	if late := now.Sub(due); late > p.Config.Push.LateAfter.Duration {
+	if late := now.Sub(due); late > p.Config.Get().Push.LateAfter.Duration {
 		return fmt.Sprintf("%s %s at %s, and is %s late; release it if people may be contacted now", model.HoldLate, what, due.In(now.Location()).Format("2006-01-02 15:04"), late.Round(time.Second))
 	}
 	return ""
@@ -46,7 +46,7 @@ func (p *Pushes) guards(ctx context.Context, push model.Push) (string, error) {
 	if err != nil || len(earlier) < leastRuns {
 		return "", err
 	}
-	if reason := oddSize(run, earlier, p.Config.Push.SizeFactor); reason != "" {
+	if reason := oddSize(run, earlier, p.Config.Get().Push.SizeFactor); reason != "" {
 		return reason, nil
 	}
 	reason, err := p.oddShare(ctx, run, earlier)
@@ -98,7 +98,7 @@ func movedStep(run model.Package, earlier []model.Package) string {
 }
 
 func (p *Pushes) oddShare(ctx context.Context, run model.Package, earlier []model.Package) (string, error) {
-	points := p.Config.Push.NewSharePoints
+	points := p.Config.Get().Push.NewSharePoints
 	names := identities(newDraft(run, "", 0))
 	if points == 0 || len(names) == 0 {
 		return "", nil

@@ -39,7 +39,7 @@ type acquaintance struct {
 
 func (p *Pushes) withAcquaintance(ctx context.Context, own model.Push, work func(*acquaintance) error) error {
 	return p.withBudget(ctx, func(dir string) error {
-		budget := dedup.NewBudget(dir, p.Config.Pick.DedupMemoryMiB<<20)
+		budget := dedup.NewBudget(dir, p.Config.Get().Pick.DedupMemoryMiB<<20)
 		defer budget.Close()
 		return work(&acquaintance{Pushes: p, own: own, known: budget.LastSet()})
 	})

@@ -10,24 +10,21 @@ import (
 
 // pace spaces out a channel's batches.
 type pace struct {
-	// perSecond is 0 if there is no limit.
-	perSecond float64
-
 	mu sync.Mutex
 	// next is the earliest time for another batch, and why is what it waits for.
 	next time.Time
 	why  string
 }
 
-// take claims the turn for so many people now, or else says when and why to ask again.
-func (p *pace) take(now time.Time, people int) (wait time.Time, why string) {
+// take claims the turn for so many people now, or else says when and why to ask again. perSecond is 0 if there is no limit.
+func (p *pace) take(now time.Time, people int, perSecond float64) (wait time.Time, why string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if now.Before(p.next) {
 		return p.next, p.why
 	}
-	if p.perSecond > 0 {
-		p.next, p.why = now.Add(time.Duration(float64(people)/p.perSecond*float64(time.Second))), ""
+	if perSecond > 0 {
+		p.next, p.why = now.Add(time.Duration(float64(people)/perSecond*float64(time.Second))), ""
 	}
 	return time.Time{}, ""
 }

@@ -4,14 +4,12 @@ package push
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/operation"
@@ -26,10 +24,10 @@ const maxComparing = 2
 
 // Parts is what pushing needs.
 type Parts struct {
-	Config     *config.Config
+	Config     *config.Live
 	Store      *store.Store
 	Files      files.Store
-	Selector   *selection.Selector
+	Selector   func() *selection.Selector
 	Operations *operation.Engine
 	Picker     *pick.Picker
 	Packs      *packs.Packs
@@ -41,7 +39,7 @@ type Parts struct {
 type Pushes struct {
 	Parts
 	normalizer dedup.Normalizer
-	outlets    map[model.ChannelName]*outlet
+	outlets    outlets
 	// comparing holds a token for each use of a dedup budget.
 	comparing chan struct{}
 
@@ -51,36 +49,18 @@ type Pushes struct {
 	uses int64
 }
 
-// outlet is a channel, with the pace that all its pushes share.
-type outlet struct {
-	channel.Sender
-	settings config.Channel
-	pace     pace
-}
-
 // New opens the channels, without connecting.
 func New(parts Parts) (*Pushes, error) {
 	p := &Pushes{
-		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Pick.PhonePrefix},
-		outlets: map[model.ChannelName]*outlet{}, comparing: make(chan struct{}, maxComparing), folders: map[model.PushID]*folder{},
+		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix},
+		outlets: outlets{paces: map[model.ChannelName]*pace{}}, comparing: make(chan struct{}, maxComparing), folders: map[model.PushID]*folder{},
 	}
-	for _, name := range p.Config.ChannelNames() {
-		sender, err := channel.Open(p.Config, name)
-		if err != nil {
-			p.Close()
-			return nil, fmt.Errorf("channel %s: %w", name, err)
-		}
-		settings := p.Config.Channels[name]
-		p.outlets[name] = &outlet{Sender: sender, settings: settings, pace: pace{perSecond: settings.Rate}}
-	}
-	return p, nil
+	return p, p.OpenChannels(p.Config.Get())
 }
 
 // Close lets go of the channels and ledgers, once nothing uses them.
 func (p *Pushes) Close() {
-	for _, outlet := range p.outlets {
-		outlet.Close()
-	}
+	releaseAll(p.outlets.swap(nil))
 	for _, folder := range p.folders {
 		if folder.Ledger != nil {
 			folder.Close()

@@ -23,14 +23,16 @@ const (
 // Channels lists the channels by name.
 func (p *Pushes) Channels(context.Context, model.Caller, struct{}) (model.List[model.Channel], error) {
 	list := model.List[model.Channel]{Items: []model.Channel{}}
-	for _, name := range p.Config.ChannelNames() {
-		list.Items = append(list.Items, p.describe(name))
+	for _, name := range p.Config.Get().ChannelNames() {
+		if outlet, err := p.outlets.take(name); err == nil {
+			list.Items = append(list.Items, p.describe(name, outlet))
+			outlet.release()
+		}
 	}
 	return list, nil
 }
 
-func (p *Pushes) describe(name model.ChannelName) model.Channel {
-	outlet := p.outlets[name]
+func (p *Pushes) describe(name model.ChannelName, outlet *outlet) model.Channel {
 	described := model.Channel{
 		Name: name, Kind: outlet.settings.Kind, Target: outlet.Target(), Batch: outlet.settings.Batch, Rate: outlet.settings.Rate,
 		Fields: []model.MappedField{}, DefaultFor: []model.QuotaCode{},
@@ -38,8 +40,9 @@ func (p *Pushes) describe(name model.ChannelName) model.Channel {
 	for _, field := range slices.Sorted(maps.Keys(outlet.settings.Fields)) {
 		described.Fields = append(described.Fields, model.MappedField{Name: field, Column: outlet.settings.Fields[field]})
 	}
-	for _, source := range p.Config.SourceNames() {
-		if p.Config.Sources[source].Channel == name {
+	cfg := p.Config.Get()
+	for _, source := range cfg.SourceNames() {
+		if cfg.Sources[source].Channel == name {
 			described.DefaultFor = append(described.DefaultFor, source)
 		}
 	}
@@ -48,16 +51,17 @@ func (p *Pushes) describe(name model.ChannelName) model.Channel {
 
 // channelFor gives the channel that was asked for, or else that of a source.
 func (p *Pushes) channelFor(asked model.ChannelName, source model.QuotaCode) (model.ChannelName, error) {
-	name := cmp.Or(asked, p.Config.Sources[source].Channel)
+	cfg := p.Config.Get()
+	name := cmp.Or(asked, cfg.Sources[source].Channel)
 	switch {
-	case len(p.outlets) == 0:
+	case len(cfg.Channels) == 0:
 		return name, model.Invalid("channel", "the config has no channel; add [channels.NAME] to it")
 	case name == "" && source != "":
-		return name, model.Invalid("channel", "is missing, and sources.%s.channel gives no default; name one, such as %s", source, model.Quote(p.Config.ChannelNames()[0]))
+		return name, model.Invalid("channel", "is missing, and sources.%s.channel gives no default; name one, such as %s", source, model.Quote(cfg.ChannelNames()[0]))
 	case name == "":
-		return name, model.Invalid("channel", "is missing, and the package has no source to give a default; name one, such as %s", model.Quote(p.Config.ChannelNames()[0]))
+		return name, model.Invalid("channel", "is missing, and the package has no source to give a default; name one, such as %s", model.Quote(cfg.ChannelNames()[0]))
 	}
-	return name, model.OneOf("channel", "channel", name, p.Config.ChannelNames())
+	return name, model.OneOf("channel", "channel", name, cfg.ChannelNames())
 }
 
 func newDraft(pkg model.Package, name model.ChannelName, onlyNewDays int) model.Push {
@@ -73,8 +77,13 @@ func (p *Pushes) mapFields(push *model.Push) error {
 	if _, err := p.channelFor(push.Channel, ""); err != nil {
 		return err
 	}
+	outlet, err := p.outlets.take(push.Channel)
+	if err != nil {
+		return err
+	}
+	defer outlet.release()
 	var names []string
-	fields := p.describe(push.Channel).Fields
+	fields := p.describe(push.Channel, outlet).Fields
 	unmapped := len(fields) == 0
 	for _, column := range push.Columns {
 		if names = append(names, column.Name); unmapped {
@@ -91,7 +100,7 @@ func (p *Pushes) mapFields(push *model.Push) error {
 	}
 	mapped := *push
 	mapped.Fields = fields
-	if err := p.outlets[push.Channel].Accepts(newMapping(mapped).fields); err != nil {
+	if err := outlet.Accepts(newMapping(mapped).fields); err != nil {
 		return err
 	}
 	push.Fields = fields
@@ -152,7 +161,12 @@ func (p *Pushes) Preview(ctx context.Context, caller model.Caller, request model
 	if err != nil {
 		return model.PushPlan{}, err
 	}
-	plan := model.PushPlan{PackageName: pkg.PackageName, People: pkg.PeopleNumber, Channel: p.describe(push.Channel), Fields: push.Fields, DelayedPushTime: push.DelayedPushTime}
+	outlet, err := p.outlets.take(push.Channel)
+	if err != nil {
+		return model.PushPlan{}, err
+	}
+	defer outlet.release()
+	plan := model.PushPlan{PackageName: pkg.PackageName, People: pkg.PeopleNumber, Channel: p.describe(push.Channel, outlet), Fields: push.Fields, DelayedPushTime: push.DelayedPushTime}
 	kin, err := p.Store.KinPushes(pkg, push.Channel)
 	if err == nil {
 		plan.Clash, err = p.clash(ctx, pkg, push, kin)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/ledger"
@@ -28,9 +29,11 @@ var errHalted = errors.New("the push is no longer to be sent")
 // run is one stretch of sending a push.
 type run struct {
 	*Pushes
-	push    model.Push
-	folder  *folder
-	outlet  *outlet
+	push   model.Push
+	folder *folder
+	outlet *outlet
+	// config is the one that the run last took up.
+	config  *config.Config
 	ids     ids
 	mapping *mapping
 	people  *ledger.Reader
@@ -46,7 +49,7 @@ type run struct {
 
 // send works on a push's attempt until it has nobody left, or must stop.
 func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
-	r := &run{Pushes: p, push: push, folder: f, outlet: p.outlets[push.Channel], ids: idsOf(push), mapping: newMapping(push), patience: firstPatience}
+	r := &run{Pushes: p, push: push, folder: f, config: p.Config.Get(), ids: idsOf(push), mapping: newMapping(push), patience: firstPatience}
 	r.show("copying the package")
 	defer func() {
 		p.mu.Lock()
@@ -85,11 +88,14 @@ func (r *run) sendAll(ctx context.Context) (err error) {
 	if r.push.Retries == 0 {
 		retryLimit = -1
 	}
+	var gone error
+	r.outlet, gone = r.outlets.take(r.push.Channel)
+	defer func() { r.outlet.release() }()
 	if err := r.folder.Begin(r.push.Attempt, retryLimit, r.outlet == nil || r.outlet.Repeatable()); err != nil {
 		return err
 	}
-	if r.outlet == nil {
-		return model.Lasting("channel.gone", fmt.Errorf("the channel %s is no longer in the config; put it back, or end the push", r.push.Channel))
+	if gone != nil {
+		return gone
 	}
 	if r.people, err = r.reader(ctx, r.push, r.folder); err != nil {
 		return err
@@ -134,6 +140,7 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 	if err := r.stillWanted(ctx); err != nil {
 		return false, err
 	}
+	r.followReload()
 	counts := r.folder.Counts()
 	size := min(batchSize(r.outlet.settings), int(counts.Pending-counts.Awaiting))
 	if size == 0 {
@@ -143,7 +150,7 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 	if !now.Before(r.screenAt) {
 		return true, r.skipListed(ctx)
 	}
-	if until, why := r.outlet.pace.take(now, size); !until.IsZero() {
+	if until, why := r.outlet.pace.take(now, size, r.outlet.settings.Rate); !until.IsZero() {
 		r.show(why)
 		ring, stop := r.Clock.Alarm(until)
 		defer stop()

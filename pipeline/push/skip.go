@@ -33,9 +33,9 @@ func (r *run) skipListed(ctx context.Context) error {
 	began := r.Clock.Now()
 	defer func() {
 		now := r.Clock.Now()
-		r.screenAt = now.Add(max(r.Config.Push.RecheckEvery.Duration, screenShare*now.Sub(began)))
+		r.screenAt = now.Add(max(r.Config.Get().Push.RecheckEvery.Duration, screenShare*now.Sub(began)))
 	}()
-	if !r.Config.ExcludesAlways() {
+	if !r.Config.Get().ExcludesAlways() {
 		return nil
 	}
 	r.show("reading the exclusion lists")
@@ -47,7 +47,7 @@ func (r *run) skipListed(ctx context.Context) error {
 		return r.folder.Reader(len(pkg.Columns)).Each(r.folder.With(nil, ""), func(_ uint32, row rows.Row) error { return use(row) })
 	}
 	return r.withBudget(ctx, func(dir string) error {
-		screen, err := r.Selector.Screen(ctx, pkg.PackageFile, pkg.QuotaCode, everyone, dir)
+		screen, err := r.Selector().Screen(ctx, pkg.PackageFile, pkg.QuotaCode, everyone, dir)
 		if err != nil {
 			return err
 		}

@@ -50,7 +50,12 @@ func (p *Pushes) Test(ctx context.Context, caller model.Caller, request model.Pu
 		return tested, err
 	}
 	ids := ids("test-" + strings.ToLower(rand.Text()[:8]) + "-")
-	receipt, err := p.outlets[draft.Channel].Send(ctx, channel.Batch{
+	outlet, err := p.outlets.take(draft.Channel)
+	if err != nil {
+		return tested, err
+	}
+	defer outlet.release()
+	receipt, err := outlet.Send(ctx, channel.Batch{
 		ID: ids.batch(1), Fields: mapping.fields, KeyAt: mapping.keyAt, HasHead: draft.HasHead, Size: len(people),
 		People: func(use func([]byte, rows.Row) error) (err error) {
 			for i := 0; i < len(people) && err == nil; i++ {

@@ -16,23 +16,24 @@ import (
 
 // Queues is the queues of all sources.
 type Queues struct {
-	config *config.Config
+	config *config.Live
 	store  *store.Store
 	picker *pick.Picker
 }
 
 // New makes the queues.
-func New(cfg *config.Config, records *store.Store, picker *pick.Picker) *Queues {
+func New(cfg *config.Live, records *store.Store, picker *pick.Picker) *Queues {
 	return &Queues{config: cfg, store: records, picker: picker}
 }
 
 // slots gives 0 for a queue that is no longer configured.
 func (q *Queues) slots(name model.QueueName) int {
+	cfg := q.config.Get()
 	if name == model.OperationsQueue {
-		return q.config.Pick.OperationSlots
-	} else if flow, ok := q.config.FlowOf(name); ok {
+		return cfg.Pick.OperationSlots
+	} else if flow, ok := cfg.FlowOf(name); ok {
 		return len(flow.Projects)
-	} else if source := q.config.Sources[model.QuotaCode(name)]; source.Flow == "" {
+	} else if source := cfg.Sources[model.QuotaCode(name)]; source.Flow == "" {
 		return source.Slots
 	}
 	return 0
@@ -115,7 +116,7 @@ func (d *dispatcher) fillSlots(ctx context.Context) (again time.Time, err error)
 			}
 			continue
 		}
-		pkg, claimErr := d.store.Claim(name, d.slots(name), d.config.Pick.Timeout.Duration, d.picker.Execution)
+		pkg, claimErr := d.store.Claim(name, d.slots(name), d.config.Get().Pick.Timeout.Duration, d.picker.Execution)
 		if err = errors.Join(err, claimErr); claimErr == nil && pkg != nil {
 			d.start(ctx, *pkg, false)
 		}

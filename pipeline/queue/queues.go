@@ -10,10 +10,11 @@ import (
 // names lists the configured queues, and any other in which a package still waits.
 func (q *Queues) names() ([]model.QueueName, error) {
 	names, err := q.store.QueuesWithWaiting()
-	for source := range q.config.Sources {
-		names = append(names, q.config.QueueOf(source))
+	cfg := q.config.Get()
+	for source := range cfg.Sources {
+		names = append(names, cfg.QueueOf(source))
 	}
-	for _, flow := range q.config.FlowNames() {
+	for _, flow := range cfg.FlowNames() {
 		names = append(names, model.QueueName(flow))
 	}
 	names = append(names, model.OperationsQueue)
@@ -66,7 +67,7 @@ func (q *Queues) show(name model.QueueName, limit int) (model.Queue, error) {
 	} else if queue.WaitingTotal+len(queue.Running) > 0 {
 		queue.Blocked = q.picker.Blocked(name).Why
 	}
-	flow, _ := q.config.FlowOf(name)
+	flow, _ := q.config.Get().FlowOf(name)
 	queue.Projects, queue.Simulated = flow.Projects, flow.Engine == model.EngineSQLite
 	for i, entry := range queue.Running {
 		queue.Running[i].Progress = q.picker.ProgressOf(entry.PackageCode, entry.Attempt)

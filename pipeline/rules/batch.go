@@ -102,7 +102,7 @@ func (r *Rules) draftOwn(ctx context.Context, caller model.Caller, rule model.Ru
 	if err := r.addMatchFile(&spec, asked); err != nil {
 		return draft, spec, err
 	}
-	selected, err := r.selector.Open(ctx, spec, r.store.Now())
+	selected, err := r.selector().Open(ctx, spec, r.store.Now())
 	if err != nil {
 		return draft, spec, err
 	}

@@ -105,7 +105,7 @@ func (r *Rules) addMatchFile(rule *model.RuleSpec, asked model.BatchPackage) err
 		return nil
 	case field == "":
 		var phones []string
-		for name, configured := range r.config.Sources[rule.QuotaCode].Fields {
+		for name, configured := range r.config.Get().Sources[rule.QuotaCode].Fields {
 			if configured.Kind == model.KindPhone {
 				phones = append(phones, name)
 			}

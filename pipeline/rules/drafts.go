@@ -12,12 +12,12 @@ import (
 
 // Draft gives the package that a rule's version is to be queued as. It needs no database.
 func (r *Rules) Draft(caller model.Caller, rule model.Rule, name string, queueing model.Queueing) (draft model.Package, err error) {
-	source, known := r.config.Sources[rule.QuotaCode]
+	source, known := r.config.Get().Sources[rule.QuotaCode]
 	if !known {
 		return draft, model.Errorf(model.CodeConflict, "the rule's source %s is no longer in the config; put it back, or change the rule", rule.QuotaCode)
 	}
 	draft = model.Package{
-		RuleID: rule.RuleID, RuleVersion: rule.Version, Queue: r.config.QueueOf(rule.QuotaCode),
+		RuleID: rule.RuleID, RuleVersion: rule.Version, Queue: r.config.Get().QueueOf(rule.QuotaCode),
 		Tags: rule.Tags, TagExclusion: rule.TagExcludeCondition, PendingCut: rule.Cut, Parents: parents(rule.RuleSpec),
 	}
 	if draft.PackageName, err = model.CleanName("packageName", name); err != nil {

@@ -18,7 +18,7 @@ func (r *Rules) Preview(ctx context.Context, caller model.Caller, request model.
 	if err != nil {
 		return model.Preview{}, err
 	}
-	limit := r.config.Pick.PreviewTimeout.Duration
+	limit := r.config.Get().Pick.PreviewTimeout.Duration
 	ctx, cancel := context.WithTimeoutCause(ctx, limit,
 		model.Errorf(model.CodeUnavailable, "the preview was not done within %s; narrow the rule, add an index, raise pick.preview_timeout, or generate a package", limit))
 	defer cancel()
@@ -49,12 +49,12 @@ func (r *Rules) toPreview(caller model.Caller, request model.PreviewRequest) (mo
 }
 
 func (r *Rules) preview(ctx context.Context, rule model.RuleSpec) (model.Preview, error) {
-	selected, err := r.selector.Open(ctx, rule, r.store.Now())
+	selected, err := r.selector().Open(ctx, rule, r.store.Now())
 	if err != nil {
 		return model.Preview{}, err
 	}
 	defer selected.Close()
-	dir, err := os.MkdirTemp(r.config.Server.WorkDir(), "preview-*")
+	dir, err := os.MkdirTemp(r.config.Get().Server.WorkDir(), "preview-*")
 	if err != nil {
 		return model.Preview{}, files.LocalFailure("spool", err)
 	}
@@ -65,8 +65,9 @@ func (r *Rules) preview(ctx context.Context, rule model.RuleSpec) (model.Preview
 // ExclusionLists lists the standing lists.
 func (r *Rules) ExclusionLists() model.List[model.ExclusionList] {
 	lists := model.List[model.ExclusionList]{Items: []model.ExclusionList{}}
-	for _, name := range r.config.ExcludeNames() {
-		list := r.config.Excludes[name]
+	cfg := r.config.Get()
+	for _, name := range cfg.ExcludeNames() {
+		list := cfg.Excludes[name]
 		lists.Items = append(lists.Items, model.ExclusionList{Name: name, Source: list.Source, File: list.File, Field: list.Field, Always: list.Always})
 	}
 	return lists

@@ -14,16 +14,16 @@ import (
 
 // Rules is the operations on rules.
 type Rules struct {
-	config   *config.Config
+	config   *config.Live
 	store    *store.Store
-	selector *selection.Selector
+	selector func() *selection.Selector
 	files    files.Store
 	// previews holds one token for each that runs.
 	previews chan struct{}
 }
 
 // New makes the operations.
-func New(cfg *config.Config, records *store.Store, selector *selection.Selector, stored files.Store) *Rules {
+func New(cfg *config.Live, records *store.Store, selector func() *selection.Selector, stored files.Store) *Rules {
 	return &Rules{config: cfg, store: records, selector: selector, files: stored, previews: make(chan struct{}, maxPreviews)}
 }
 
@@ -82,7 +82,7 @@ func (r *Rules) Check(ctx context.Context, caller model.Caller, rule model.Rule)
 	if err := model.OneOf("pushType", "type", rule.PushType, model.PushTypes); err != nil {
 		return rule, err
 	}
-	selected, err := r.selector.Open(ctx, rule.RuleSpec, r.store.Now())
+	selected, err := r.selector().Open(ctx, rule.RuleSpec, r.store.Now())
 	if err != nil {
 		return rule, err
 	}
