@@ -30,20 +30,22 @@ const (
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
 
 	// These follow from the packages; see indexEntries and counterKeys.
-	bucketNames    bucket = "names"    // package name → serial
-	bucketSearch   bucket = "search"   // serial → the lower-case text that a search looks in
-	bucketByRule   bucket = "byRule"   // rule id, serial
-	bucketByTag    bucket = "byTag"    // tag, serial
-	bucketByParent bucket = "byParent" // a parent's or ancestor's serial, serial
-	bucketReaders  bucket = "readers"  // an input's serial, serial of an operation's package that is not settled
-	bucketDeduping bucket = "deduping" // when it was picked, serial of a package at status 5
-	bucketByStatus bucket = "byStatus" // pullStatus, serial
-	bucketWaiting  bucket = "waiting"  // queue, rank, serial
-	bucketRunning  bucket = "running"  // queue, slot, serial → markSubmitting or nothing
-	bucketChecking bucket = "checking" // serial of a package whose executor has delivered its file
-	bucketRetrying bucket = "retrying" // queue, due, serial
-	bucketStuck    bucket = "stuck"    // serial of a package that failed for good
-	bucketCounters bucket = "counters" // counter → number
+	bucketNames      bucket = "names"      // package name → serial
+	bucketSearch     bucket = "search"     // serial → the lower-case text that a search looks in
+	bucketByRule     bucket = "byRule"     // rule id, serial
+	bucketBySchedule bucket = "bySchedule" // schedule number, serial
+	bucketPlaces     bucket = "places"     // column, rank, serial; see packageRanks
+	bucketByTag      bucket = "byTag"      // tag, serial
+	bucketByParent   bucket = "byParent"   // a parent's or ancestor's serial, serial
+	bucketReaders    bucket = "readers"    // an input's serial, serial of an operation's package that is not settled
+	bucketDeduping   bucket = "deduping"   // when it was picked, serial of a package at status 5
+	bucketByStatus   bucket = "byStatus"   // pullStatus, serial
+	bucketWaiting    bucket = "waiting"    // queue, rank, serial
+	bucketRunning    bucket = "running"    // queue, slot, serial → markSubmitting or nothing
+	bucketChecking   bucket = "checking"   // serial of a package whose executor has delivered its file
+	bucketRetrying   bucket = "retrying"   // queue, due, serial
+	bucketStuck      bucket = "stuck"      // serial of a package that failed for good
+	bucketCounters   bucket = "counters"   // counter → number
 
 	// This follows from the schedules; see scheduleEntries.
 	bucketScheduled bucket = "scheduled" // rule id, schedule number
@@ -54,6 +56,7 @@ const (
 	bucketPushesBelow  bucket = "pushesBelow"  // the serial of a package that its own came from, push id
 	bucketPushByRule   bucket = "pushByRule"   // rule id, push id
 	bucketPushByStatus bucket = "pushByStatus" // pushStatus, push id
+	bucketPushPlaces   bucket = "pushPlaces"   // column, rank, push id; see pushRanks
 	bucketPushFaults   bucket = "pushFaults"   // id of a push that has failed or is held
 )
 
@@ -62,6 +65,7 @@ var (
 		bucketNames, bucketSearch, bucketByRule, bucketByTag, bucketByParent, bucketReaders, bucketByStatus,
 		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck, bucketScheduled,
 		bucketPushSearch, bucketPushesOf, bucketPushesBelow, bucketPushByRule, bucketPushByStatus, bucketPushFaults,
+		bucketBySchedule, bucketPlaces, bucketPushPlaces,
 	}
 	allBuckets = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
@@ -131,7 +135,7 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 		return nil
 	}
 	id := numberKey(serialOf(pkg.PackageCode))
-	var entries []entry
+	entries := packageRanks(pkg).entries(bucketPlaces, id)
 	add := func(in bucket, key []byte, value string) { entries = append(entries, entry{in, string(key), value}) }
 	addTimer := func(kind TimerKind, due time.Time) {
 		timer := Timer{Kind: kind, Due: due.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt}
@@ -141,6 +145,9 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 	add(bucketSearch, id, searchText(pkg.PackageName, string(pkg.PackageCode), pkg.RuleName, pkg.Operator, searchText(pkg.Tags...)))
 	add(bucketByRule, slices.Concat(numberKey(pkg.RuleID), id), "")
 	add(bucketByStatus, slices.Concat(numberKey(pkg.PullStatus), id), "")
+	if pkg.ScheduleID != "" {
+		add(bucketBySchedule, slices.Concat(scheduleKey(pkg.ScheduleID), id), "")
+	}
 	for _, tag := range pkg.Tags {
 		add(bucketByTag, slices.Concat(nameKey(model.TagKey(tag)), id), "")
 	}

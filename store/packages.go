@@ -158,7 +158,7 @@ func (s *Store) Package(code model.PackageCode) (model.Package, error) {
 	})
 }
 
-// Packages lists packages, newest first.
+// Packages lists packages.
 func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package], error) {
 	if filter.PullStatus < 0 || filter.PullStatus > model.PullDistinctFinish {
 		return model.List[model.Package]{}, model.Invalid("pullStatus", "%d is not a status; use 1 to 6", filter.PullStatus)
@@ -169,6 +169,8 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 		index, prefix = bucketByParent, numberKey(serialOf(filter.Parent))
 	case filter.Tag != "":
 		index, prefix = bucketByTag, nameKey(model.TagKey(filter.Tag))
+	case filter.ScheduleID != "":
+		index, prefix = bucketBySchedule, scheduleKey(filter.ScheduleID)
 	case filter.RuleID != 0:
 		index, prefix = bucketByRule, numberKey(filter.RuleID)
 	case filter.Faults:
@@ -179,7 +181,7 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 	// Matching on the search text first spares decoding the packages that cannot match.
 	needles := []string{searchText(filter.Search), searchText(filter.PackageName), searchText(filter.Operator)}
 	return view(s, func(t *txn) (model.List[model.Package], error) {
-		list, err := listPage(t, index, prefix, filter.Page, func(id uint64, _ []byte) (*model.Package, error) {
+		list, err := listing[model.Package]{index, prefix, filter.Page, filter.Sort, model.PackageSorts, func(id uint64, _ []byte) (*model.Package, error) {
 			text := t.get(bucketSearch, numberKey(id))
 			if slices.ContainsFunc(needles, func(needle string) bool { return !bytes.Contains(text, []byte(needle)) }) {
 				return nil, nil
@@ -189,7 +191,7 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 				return nil, err
 			}
 			return pkg, nil
-		})
+		}}.fromPlaces(t, bucketPlaces)
 		t.setPlaces(list.Items)
 		return list, err
 	})

@@ -15,7 +15,7 @@ func pushEntries(push *model.Push) []entry {
 		return nil
 	}
 	id := numberKey(push.PushID)
-	var entries []entry
+	entries := pushRanks(push).entries(bucketPushPlaces, id)
 	add := func(in bucket, prefix []byte, value string) {
 		entries = append(entries, entry{in, string(slices.Concat(prefix, id)), value})
 	}
@@ -141,7 +141,7 @@ func (s *Store) Push(id model.PushID) (model.Push, error) {
 	return view(s, func(t *txn) (model.Push, error) { return found(t.push(id)) })
 }
 
-// Pushes lists pushes, newest first.
+// Pushes lists pushes.
 func (s *Store) Pushes(filter model.PushFilter) (model.List[model.Push], error) {
 	if filter.PushStatus < 0 || filter.PushStatus > model.PushEnded {
 		return model.List[model.Push]{}, model.Invalid("pushStatus", "%d is not a status; use 1 to 5", filter.PushStatus)
@@ -159,7 +159,7 @@ func (s *Store) Pushes(filter model.PushFilter) (model.List[model.Push], error) 
 	}
 	search, channel := []byte(searchText(filter.Search)), []byte(searchText(string(filter.Channel)))
 	return view(s, func(t *txn) (model.List[model.Push], error) {
-		return listPage(t, index, prefix, filter.Page, func(id uint64, _ []byte) (*model.Push, error) {
+		return listing[model.Push]{index, prefix, filter.Page, filter.Sort, model.PushSorts, func(id uint64, _ []byte) (*model.Push, error) {
 			if text := t.get(bucketPushSearch, numberKey(id)); !bytes.Contains(text, search) || !bytes.Contains(text, channel) {
 				return nil, nil
 			}
@@ -169,7 +169,7 @@ func (s *Store) Pushes(filter model.PushFilter) (model.List[model.Push], error) 
 				return nil, err
 			}
 			return push, nil
-		})
+		}}.fromPlaces(t, bucketPushPlaces)
 	})
 }
 

@@ -122,14 +122,14 @@ func (t *txn) decodeRule(_ uint64, data []byte) (*model.Rule, error) {
 func (s *Store) Rules(filter model.RuleFilter) (model.List[model.Rule], error) {
 	search := searchText(filter.Search)
 	return view(s, func(t *txn) (model.List[model.Rule], error) {
-		return listPage(t, bucketRules, nil, filter.Page, func(id uint64, data []byte) (*model.Rule, error) {
+		return listing[model.Rule]{bucketRules, nil, filter.Page, filter.Sort, model.RuleSorts, func(id uint64, data []byte) (*model.Rule, error) {
 			rule, err := t.decodeRule(id, data)
 			if err != nil || !allows(filter.QuotaCode, rule.QuotaCode) || !allows(filter.Operator, rule.Operator) ||
 				!strings.Contains(searchText(rule.RuleName, string(rule.RuleCode), string(rule.QuotaCode), rule.Operator), search) {
 				return nil, err
 			}
 			return rule, nil
-		})
+		}}.inMemory(t, ruleRanks)
 	})
 }
 

@@ -181,7 +181,7 @@ func (s *Store) PreviewSchedule(spec model.ScheduleSpec, planner Planner) (model
 // AddSchedule saves a schedule, and sets the timer of its first run.
 func (s *Store) AddSchedule(by string, spec model.ScheduleSpec, planner Planner) (model.Schedule, error) {
 	return update(s, by, func(t *txn) (model.Schedule, error) {
-		record := &scheduleRecord{Schedule: model.Schedule{ScheduleID: scheduleID(t.nextNumber(bucketSchedules)), Version: 1, CreatedAt: t.now}}
+		record := &scheduleRecord{Schedule: model.Schedule{ScheduleID: scheduleID(t.nextNumber(bucketSchedules)), Version: 1, CreatedAt: t.now, UpdatedBy: by}}
 		times, err := t.setSpec(record, spec, planner)
 		if err != nil {
 			return model.Schedule{}, err
@@ -201,8 +201,8 @@ func (s *Store) AddSchedule(by string, spec model.ScheduleSpec, planner Planner)
 func (s *Store) UpdateSchedule(by string, edited model.Schedule, planner Planner) (model.Schedule, error) {
 	return s.changeSchedule(by, edited.ScheduleID, planner, func(t *txn, record *scheduleRecord) error {
 		if edited.Version != 0 && edited.Version != record.Version {
-			return model.Errorf(model.CodeConflict, "this edit is of version %d, but the schedule is now at version %d; read it again and redo the change on it",
-				edited.Version, record.Version)
+			return model.Errorf(model.CodeConflict, "this edit is of version %d, but %s has since saved version %d; read the schedule again and redo the change on it",
+				edited.Version, record.UpdatedBy, record.Version)
 		}
 		times, err := t.setSpec(record, edited.ScheduleSpec, planner)
 		if err != nil {
@@ -211,7 +211,7 @@ func (s *Store) UpdateSchedule(by string, edited model.Schedule, planner Planner
 		if err := t.checkNoTwin(record, times, planner); err != nil {
 			return err
 		}
-		record.Version++
+		record.Version, record.UpdatedBy = record.Version+1, by
 		return t.announceSchedule(record, model.EventUpdated, times.Words())
 	})
 }

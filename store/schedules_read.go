@@ -21,11 +21,11 @@ func (s *Store) Schedule(id model.ScheduleID, planner Planner) (model.Schedule, 
 	})
 }
 
-// Schedules lists schedules, newest first.
+// Schedules lists schedules.
 func (s *Store) Schedules(filter model.ScheduleFilter, planner Planner) (model.List[model.Schedule], error) {
 	search := searchText(filter.Search)
 	return view(s, func(t *txn) (model.List[model.Schedule], error) {
-		return listPage(t, bucketSchedules, nil, filter.Page, func(_ uint64, data []byte) (*model.Schedule, error) {
+		return listing[model.Schedule]{bucketSchedules, nil, filter.Page, filter.Sort, model.ScheduleSorts, func(_ uint64, data []byte) (*model.Schedule, error) {
 			record, err := decode[scheduleRecord](data)
 			if err != nil || !allows(filter.RuleID, record.RuleID) || !allows(filter.Operator, record.Operator) {
 				return nil, err
@@ -36,7 +36,7 @@ func (s *Store) Schedules(filter model.ScheduleFilter, planner Planner) (model.L
 				return nil, err
 			}
 			return &shown, nil
-		})
+		}}.inMemory(t, scheduleRanks)
 	})
 }
 

@@ -49,6 +49,10 @@ func printList[T any](p printer, list model.List[T], header []string, cells func
 	return nil
 }
 
+func sortFlag(flags *pflag.FlagSet, sort *model.Sort, columns []model.Sort) {
+	flags.StringVar((*string)(sort), "sort", "", "order by this `COLUMN`, or by -COLUMN for the highest first: "+model.SortWords(columns))
+}
+
 func pageFlags(flags *pflag.FlagSet, page *model.Page) {
 	flags.IntVar(&page.Limit, "limit", model.DefaultPageSize, fmt.Sprintf("list at most `N`, up to %d", model.MaxPageSize))
 	flags.StringVar(&page.Cursor, "cursor", "", "go on from the `CURSOR` that the page before gave")

@@ -111,6 +111,7 @@ func pushList(r *remote) *cobra.Command {
 		return err
 	})
 	flags.BoolVar(&filter.Faults, "faults", false, "only pushes that have failed or are held")
+	sortFlag(flags, &filter.Sort, model.PushSorts)
 	pageFlags(flags, &filter.Page)
 	return cmd
 }

@@ -114,6 +114,7 @@ func ruleList(r *remote) *cobra.Command {
 	flags.StringVar(&filter.Search, "search", "", "only rules with this `TEXT` in their name, code, source or operator")
 	flags.StringVar((*string)(&filter.QuotaCode), "source", "", "only rules of this `SOURCE`")
 	flags.StringVar(&filter.Operator, "operator", "", "only rules of this `OPERATOR`")
+	sortFlag(flags, &filter.Sort, model.RuleSorts)
 	pageFlags(flags, &filter.Page)
 	return cmd
 }

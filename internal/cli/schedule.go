@@ -133,6 +133,7 @@ func scheduleList(r *remote) *cobra.Command {
 	flags.StringVar(&ruleName, "rule", "", "only schedules of this `RULE`")
 	flags.StringVar(&filter.Operator, "operator", "", "only schedules of this `OPERATOR`")
 	flags.BoolVar(&filter.Faults, "faults", false, "only schedules whose last run failed, or whose due run waits")
+	sortFlag(flags, &filter.Sort, model.ScheduleSorts)
 	pageFlags(flags, &filter.Page)
 	return cmd
 }

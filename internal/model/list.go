@@ -23,7 +23,7 @@ func (p Page) Size() (int, error) {
 	return p.Limit, nil
 }
 
-// List is one page of a list, newest first. Next is empty on the last page.
+// List is one page of a list, newest first unless it is sorted. Next is empty on the last page.
 type List[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next"`

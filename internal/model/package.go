@@ -205,6 +205,7 @@ type SetPriority struct {
 // PackageFilter narrows a list of packages. Empty fields match every package.
 type PackageFilter struct {
 	Page
+	Sort Sort `query:"sort"`
 	// Search is looked for in the name, code, rule name, operator and tags, ignoring case.
 	Search      string     `query:"q"`
 	PackageName string     `query:"packageName"`

@@ -194,6 +194,7 @@ type Reschedule struct {
 // PushFilter narrows a list of pushes.
 type PushFilter struct {
 	Page
+	Sort Sort `query:"sort"`
 	// Search is looked for in the package's name and code, the channel and the operator, ignoring case.
 	Search      string      `query:"q"`
 	PackageCode PackageCode `query:"packageCode"`

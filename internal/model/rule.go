@@ -125,6 +125,7 @@ type RulePage struct {
 // RuleFilter narrows a list of rules. Empty fields match every rule.
 type RuleFilter struct {
 	Page
+	Sort Sort `query:"sort"`
 	// Search is looked for in the name, code, source and operator, ignoring case.
 	Search    string    `query:"q"`
 	QuotaCode QuotaCode `query:"quotaCode"`

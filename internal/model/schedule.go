@@ -57,6 +57,8 @@ type Schedule struct {
 	Runs      []ScheduleRun `json:"runs"`
 	CreatedAt time.Time     `json:"createdAt"`
 	UpdatedAt time.Time     `json:"updatedAt"`
+	// UpdatedBy saved this version.
+	UpdatedBy string `json:"updatedBy"`
 }
 
 // Faulty reports whether the last run failed, or a run that is due waits.
@@ -84,6 +86,7 @@ type ScheduleRef struct {
 // ScheduleFilter narrows a list of schedules.
 type ScheduleFilter struct {
 	Page
+	Sort     Sort   `query:"sort"`
 	Search   string `query:"q"`
 	RuleID   RuleID `query:"ruleId"`
 	Operator string `query:"operator"`
