@@ -77,7 +77,7 @@ func TestAuditRecordsTheTokenAndNotTheOwner(t *testing.T) {
 	must(r.DeletePackage(r.ctx, pkg.PackageCode))(t)
 
 	var actions []model.AuditAction
-	for _, entry := range slices.Backward(must(r.Audit(r.ctx, model.Page{}))(t).Items) {
+	for _, entry := range slices.Backward(must(r.Audit(r.ctx, model.AuditFilter{}))(t).Items) {
 		equal(t, "by", entry.By, "the-operator")
 		actions = append(actions, entry.Action)
 	}

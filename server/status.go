@@ -25,6 +25,6 @@ func (s *Server) overview(context.Context, model.Caller, struct{}) (model.Overvi
 	return overview, err
 }
 
-func (s *Server) auditLog(_ context.Context, _ model.Caller, page model.Page) (model.List[model.AuditEntry], error) {
-	return s.store.AuditLog(page)
+func (s *Server) auditLog(_ context.Context, _ model.Caller, filter model.AuditFilter) (model.List[model.AuditEntry], error) {
+	return s.store.AuditLog(filter)
 }

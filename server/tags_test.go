@@ -37,7 +37,7 @@ func TestTagAndTransferChangeAllOrNoneAndAreAudited(t *testing.T) {
 	r.picked(r.operate("mergePackage", `{"packageCodes": [%q, %q], "packageName": "m"}`, a, b)[0])
 	must(r.DeletePackage(r.ctx, b))(t)
 	var log []string
-	for _, entry := range must(r.Audit(r.ctx, model.Page{Limit: 6}))(t).Items {
+	for _, entry := range must(r.Audit(r.ctx, model.AuditFilter{Page: model.Page{Limit: 6}}))(t).Items {
 		equal(t, "by", entry.By, "the-operator")
 		log = append(log, fmt.Sprint(entry.Action, " ", entry.Name, " ", entry.Remark))
 	}

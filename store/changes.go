@@ -14,7 +14,10 @@ func (t *txn) announce(target string, change model.Change) {
 	}
 	if t.by != model.BySystem {
 		action := model.AuditAction(string(change.Kind) + "." + string(change.Event))
-		t.audit(model.AuditEntry{Action: action, Target: target, Name: change.Name, Remark: change.Remark})
+		t.audit(model.AuditEntry{
+			Action: action, Target: target, Name: change.Name, Remark: change.Remark,
+			PackageCode: change.PackageCode, RuleID: change.RuleID, ScheduleID: change.ScheduleID, PushID: change.PushID,
+		})
 	}
 }
 

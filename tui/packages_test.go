@@ -38,7 +38,7 @@ func TestGenerateInspectRevealAndDownload(t *testing.T) {
 	c.press("v")
 	c.see("138****0001")
 	reveals := 0
-	for _, entry := range must(s.api.Audit(t.Context(), model.Page{})).Items {
+	for _, entry := range must(s.api.Audit(t.Context(), model.AuditFilter{})).Items {
 		if entry.Action == model.AuditRevealed {
 			reveals++
 		}

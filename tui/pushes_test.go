@@ -205,7 +205,7 @@ func TestThePeopleOfAPushAreFilteredExportedAndPacked(t *testing.T) {
 	c.press("5", "E", "tab", "enter")
 	c.see("✓ 5 ended")
 
-	audit := must(s.api.Audit(t.Context(), model.Page{})).Items
+	audit := must(s.api.Audit(t.Context(), model.AuditFilter{})).Items
 	if reveals := slices.DeleteFunc(audit, func(entry model.AuditEntry) bool { return entry.Action != model.AuditPushRevealed }); len(reveals) != 1 {
 		t.Errorf("one reveal was audited %d times", len(reveals))
 	}

@@ -18,14 +18,14 @@ func auditCommand() *cobra.Command {
 }
 
 func auditList(r *remote) *cobra.Command {
-	var page model.Page
+	var filter model.AuditFilter
 	cmd := r.verb(&cobra.Command{
 		Use:     "list",
 		Short:   "List the audit log, newest first",
-		Example: "  crowdpick audit list --limit 20",
+		Example: "  crowdpick audit list --limit 20\n  crowdpick audit list --by ops --action downloaded",
 		Args:    takes(),
 	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Audit(ctx, page)
+		list, err := c.api.Audit(ctx, filter)
 		if err != nil {
 			return err
 		}
@@ -33,6 +33,10 @@ func auditList(r *remote) *cobra.Command {
 			return []string{when(entry.At), entry.By, string(entry.Action), entry.Target, entry.Name, entry.Remark}
 		})
 	})
-	pageFlags(cmd.Flags(), &page)
+	flags := cmd.Flags()
+	flags.StringVar(&filter.Search, "search", "", "only entries with this `TEXT` in any column but the time")
+	flags.StringVar(&filter.By, "by", "", "only what the token of this `NAME` did")
+	flags.StringVar(&filter.Action, "action", "", "only this `ACTION`, whole or by half: package.deleted, package or deleted")
+	pageFlags(flags, &filter.Page)
 	return cmd
 }

@@ -52,9 +52,15 @@ func rootCommand() *cobra.Command {
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
 		executeCommand(), reloadCommand(),
 		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(),
-		sourceCommand(), channelCommand(), excludeCommand(), auditCommand(),
+		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
+		completionCommand(),
 	)
 	markFailures(root)
+	addCompletions(root)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Example = "  crowdpick help package generate"
+	}
 	return root
 }
 

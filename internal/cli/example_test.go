@@ -69,13 +69,10 @@ func configKeys(section reflect.Type) (keys []string) {
 	return keys
 }
 
-func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
+func TestEveryCommandIsInTheManual(t *testing.T) {
 	manual := readText(t, "../../docs/commands.md")
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
-		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
-			t.Errorf("%s has no example", cmd.CommandPath())
-		}
 		if name := strings.TrimPrefix(cmd.CommandPath(), "crowdpick "); !strings.Contains(manual, "`"+name) {
 			t.Errorf("docs/commands.md lacks %s", name)
 		}

@@ -75,7 +75,7 @@ func packageList(r *remote) *cobra.Command {
 	flags.StringVar(&filter.Operator, "operator", "", "only packages of this `OPERATOR`")
 	flags.StringVar(&filter.Tag, "tag", "", "only packages with this `TAG`")
 	flags.StringVar(&parentName, "parent", "", "only packages that were made from this `PACKAGE`")
-	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only packages of the schedule with this `ID`")
+	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only packages of the `SCHEDULE` with this id")
 	flags.BoolVar(&filter.Faults, "faults", false, "only packages that failed other than by a cancel")
 	sortFlag(flags, &filter.Sort, model.PackageSorts)
 	pageFlags(flags, &filter.Page)

@@ -104,7 +104,7 @@ func pushList(r *remote) *cobra.Command {
 	flags.StringVar(&filter.Search, "search", "", "only pushes with this `TEXT` in their package's name or code, channel or operator")
 	flags.StringVar(&packageName, "package", "", "only pushes of this `PACKAGE`")
 	flags.StringVar(&ruleName, "rule", "", "only pushes of this `RULE`")
-	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only pushes of the schedule with this `ID`")
+	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only pushes of the `SCHEDULE` with this id")
 	flags.StringVar((*string)(&filter.Channel), "channel", "", "only pushes to this `CHANNEL`")
 	flags.Func("status", "only pushes at this `STATUS`, by number or word: 1 pushing, 2 succeeded, 3 failed, 4 scheduled, 5 ended", func(text string) (err error) {
 		filter.PushStatus, err = pushStatus(text)

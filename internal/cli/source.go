@@ -53,10 +53,10 @@ func sourceList(r *remote) *cobra.Command {
 
 func sourceDetail(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
-		Use:     "detail NAME",
+		Use:     "detail SOURCE",
 		Short:   "Show a source's columns, with their types and common values",
 		Example: "  crowdpick source detail user_info",
-		Args:    takes("NAME"),
+		Args:    takes("SOURCE"),
 	}, func(ctx context.Context, c call) error {
 		source, err := c.api.Source(ctx, model.QuotaCode(c.args[0]))
 		if err != nil {

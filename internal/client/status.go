@@ -17,8 +17,8 @@ func (c *Client) Overview(ctx context.Context) (model.Overview, error) {
 }
 
 // Audit lists the audit log, newest first.
-func (c *Client) Audit(ctx context.Context, page model.Page) (model.List[model.AuditEntry], error) {
-	return get[model.List[model.AuditEntry]](ctx, c, "/api/audit/list", page)
+func (c *Client) Audit(ctx context.Context, filter model.AuditFilter) (model.List[model.AuditEntry], error) {
+	return get[model.List[model.AuditEntry]](ctx, c, "/api/audit/list", filter)
 }
 
 // Reload makes the server read its config file again.

@@ -64,11 +64,27 @@ const (
 
 // AuditEntry records what the holder of a token did.
 type AuditEntry struct {
+	ID     uint64      `json:"id,omitempty"`
 	At     time.Time   `json:"at"`
 	By     string      `json:"by"`
 	Action AuditAction `json:"action"`
-	// Target is a package's or rule's code, or a queue's name.
+	// Target is a package's or rule's code, a schedule's id, "push" and its id, a queue's name or a masked person.
 	Target string `json:"target"`
 	Name   string `json:"name,omitempty"`
 	Remark string `json:"remark,omitempty"`
+	// The ids lead to the target, and to what it belongs to.
+	PackageCode PackageCode `json:"packageCode,omitempty"`
+	RuleID      RuleID      `json:"ruleId,omitempty"`
+	ScheduleID  ScheduleID  `json:"scheduleId,omitempty"`
+	PushID      PushID      `json:"pushId,omitempty"`
+}
+
+// AuditFilter chooses audit entries. Empty fields match all.
+type AuditFilter struct {
+	Page
+	// Search is looked for in the token's name, action, target, name, remark and package code, ignoring case.
+	Search string `query:"q"`
+	By     string `query:"by"`
+	// Action is a whole action, or its part before or after the dot.
+	Action string `query:"action"`
 }

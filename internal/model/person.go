@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // ExplainRequest asks what has happened to one person. Without a PackageCode, Page says how many
 // packages are searched, newest first. Every request is audited, and revealing needs an operator.
@@ -25,6 +30,29 @@ type Explanation struct {
 	// Notes names what could not be searched.
 	Notes    []string `json:"notes"`
 	Revealed bool     `json:"revealed"`
+}
+
+// Extend takes in the answer for the next page of packages.
+func (e *Explanation) Extend(page Explanation) {
+	e.Packages, e.Searched, e.Next = append(e.Packages, page.Packages...), e.Searched+page.Searched, page.Next
+	for _, note := range page.Notes {
+		if !slices.Contains(e.Notes, note) {
+			e.Notes = append(e.Notes, note)
+		}
+	}
+}
+
+var (
+	phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "")
+	barePhone  = regexp.MustCompile(`^\+?\d{9,}$`)
+)
+
+// MaskPerson masks a key, phone or email as it was typed, however the phone is spaced.
+func MaskPerson(value string) string {
+	if bare := phoneMarks.Replace(value); barePhone.MatchString(bare) {
+		return KindPhone.Mask(bare)
+	}
+	return MaskText(value)
 }
 
 // FieldValue is one value of a row.

@@ -87,7 +87,7 @@ func (p *Packs) Download(ctx context.Context, caller model.Caller, code model.Pa
 }
 
 func (p *Packs) audit(caller model.Caller, action model.AuditAction, pkg model.Package) error {
-	return p.store.Audit(caller.Name, model.AuditEntry{Action: action, Target: string(pkg.PackageCode), Name: pkg.PackageName})
+	return p.store.Audit(caller.Name, model.AuditEntry{Action: action, Target: string(pkg.PackageCode), Name: pkg.PackageName, PackageCode: pkg.PackageCode})
 }
 
 var errEnough = errors.New("the sample is full")

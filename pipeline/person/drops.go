@@ -39,7 +39,7 @@ func (s *search) drops(pkg model.Package) (drops []drop, err error) {
 	contact := ""
 	if strings.Contains(s.who.value, "@") {
 		contact = s.normalizer.Text(model.KindEmail, s.who.value)
-	} else if model.MaskText(s.who.value) != s.who.value {
+	} else if model.MaskPerson(s.who.value) != s.who.value {
 		contact = s.normalizer.Text(model.KindPhone, s.who.value)
 	}
 	err = s.EachDrop(pkg, func(row rows.Row) error {

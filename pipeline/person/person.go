@@ -108,7 +108,12 @@ func (p *People) admit(caller model.Caller, request model.ExplainRequest) (value
 	} else if request.PackageCode != "" && !describe(trails.Items[0]).PullStatus.Ready() {
 		return value, trails, files.NotReady(*trails.Items[0].Package)
 	}
-	entry := model.AuditEntry{Action: model.AuditPersonExplained, Target: model.MaskText(value), Remark: string(request.PackageCode)}
+	entry := model.AuditEntry{Action: model.AuditPersonExplained, Target: model.MaskPerson(value), PackageCode: request.PackageCode}
+	if request.PackageCode != "" {
+		entry.Name = describe(trails.Items[0]).PackageName
+	} else if request.Cursor != "" {
+		entry.Remark = "goes on with older packages"
+	}
 	if request.Reveal {
 		entry.Action = model.AuditPersonRevealed
 	}

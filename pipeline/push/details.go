@@ -99,7 +99,7 @@ func delivery(push model.Push, at uint32, trace ledger.Trace) model.Delivery {
 }
 
 func (p *Pushes) audit(caller model.Caller, action model.AuditAction, push model.Push, remark string) error {
-	return p.Store.Audit(caller.Name, model.AuditEntry{Action: action, Target: fmt.Sprint("push ", push.PushID), Name: push.PackageName, Remark: remark})
+	return p.Store.Audit(caller.Name, model.AuditEntry{Action: action, Target: fmt.Sprint("push ", push.PushID), Name: push.PackageName, Remark: remark, PackageCode: push.PackageCode, PushID: push.PushID})
 }
 
 // Details reads a page of a push's people, masked unless an operator asks, which is audited.

@@ -46,7 +46,7 @@ func (p *Pushes) Test(ctx context.Context, caller model.Caller, request model.Pu
 		return tested, model.Invalid("packageCode", "package %s is empty; test with another", model.Quote(pkg.PackageName))
 	}
 	remark := fmt.Sprintf("rows: %d, by %s to %s", len(people), draft.Channel, address.kind.Mask(address.text))
-	if err := p.Store.Audit(caller.Name, model.AuditEntry{Action: model.AuditPushTested, Target: string(pkg.PackageCode), Name: pkg.PackageName, Remark: remark}); err != nil {
+	if err := p.Store.Audit(caller.Name, model.AuditEntry{Action: model.AuditPushTested, Target: string(pkg.PackageCode), Name: pkg.PackageName, Remark: remark, PackageCode: pkg.PackageCode}); err != nil {
 		return tested, err
 	}
 	ids := ids("test-" + strings.ToLower(rand.Text()[:8]) + "-")

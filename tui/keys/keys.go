@@ -78,6 +78,7 @@ var (
 	Log     = look("O", "log", "show the output of the pick's job on the cluster")
 	Earlier = look("[", "earlier", "show the page of people, or the attempt's log, before this one")
 	Later   = look("]", "later", "show the page of people, or the attempt's log, after this one")
+	Why     = look("I", "why", "ask why a person is, or is not, in the package (audited)")
 	Preview = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
 	History = look("H", "history", "list the rule's versions and their differences")
 

@@ -68,7 +68,7 @@ func (p *packages) Actions() []ui.Action {
 		[]ui.Action{p.desk.openPackage(current), chosen.pushAction(), p.desk.openLog(current)}, chosen.pickActions(),
 		[]ui.Action{chosen.operateAction(func(made []model.Package) { p.Seek(packageID(made[0])) })}, p.Marks()[:1], []ui.Action{p.desk.uploadAction()},
 		barred(unless(ok, noPackage), chosen.downloadAction(model.FormatCSV), chosen.deleteAction()), p.List.Actions(),
-		[]ui.Action{p.desk.openPushesOf(current), chosen.testAction(), p.desk.openRuleOf(current), p.desk.openLineage(current), chosen.copyAction()},
+		[]ui.Action{p.desk.openPushesOf(current), chosen.testAction(), p.desk.openRuleOf(current), p.desk.openLineage(current), p.desk.whyAction(current), chosen.copyAction()},
 	)
 }
 

@@ -12,6 +12,8 @@ type Place struct {
 func Places(env *ui.Env) []Place {
 	d := &desk{Env: env}
 	return []Place{
+		{"Person", "where somebody is, and what each push did for them", func() ui.Screen { return newPerson(d) }},
+		{"Audit", "who did what, and when", func() ui.Screen { return newAudit(d) }},
 		{"Waiting", "the held and scheduled pushes, in order of time", func() ui.Screen { return newWaiting(d) }},
 		{"Set aside", "the result messages that could not be used", func() ui.Screen { return newSetAside(d) }},
 	}

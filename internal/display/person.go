@@ -1,0 +1,69 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+
+	"crowdpick/internal/model"
+)
+
+// TodayOnly goes with every answer that no record of the pick backs.
+const TodayOnly = "Tried on today's data only: a pick keeps no record of whom it did not select, and their data may have been different then."
+
+// Values writes "city 北京 · age 30".
+func Values(values []model.FieldValue) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		if texts[i] = value.Name + " " + value.Value; value.Value == "" {
+			texts[i] = fmt.Sprintf("%s (empty)", value.Name)
+		}
+	}
+	return strings.Join(texts, " · ")
+}
+
+// Account writes who has the value in one source.
+func Account(account model.Account) string {
+	return fmt.Sprintf("%s: %s", account.Source, Values(append([]model.FieldValue{account.Key}, account.Contacts...)))
+}
+
+// HeldRow writes one of a person's rows in a package.
+func HeldRow(columns []model.Column, row []string) string {
+	values := make([]model.FieldValue, min(len(columns), len(row)))
+	for i := range values {
+		values[i] = model.FieldValue{Name: columns[i].Name, Value: row[i]}
+	}
+	return Values(values)
+}
+
+// Verdict says whether the one package that was asked about holds the person.
+func Verdict(answer model.Explanation, packageName string) string {
+	switch name := model.Quote(packageName); {
+	case len(answer.Packages) == 0:
+		return fmt.Sprintf("✗ Not in package %s.", name)
+	case len(answer.Absences) > 0:
+		return fmt.Sprintf("✓ In package %s, though not with every row that has this value.", name)
+	default:
+		return fmt.Sprintf("✓ In package %s.", name)
+	}
+}
+
+// Found counts the packages that hold the person.
+func Found(answer model.Explanation) string {
+	return fmt.Sprintf("Packages that hold them: %s of %s searched.", Count(int64(len(answer.Packages))), Count(int64(answer.Searched)))
+}
+
+// TrialStep says whether the person is still in after a part of the condition.
+func TrialStep(step model.Step) string {
+	if step.Count == 0 {
+		return fmt.Sprintf("✗ out after: %s", step.Label)
+	}
+	return fmt.Sprintf("✓ in after:  %s", step.Label)
+}
+
+// Outcome writes what a push did for one row.
+func Outcome(delivery model.Delivery) string {
+	if delivery.Reason == "" {
+		return string(delivery.Outcome)
+	}
+	return fmt.Sprintf("%s: %s", delivery.Outcome, delivery.Reason)
+}

@@ -1,0 +1,122 @@
+package screen
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// audit answers "who did what, and when?".
+type audit struct {
+	*widget.List[model.AuditEntry]
+	desk *desk
+}
+
+// disclosures are the actions that showed somebody personal data unmasked.
+var disclosures = []model.AuditAction{model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPersonRevealed}
+
+func newAudit(d *desk) *audit {
+	return &audit{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.AuditEntry]{
+		Title: "Audit", Empty: "Nobody has changed, downloaded or revealed anything yet.",
+		ID: func(entry model.AuditEntry) string { return strconv.FormatUint(entry.ID, 10) },
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.AuditEntry], error) {
+			return d.API.Audit(ctx, auditFilter(query))
+		},
+		Summary: func(doc *widget.Doc, entry model.AuditEntry) string {
+			doc.Field("Target", widget.Plain(entry.Target))
+			doc.Field("Name", widget.Plain(entry.Name))
+			doc.Field("Remark", widget.Plain(entry.Remark))
+			doc.Field("Filter", widget.Faint("/ takes any text, by:NAME and action:ACTION"))
+			return strings.Join([]string{d.Clock(entry.At), entry.By, string(entry.Action)}, " · ")
+		},
+		Columns: []widget.Column[model.AuditEntry]{
+			{Title: "AT", Width: 14, Cell: func(entry model.AuditEntry) widget.Span {
+				return widget.Faint(entry.At.In(d.Now.Location()).Format("01-02 15:04:05"))
+			}},
+			{Title: "BY", Width: 8, Grow: 1, Cell: func(entry model.AuditEntry) widget.Span { return widget.Plain(entry.By) }},
+			{Title: "ACTION", Width: 21, Cell: func(entry model.AuditEntry) widget.Span {
+				if slices.Contains(disclosures, entry.Action) {
+					return widget.Styled(theme.Warning, string(entry.Action))
+				}
+				return widget.Plain(string(entry.Action))
+			}},
+			{Title: "ON", Names: true, Width: 18, Grow: 4, Cell: func(entry model.AuditEntry) widget.Span {
+				if entry.Name == "" || entry.Action == model.AuditPersonExplained || entry.Action == model.AuditPersonRevealed {
+					return widget.Plain(entry.Target)
+				}
+				return widget.Plain(entry.Name)
+			}},
+			{Title: "REMARK", Width: 20, Grow: 4, Extra: true, Cell: func(entry model.AuditEntry) widget.Span { return widget.Faint(entry.Remark) }},
+		},
+	})}
+}
+
+// auditFilter takes the words by:NAME and action:ACTION out of the search.
+func auditFilter(query widget.Query) model.AuditFilter {
+	filter := model.AuditFilter{Page: query.Page}
+	var rest []string
+	for word := range strings.FieldsSeq(query.Search) {
+		if by, ok := strings.CutPrefix(word, "by:"); ok {
+			filter.By = by
+		} else if action, ok := strings.CutPrefix(word, "action:"); ok {
+			filter.Action = action
+		} else {
+			rest = append(rest, word)
+		}
+	}
+	filter.Search = strings.Join(rest, " ")
+	return filter
+}
+
+func (a *audit) Follows(change model.Change) bool { return change.By != model.BySystem }
+
+// Polls finds downloads and reveals, which change nothing and so are not announced.
+func (a *audit) Polls() bool { return true }
+
+func (a *audit) Actions() []ui.Action {
+	entry, ok := a.Current()
+	return append(barred(unless(ok, "there is no entry under the cursor"), a.openTarget(entry)), a.List.Actions()...)
+}
+
+func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
+	d := a.desk
+	open := func(screen func() ui.Screen) ui.Action {
+		return action(keys.Open, "", func() tea.Cmd { return d.Open(screen()) })
+	}
+	switch {
+	case entry.PushID != 0:
+		return action(keys.Open, "", func() tea.Cmd { return d.openPushByID(entry.PushID) })
+	case entry.PackageCode != "":
+		return d.openPackage(model.Package{PackageCode: entry.PackageCode, PackageName: entry.Name})
+	case entry.ScheduleID != "":
+		known := model.Schedule{ScheduleID: entry.ScheduleID, RuleName: entry.Name}
+		return open(func() ui.Screen { return newScheduleDetail(d, known) })
+	case entry.RuleID != 0:
+		return open(func() ui.Screen { return newRuleDetail(d, entry.RuleID, entry.Name) })
+	case strings.HasPrefix(string(entry.Action), string(model.ChangeQueue)):
+		return open(func() ui.Screen { return newQueues(d) })
+	case strings.HasPrefix(string(entry.Action), string(model.ChangeSetAside)):
+		return open(func() ui.Screen { return newSetAside(d) })
+	}
+	return action(keys.Open, "the log does not keep a person's whole phone or email; ask again under :person", nil)
+}
+
+// openPushByID reads the push first, since its screen starts from what is known of it.
+func (d *desk) openPushByID(id model.PushID) tea.Cmd {
+	read := func(ctx context.Context) (model.Push, error) { return d.API.Push(ctx, id) }
+	return ui.Call(d.Env, ui.Limited(read), func(push model.Push, err error) tea.Cmd {
+		if err != nil {
+			return d.Fail(err)
+		}
+		return d.Open(newPushDetail(d, push))
+	})
+}

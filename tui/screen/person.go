@@ -1,0 +1,158 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// personRow is a package that holds the person or, if push is set, what one of its pushes did.
+type personRow struct {
+	model.Holding
+	push *model.PersonPush
+}
+
+// person answers "where is this person, and who has contacted them?".
+type person struct {
+	personSearch
+	table widget.Table[personRow]
+}
+
+func newPerson(d *desk) *person {
+	p := &person{personSearch: personSearch{desk: d}, table: d.personTable()}
+	p.changed = func() { p.table.Set(personRows(p.answer)) }
+	p.ask()
+	return p
+}
+
+func personRows(answer model.Explanation) (rows []personRow) {
+	for _, holding := range answer.Packages {
+		rows = append(rows, personRow{Holding: holding})
+		for _, push := range holding.Pushes {
+			rows = append(rows, personRow{holding, &push})
+		}
+	}
+	return rows
+}
+
+func (d *desk) personTable() widget.Table[personRow] {
+	return widget.Table[personRow]{
+		ID: func(row personRow) string {
+			if row.push != nil {
+				return fmt.Sprint(row.push.PushID, " ", row.push.DeliveryID)
+			}
+			return string(row.PackageCode)
+		},
+		Columns: []widget.Column[personRow]{
+			{Title: "PACKAGE AND PUSHES", Names: true, Width: 24, Grow: 1, Cell: func(row personRow) widget.Span {
+				switch {
+				case row.push != nil:
+					return widget.Plain(fmt.Sprintf("  └ #%d %s", row.push.PushID, row.push.Channel))
+				case row.Deleted:
+					return widget.Faint(fmt.Sprintf("%s (deleted)", row.PackageName))
+				}
+				return widget.Plain(row.PackageName)
+			}},
+			{Title: "OUTCOME", Width: 18, Grow: 1, Cell: func(row personRow) widget.Span {
+				if row.push != nil {
+					return widget.Styled(theme.Outcome(row.push.Outcome), display.Outcome(row.push.Delivery))
+				}
+				return widget.Faint(unless(len(row.Pushes) > 0, "not pushed"))
+			}},
+			{Title: "AT", Width: 19, Right: true, Cell: func(row personRow) widget.Span {
+				if row.push != nil {
+					return widget.Faint(unless(row.push.At.IsZero(), d.Clock(row.push.At)))
+				}
+				return widget.Faint(d.Clock(row.CreatedAt))
+			}},
+		},
+	}
+}
+
+func (p *person) Title() string { return "Person" }
+
+func (p *person) Actions() []ui.Action {
+	d := p.desk
+	row, ok := p.table.Current()
+	open := d.openPackage(model.Package{PackageCode: row.PackageCode, PackageName: row.PackageName})
+	if row.push != nil {
+		open = action(keys.Open, "", func() tea.Cmd { return d.openPushByID(row.push.PushID) })
+	} else if row.Deleted {
+		open.Why = "the package was deleted; its pushes can still be opened"
+	}
+	return slices.Concat(barred(unless(ok, "no package is listed"), open),
+		[]ui.Action{worded("why not in…", action(keys.Why, unless(p.request.Value != "", nobodyAsked), p.askPackage))}, p.actions(), p.table.Moves())
+}
+
+// askPackage offers the newest packages that have a file.
+func (p *person) askPackage() tea.Cmd {
+	d, value := p.desk, p.request.Value
+	read := func(ctx context.Context) (model.List[model.Package], error) {
+		return d.API.Packages(ctx, model.PackageFilter{Page: model.Page{Limit: model.MaxPageSize}})
+	}
+	return ui.Call(d.Env, ui.Limited(read), func(list model.List[model.Package], err error) tea.Cmd {
+		if err != nil {
+			return d.Fail(err)
+		}
+		var choices []widget.Choice
+		for _, pkg := range list.Items {
+			if pkg.PullStatus.Ready() {
+				choices = append(choices, widget.Choice{Label: pkg.PackageName, Note: d.Clock(pkg.CreatedAt), Run: func() tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) }})
+			}
+		}
+		d.Show(widget.NewPicker(d.Env, "Ask about which package?", choices, 0))
+		return nil
+	})
+}
+
+func (p *person) View(width, height int) []string {
+	const rowsHeight, roomForRows, mostNamed = 5, 12, 2
+	head := widget.Doc{Width: widget.Inner(width)}
+	if p.request.Value == "" {
+		head.Text(theme.Plain, fmt.Sprintf("Press %s and give a key, phone or email.", keys.Filter.Label))
+		return widget.Box(p.Title(), widget.Span{}, head.Lines, width, height)
+	}
+	title := fmt.Sprintf("Person %s", p.shownValue())
+	if !p.loaded {
+		return widget.Box(title, widget.Span{}, widget.Pending(p.err, head.Width), width, height)
+	}
+	head.Text(theme.Heading, display.Found(p.answer))
+	if p.err != nil {
+		head.Text(theme.Bad, fmt.Sprintf("✗ Older packages were not searched: %v", p.err))
+	}
+	p.describeWho(&head, mostNamed)
+	head.Gap()
+	note := widget.Styled(theme.Warning, unless(p.stop == nil, "searching older packages…"))
+	row, ok := p.table.Current()
+	if !ok {
+		head.Text(theme.Plain, unless(!p.finished(), fmt.Sprintf("Press %s to ask why a package lacks them.", keys.Why.Label)))
+		return widget.Box(title, note, head.Lines, width, height)
+	}
+	var below []string
+	if height-len(head.Lines) >= roomForRows {
+		doc, rows := widget.Doc{Width: head.Width}, row.Sample.Rows
+		if row.push != nil {
+			rows = [][]string{row.push.Row}
+		}
+		describeHeld(&doc, row.Sample.Columns, rows)
+		below = widget.Box(row.PackageName, widget.Span{}, doc.Lines, width, rowsHeight)
+	}
+	height -= len(below)
+	table := p.table.View(head.Width, max(height-2-len(head.Lines), 2))
+	return append(widget.Box(title, note, append(head.Lines, table...), width, height), below...)
+}
+
+func describeHeld(doc *widget.Doc, columns []model.Column, rows [][]string) {
+	for _, row := range rows {
+		doc.Field("Row", widget.Plain(display.HeldRow(columns, row)))
+	}
+}
