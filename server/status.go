@@ -21,7 +21,11 @@ func (s *Server) session(_ context.Context, caller model.Caller, _ struct{}) (mo
 
 func (s *Server) overview(context.Context, model.Caller, struct{}) (model.Overview, error) {
 	overview, err := s.store.Overview()
+	if err != nil {
+		return overview, err
+	}
 	overview.Health = s.monitor.Checks()
+	overview.Outlook, err = s.schedules.Outlook()
 	return overview, err
 }
 

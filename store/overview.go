@@ -17,7 +17,7 @@ const (
 func (s *Store) Overview() (model.Overview, error) {
 	return view(s, func(t *txn) (model.Overview, error) {
 		overview := model.Overview{Packages: map[model.PullStatus]int64{}, Pushes: map[model.PushStatus]int64{}, SetAside: t.countSetAside()}
-		for status := model.PushPushing; status <= model.PushEnded; status++ {
+		for status := model.PushNone; status <= model.PushEnded; status++ {
 			overview.Pushes[status] = t.counter(pushCounter(status))
 		}
 		for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {

@@ -146,7 +146,7 @@ func TestMendAFailureFromTheOverview(t *testing.T) {
 	c.see("No package has failed for good")
 	s.exec("ALTER TABLE people RENAME COLUMN city TO town")
 	s.settled(rule, "broken")
-	c.see("▸ broken", "✗ 4 failed 1")
+	c.see("▸ broken", "r retry │", "✗ 4 failed 1")
 	c.press("3")
 	c.see("Packages 2")
 	c.press("!")

@@ -124,7 +124,7 @@ func TestALatePushWaitsUnderAttentionUntilReleased(t *testing.T) {
 	s.push(s.settled(rule, "soon"), "+1d")
 	s.clock.Advance(3 * time.Hour)
 	c := s.console()
-	c.see("▸ overdue → sms push held:", "3 scheduled")
+	c.see("▸ overdue → sms push held:", "U release", "4 scheduled 3")
 	c.press("5")
 	c.see("! 1 held now", "Next tomorrow 14:02")
 	c.press("W")
@@ -137,7 +137,7 @@ func TestALatePushWaitsUnderAttentionUntilReleased(t *testing.T) {
 	c.press("1", "U")
 	c.see("2 people", "It is held:", "[ Cancel ]")
 	c.press("tab", "enter")
-	c.see("no push is stuck", "1 ended")
+	c.see("no push is stuck", "5 ended 1")
 	gateway.took(t, smsFirst, smsSecond)
 }
 

@@ -39,6 +39,9 @@ func (p planner) Draft(spec model.ScheduleSpec, rule model.Rule, due time.Time) 
 	return draft, err
 }
 
+// Outlook gives the runs and pushes that are overdue, and those of the next 24 hours.
+func (s *Schedules) Outlook() (model.Outlook, error) { return s.store.Outlook(s.planner) }
+
 // Add saves a new schedule.
 func (s *Schedules) Add(_ context.Context, caller model.Caller, spec model.ScheduleSpec) (model.Schedule, error) {
 	spec, err := s.check(caller, spec, "")

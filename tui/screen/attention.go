@@ -2,6 +2,7 @@ package screen
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,41 +16,122 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// concern is something that waits for an operator: a package, a push or, with neither, the messages set aside.
+// concern is something that waits for an operator.
 type concern struct {
-	name, cause string
-	since       time.Time
-	pkg         model.Package
-	push        model.Push
+	id, name, cause string
+	since           time.Time
+	// pkg is set for a pick that failed. Only those can be acted on together.
+	pkg model.Package
+	// actions gives its keys, and remedies names those that may mend it, the best first.
+	actions  func() []ui.Action
+	remedies []*keys.Key
 }
 
-// concerns puts pushes first, as people are waiting for them.
-func concerns(overview model.Overview) (all []concern) {
-	for _, push := range overview.StuckPushes {
-		cause := "push failed: " + cmp.Or(push.Remark, push.Counts.String())
-		if push.Hold != "" {
-			cause = "push held: " + push.Hold
+// concerns puts outside systems first, as they may be the cause of the rest, and then pushes, as people wait for them.
+func (d *desk) concerns(overview model.Overview) (all []concern) {
+	for _, check := range overview.Health {
+		if check.State != model.CheckOK {
+			all = append(all, d.checkConcern(check))
 		}
-		all = append(all, concern{name: pushName(push), cause: cause, since: push.UpdatedAt, push: push})
+	}
+	for _, push := range slices.Concat(overview.StuckPushes, overview.OverduePushes) {
+		all = append(all, d.pushConcern(push))
+	}
+	for _, owed := range overview.OverdueSchedules {
+		all = append(all, d.scheduleConcern(owed))
 	}
 	if overview.SetAside > 0 {
-		all = append(all, concern{name: "Set aside", cause: plural(overview.SetAside, "result message", "result messages") + " could not be used"})
+		all = append(all, concern{
+			id: "set aside", name: "Set aside", cause: plural(overview.SetAside, "result message could not be used", "result messages could not be used"),
+			actions: func() []ui.Action { return []ui.Action{seeCause(func() tea.Cmd { return d.Open(newSetAside(d)) })} },
+		})
 	}
 	for _, pkg := range overview.Attention {
-		all = append(all, concern{name: pkg.PackageName, cause: pkg.Remark, since: pkg.UpdatedAt, pkg: pkg})
+		all = append(all, concern{
+			id: "package " + packageID(pkg), name: pkg.PackageName, cause: pkg.Remark, since: pkg.UpdatedAt, pkg: pkg, remedies: []*keys.Key{keys.Retry},
+			actions: func() []ui.Action {
+				return d.failedPickActions(pkg, selection{desk: d, packages: []model.Package{pkg}})
+			},
+		})
 	}
 	return all
 }
 
+func seeCause(run func() tea.Cmd) ui.Action { return worded("see why", action(keys.Open, "", run)) }
+
+func (d *desk) checkConcern(check model.Check) concern {
+	explain := func() tea.Cmd {
+		text := fmt.Sprintf("%s\n\nLast tried at %s. The server keeps trying, and \"crowdpick doctor\" tries at once.", check.Message, d.Clock(check.At))
+		d.Show(widget.NewQuestion(d.Env, check.Name, text, widget.Choice{Label: "Close"}))
+		return nil
+	}
+	return concern{id: "check " + check.Name, name: check.Name, cause: check.Message, actions: func() []ui.Action { return []ui.Action{seeCause(explain)} }}
+}
+
+func (d *desk) pushConcern(push model.Push) concern {
+	c := concern{
+		id: "push " + pushID(push), name: pushName(push), since: push.UpdatedAt,
+		actions: func() []ui.Action { return slices.Concat([]ui.Action{d.openPush(push)}, d.pushActions(push)) },
+	}
+	switch {
+	case push.Hold != "":
+		c.cause, c.remedies = fmt.Sprintf("push held: %s", push.Hold), []*keys.Key{keys.Release}
+	case push.PushStatus == model.PushFailed:
+		c.cause, c.remedies = fmt.Sprintf("push failed: %s", cmp.Or(push.Remark, push.Counts.String())), []*keys.Key{keys.Retry, keys.End}
+		if push.Paused {
+			c.remedies = []*keys.Key{keys.Pause}
+		}
+	case push.Paused:
+		c.cause, c.since, c.remedies = "push overdue: it is paused", push.DelayedPushTime, []*keys.Key{keys.Pause}
+	default:
+		c.cause, c.since = "push overdue: it has not begun", push.DelayedPushTime
+	}
+	return c
+}
+
+// scheduleConcern offers a run by hand only for one that was given up: one that is still due would then run twice.
+func (d *desk) scheduleConcern(owed model.OverdueSchedule) concern {
+	schedule := owed.Schedule
+	c := concern{id: "schedule " + scheduleID(schedule), name: schedule.RuleName, cause: "run overdue: it has not begun", since: owed.Due}
+	open := func() tea.Cmd { return d.Open(newScheduleDetail(d, schedule)) }
+	switch {
+	case owed.NotQueued != "":
+		c.cause, c.remedies = fmt.Sprintf("run missed: %s", owed.NotQueued), []*keys.Key{keys.Generate}
+	case owed.WaitsFor != "":
+		c.cause = fmt.Sprintf("run overdue: %s", schedule.Waiting)
+		open = func() tea.Cmd { return d.Open(newPackageDetail(d, model.Package{PackageCode: owed.WaitsFor})) }
+	}
+	c.actions = func() []ui.Action {
+		return slices.Concat([]ui.Action{seeCause(open)}, d.scheduleActions(schedule, func() {}))
+	}
+	return c
+}
+
+func (d *desk) failedPickActions(current model.Package, chosen selection) []ui.Action {
+	return []ui.Action{d.openPackage(current), chosen.retryAction(), d.openLog(current), d.openRuleOf(current), chosen.deleteAction(), chosen.copyAction()}
+}
+
+// remedy names the first of a concern's remedies that applies and that this console may use, or else the key that opens it.
+func (d *desk) remedy(c concern) widget.Span {
+	actions := c.actions()
+	for _, key := range slices.Concat(c.remedies, []*keys.Key{keys.Open}) {
+		if at := slices.IndexFunc(actions, func(a ui.Action) bool { return a.Key == key && a.Why == "" }); at >= 0 && d.Bars(key) == "" {
+			return widget.Styled(theme.Accent, key.Label+" "+cmp.Or(actions[at].Word, key.Word))
+		}
+	}
+	return widget.Span{}
+}
+
 func (d *desk) attentionTable() widget.Table[concern] {
 	return widget.Table[concern]{
-		ID: func(c concern) string { return packageID(c.pkg) + "/" + pushID(c.push) },
+		ID: func(c concern) string { return c.id },
 		Columns: []widget.Column[concern]{
-			{Title: "NAME", Names: true, Width: 20, Grow: 1, Cell: func(c concern) widget.Span { return widget.Plain(c.name) }},
-			{Title: "CAUSE", Width: 20, Grow: 3, Cell: func(c concern) widget.Span { return widget.Styled(theme.Bad, c.cause) }},
-			{Title: "AGO", Width: 4, Right: true, Cell: func(c concern) widget.Span {
+			{Names: true, Width: 14, Grow: 1, Cell: func(c concern) widget.Span { return widget.Plain(c.name) }},
+			{Width: 16, Grow: 4, Spills: true, Cell: func(c concern) widget.Span { return widget.Styled(theme.Bad, c.cause) }},
+			{Width: 4, Right: true, Cell: func(c concern) widget.Span {
 				return widget.Faint(unless(c.since.IsZero(), display.Age(d.Now.Sub(c.since))))
 			}},
+			{Width: 13, Cell: d.remedy},
 		},
 	}
 }
@@ -63,14 +145,9 @@ func (d *desk) attentionActions(table *widget.Table[concern]) []ui.Action {
 			chosen.packages = append(chosen.packages, target.pkg)
 		}
 	}
-	marks := table.Marks()
-	own := []ui.Action{d.openPackage(current.pkg), chosen.retryAction(), d.openLog(current.pkg), d.openRuleOf(current.pkg), chosen.deleteAction(), chosen.copyAction()}
-	switch {
-	case table.Marked() != "":
-	case current.push.PushID != 0:
-		own = slices.Concat([]ui.Action{d.openPush(current.push)}, d.pushActions(current.push))
-	case ok && current.pkg.PackageCode == "":
-		own = []ui.Action{action(keys.Open, "", func() tea.Cmd { return d.Open(newSetAside(d)) })}
+	own := d.failedPickActions(current.pkg, chosen)
+	if ok && table.Marked() == "" {
+		own = current.actions()
 	}
-	return slices.Concat(barred(unless(ok, "nothing needs attention"), slices.Concat(own, marks)...), table.Moves())
+	return slices.Concat(barred(unless(ok, "nothing needs attention"), slices.Concat(own, table.Marks())...), table.Moves())
 }

@@ -2,10 +2,13 @@ package screen
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
@@ -15,17 +18,36 @@ import (
 	"crowdpick/tui/widget"
 )
 
+const (
+	// From this size of its body, the Overview stands in two columns, with charts in place of single lines.
+	roomyWidth, roomyHeight = 150, 32
+	boxEdges                = 2
+)
+
+type overviewData struct {
+	model.Overview
+	queues []model.Queue
+}
+
 // overview answers "is anything wrong?".
 type overview struct {
 	desk      *desk
-	data      *ui.Loader[model.Overview]
+	data      *ui.Loader[overviewData]
 	attention widget.Table[concern]
 }
 
 func newOverview(d *desk) *overview {
+	fetch := func(ctx context.Context) (overviewData, error) {
+		state, err := d.API.Overview(ctx)
+		if err != nil {
+			return overviewData{}, err
+		}
+		queues, err := d.API.Queues(ctx, model.QueueFilter{Limit: 1})
+		return overviewData{state, queues.Items}, err
+	}
 	o := &overview{desk: d, attention: d.attentionTable()}
-	o.data = ui.NewLoader(d.Env, func() ui.Work[model.Overview] { return d.API.Overview }, func() tea.Cmd {
-		o.attention.Set(concerns(o.data.Value))
+	o.data = ui.NewLoader(d.Env, func() ui.Work[overviewData] { return fetch }, func() tea.Cmd {
+		o.attention.Set(d.concerns(o.data.Value.Overview))
 		return nil
 	})
 	return o
@@ -38,100 +60,126 @@ func (o *overview) Follows(model.Change) bool { return true }
 func (o *overview) Actions() []ui.Action { return o.desk.attentionActions(&o.attention) }
 
 func (o *overview) View(width, height int) []string {
-	if !o.data.Loaded {
+	switch {
+	case !o.data.Loaded:
 		return widget.Box(o.Title(), widget.Span{}, widget.Pending(o.data.Err, widget.Inner(width)), width, height)
+	case width >= roomyWidth && height >= roomyHeight:
+		return o.roomy(width, height)
 	}
-	const edges, roomForPushes = 2, 10
-	workWidth := min(width/2, widget.Wide*2/3)
-	health, work := o.health(widget.Inner(width-workWidth)), o.work(widget.Inner(workWidth))
-	topHeight := min(max(len(health), len(work))+edges, height/2)
-	var stale widget.Span
-	if o.data.Err != nil {
-		stale = widget.Styled(theme.Bad, "stale")
-	}
-	top := widget.Beside(
-		widget.Box("Health", stale, health, width-workWidth, topHeight), width-workWidth,
-		widget.Box("Packages", widget.Span{}, work, workWidth, topHeight))
-
-	if counts := o.pushes(); counts != "" && height-topHeight >= roomForPushes {
-		top = append(top, widget.Box("Pushes", widget.Span{}, []string{counts}, width, 1+edges)...)
-	}
-	height -= len(top)
-	attention, attentionHeight := []string{widget.Line(widget.Styled(theme.Good, "✓ No package has failed for good, and no push is stuck."))}, 1+edges
-	if rows := len(o.attention.Rows()); rows > 0 {
-		attentionHeight = min(1+rows+edges, (height+edges)/2)
-		attention = o.attention.View(widget.Inner(width), attentionHeight-edges)
-	}
-	return slices.Concat(top,
-		widget.Box("Needs attention", widget.Styled(theme.Warning, o.attention.Marked()), attention, width, attentionHeight),
-		widget.Box("Latest changes", widget.Span{}, o.feed(widget.Inner(width)), width, height-attentionHeight))
+	return o.compact(width, height)
 }
 
-// health puts faults first and in full, so that a small window shows them.
-func (o *overview) health(width int) []string {
-	doc := widget.Doc{Width: width}
+// panel is a box of so many lines of content.
+func panel(title, note string, content []string, width, lines int) []string {
+	return widget.Box(title, widget.Faint(note), content, width, lines+boxEdges)
+}
+
+// compact stacks the parts, and leaves out from the end those for which there is no room.
+func (o *overview) compact(width, height int) []string {
+	data, inner := o.data.Value, widget.Inner(width)
+	lines := o.attentionPanel(width, max(3, height/4))
+	for _, part := range []struct {
+		title   string
+		content []string
+	}{{"Packages", pullStates(data.Packages, inner)}, {"Pushes", pushStates(data.Pushes, inner)}, {"Now", o.digest(inner)}} {
+		if len(lines)+len(part.content) < height {
+			lines = widget.Stack(lines, panel(part.title, "", part.content, width, len(part.content)))
+		}
+	}
+	if left := height - len(lines) - 1; left > 0 {
+		return widget.Stack(lines, panel("Latest changes", "", o.feed(inner, left), width, left))
+	}
+	if len(lines) < height {
+		lines = slices.Insert(lines, len(lines)-1, panel("", "", nil, width, 1)[1])
+	}
+	return lines
+}
+
+func (o *overview) roomy(width, height int) []string {
+	data, half := o.data.Value, width/2
+	left, right := widget.Inner(half), widget.Inner(width-half)
+	lines := o.attentionPanel(width, height/5)
+	pair := func(rows int, title, note string, content []string, rightTitle string, rightContent []string) {
+		lines = append(lines, widget.Beside(panel(title, note, content, half, rows), half, panel(rightTitle, "", rightContent, width-half, rows))...)
+	}
+	// The empty line brings the two main paths level.
+	pair(len(pushDiagram), "Packages", "", slices.Concat([]string{""}, pullStates(data.Packages, left)), "Pushes", pushStates(data.Pushes, right))
+
+	const axisLines = 2
+	rows := height / 6
+	picked, totals := lastHour(data.Throughput)
+	peak := display.Rate(slices.Max(append(picked, 0)))
+	pair(rows, "People picked a minute", totals, widget.Chart(picked, peak, "an hour ago", "now", left, rows-axisLines),
+		"Next 24 hours", o.desk.agendaLines(data.Agenda, right, rows))
+
+	slots, health := slotLines(data.queues), o.health(right)
+	pair(min(max(len(slots), len(health)), rows), "Slots", "", slots, "Health", health)
+	rows = height - len(lines) - boxEdges
+	return append(lines, panel("Latest changes", "", o.feed(widget.Inner(width), rows), width, rows)...)
+}
+
+// attentionPanel shows up to so many rows. They explain themselves, so the table's header is left out.
+func (o *overview) attentionPanel(width, most int) []string {
+	note := widget.Styled(theme.Warning, o.attention.Marked())
+	if o.data.Err != nil {
+		note = widget.Styled(theme.Bad, "stale")
+	}
+	title, content := "Needs attention", []string{widget.Line(widget.Styled(theme.Good, "✓ No package has failed for good, nothing is overdue, and no push is stuck."))}
+	if rows := len(o.attention.Rows()); rows > 0 {
+		title, content = fmt.Sprintf("Needs attention %d", rows), o.attention.View(widget.Inner(width), 1+min(rows, most))[1:]
+	}
+	return widget.Box(title, note, content, width, len(content)+boxEdges)
+}
+
+// digest gives one line each to what a roomy screen gives a box.
+func (o *overview) digest(width int) []string {
+	const labelWidth, sparkCells = 11, 20
+	data := o.data.Value
+	picked, totals := lastHour(data.Throughput)
+	line := func(label, drawn string) string {
+		return widget.Fit(widget.Fit(widget.Line(widget.Faint(label)), labelWidth)+drawn, width)
+	}
+	return []string{
+		line("Health", strings.Join(o.checks(), "  ")),
+		line("Slots", slotLine(data.queues)),
+		line("Last hour", widget.Line(widget.Styled(theme.Accent, widget.Spark(widget.Pool(picked, sparkCells))), widget.Plain(" "+totals))),
+		line("Next 24 h", o.desk.agendaLine(data.Agenda)),
+	}
+}
+
+// checks sums up the verdicts, and then names each, faults first. Their causes stand under attention.
+func (o *overview) checks() []string {
 	rank := map[model.CheckState]int{model.CheckFailed: 0, model.CheckWarning: 1, model.CheckOK: 2}
 	checks := slices.SortedStableFunc(slices.Values(o.data.Value.Health), func(a, b model.Check) int { return cmp.Compare(rank[a.State], rank[b.State]) })
+	var drawn []string
+	well := 0
 	for _, check := range checks {
-		sign, style := theme.Check(check.State)
 		if check.State == model.CheckOK {
-			doc.Add(widget.Styled(style, sign+" "), widget.Plain(check.Name), widget.Faint("  "+check.Message))
-		} else {
-			doc.Hang(widget.Line(widget.Styled(style, sign+" ")), widget.Styled(style, check.Name+": "+check.Message))
+			well++
 		}
+		sign, style := theme.Check(check.State)
+		drawn = append(drawn, widget.Line(widget.Styled(style, sign+" "), widget.Plain(check.Name)))
 	}
-	return doc.Lines
+	return slices.Insert(drawn, 0, widget.Line(widget.Styled(theme.Strong, fmt.Sprintf("%d of %d well", well, len(checks)))))
 }
 
-func (o *overview) work(width int) []string {
-	const labelWidth, countWidth = 18, 9
-	doc, counts := widget.Doc{Width: width}, o.data.Value.Packages
-	var total int64
-	for _, n := range counts {
-		total += n
-	}
-	for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
-		if status <= model.PullFail || counts[status] > 0 {
-			style := theme.Status(status)
-			if counts[status] == 0 {
-				style = theme.Faint
-			}
-			doc.Add(widget.Styled(style, fmt.Sprintf("%-*s", labelWidth, display.Status(status))),
-				widget.Plain(fmt.Sprintf("%*s ", countWidth, display.Count(counts[status]))),
-				widget.Styled(style, display.Bar(float64(counts[status])/float64(total), width-labelWidth-countWidth-1)))
+// health lays the checks out in columns.
+func (o *overview) health(width int) (lines []string) {
+	const columns = 3
+	for row := range slices.Chunk(o.checks(), columns) {
+		var line strings.Builder
+		for _, check := range row {
+			line.WriteString(widget.Fit(check, width/columns-1) + " ")
 		}
+		lines = append(lines, line.String())
 	}
-	minutes := o.data.Value.Throughput
-	var hour model.Throughput
-	var picked []float64
-	// A narrow window draws several minutes in one cell.
-	for chunk := range slices.Chunk(minutes, max(1, (len(minutes)+width-1)/width)) {
-		before := hour.People
-		for _, minute := range chunk {
-			hour.Packages, hour.People, hour.Failures = hour.Packages+minute.Packages, hour.People+minute.People, hour.Failures+minute.Failures
-		}
-		picked = append(picked, float64(hour.People-before))
-	}
-	doc.Text(theme.Faint, fmt.Sprintf("Last hour: %s picked, %s, %s", display.Count(hour.Packages), people(hour.People), plural(hour.Failures, "failure", "failures")))
-	doc.Add(widget.Styled(theme.Accent, widget.Spark(picked)))
-	return doc.Lines
+	return lines
 }
 
-// pushes counts the pushes at each status that any is at.
-func (o *overview) pushes() string {
-	var spans []widget.Span
-	for _, status := range []model.PushStatus{model.PushFailed, model.PushScheduled, model.PushPushing, model.PushSucceeded, model.PushEnded} {
-		if n := o.data.Value.Pushes[status]; n > 0 {
-			spans = append(spans, widget.Faint(unless(len(spans) == 0, " · ")), widget.Styled(theme.PushStatus(status, false), display.Count(n)+" "+status.String()))
-		}
-	}
-	return widget.Line(spans...)
-}
-
-func (o *overview) feed(width int) []string {
+func (o *overview) feed(width, height int) []string {
 	const whatWidth = 18
 	doc := widget.Doc{Width: width}
-	for _, change := range o.data.Value.Recent {
+	for _, change := range o.data.Value.Recent[:min(len(o.data.Value.Recent), height)] {
 		what := widget.Plain(string(change.Kind) + " " + eventWords(change.Event))
 		switch change.Kind {
 		case model.ChangePackage:
@@ -145,11 +193,11 @@ func (o *overview) feed(width int) []string {
 				what = widget.Plain("results dismissed")
 			}
 		}
-		what.Text = fmt.Sprintf("%-*s ", whatWidth-1, what.Text)
+		what.Text = widget.Fit(what.Text, max(whatWidth, ansi.StringWidth(what.Text)+1))
 		doc.Add(widget.Faint(o.desk.Clock(change.At)+"  "), what, widget.Plain(change.Name), widget.Faint(byWhom(change.By)+"  "+change.Remark))
 	}
 	if len(doc.Lines) == 0 {
-		doc.Text(theme.Plain, "Nothing has happened yet. Go to Rules and press "+keys.New.Label+" to write the first rule.")
+		doc.Text(theme.Plain, fmt.Sprintf("Nothing has happened yet. Go to Rules and press %s to write the first rule.", keys.New.Label))
 	}
 	return doc.Lines
 }

@@ -2,7 +2,6 @@ package screen
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -83,20 +82,6 @@ func (d *desk) describeOrigin(doc *widget.Doc, pkg model.Package) {
 
 func tagsOf(pkg model.Package) widget.Span {
 	return widget.Styled(theme.Accent, builder.Join(pkg.Tags))
-}
-
-func describeFunnel(doc *widget.Doc, counts model.Counts) {
-	const barWidth = 20
-	step := func(label string, n int64, bar widget.Span) {
-		bar.Text = display.Bar(float64(n)/float64(max(counts.Read, 1)), barWidth)
-		doc.Add(widget.Plain(fmt.Sprintf("%-14s %13s  ", label, display.Count(n))), bar)
-	}
-	doc.Heading("Funnel", "")
-	step("  read", counts.Read, widget.Span{Style: theme.Faint})
-	for _, reason := range slices.Sorted(maps.Keys(counts.Dropped)) {
-		step("− "+display.Drop(reason), counts.Dropped[reason], widget.Span{Style: theme.Warning})
-	}
-	step("= written", counts.Written, widget.Span{Style: theme.Good})
 }
 
 func (d *desk) describeTimeline(doc *widget.Doc, pkg model.Package) {

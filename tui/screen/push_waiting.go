@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -47,26 +45,12 @@ func (d *desk) readWaiting(ctx context.Context, search string) ([]model.Push, er
 
 // axis draws times from now to end in width cells. A digit stands for several that share a cell.
 func axis(times []time.Time, now, end time.Time, width int) string {
-	const most = 9
 	cells := make([]int, max(width, 1))
 	for _, at := range times {
 		share := float64(at.Sub(now)) / float64(max(end.Sub(now), 1))
 		cells[int(max(0, min(share, 1))*float64(len(cells)-1))]++
 	}
-	var line strings.Builder
-	for _, n := range cells {
-		switch {
-		case n == 0:
-			line.WriteString("─")
-		case n == 1:
-			line.WriteString("◷")
-		case n <= most:
-			line.WriteString(strconv.Itoa(n))
-		default:
-			line.WriteString("+")
-		}
-	}
-	return line.String()
+	return widget.Track(cells, "◷")
 }
 
 // timeLine draws the pushes of readWaiting in a small box: the held before now, and the rest at their times.

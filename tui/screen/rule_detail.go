@@ -103,7 +103,8 @@ func (r *ruleDetail) describeRuns(doc *widget.Doc) {
 			sizes, largest = append(sizes, float64(run.PeopleNumber)), max(largest, float64(run.PeopleNumber))
 		}
 	}
-	doc.Heading("Runs", "newest first"+unless(len(sizes) < 2, "; size over time "+widget.Spark(sizes)))
+	describeSizes(doc, sizes)
+	doc.Heading("Runs", "newest first")
 	for _, run := range runs {
 		size := r.desk.pull(run)
 		if run.PullStatus.Ready() {
