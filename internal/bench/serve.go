@@ -36,6 +36,11 @@ func (b *bench) withServer(ctx context.Context, sections string, work func(conte
 	if err != nil {
 		return 0, err
 	}
+	return b.withServerIn(ctx, dir, sections, work)
+}
+
+// withServerIn is withServer on whatever data dir already holds.
+func (b *bench) withServerIn(ctx context.Context, dir, sections string, work func(context.Context, *client.Client) error) (peak int64, err error) {
 	path := filepath.Join(dir, "config.toml")
 	if err := os.WriteFile(path, []byte("[server]\nlisten = \"127.0.0.1:0\"\n"+b.ftp.TOML()+sections), 0o600); err != nil {
 		return 0, err

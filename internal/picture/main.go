@@ -1,0 +1,74 @@
+// Picture runs the real console on the demo's data, and writes its Overview as an SVG.
+//
+//	go run ./internal/picture > docs/console.svg
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"crowdpick/internal/demo"
+	"crowdpick/internal/terminal"
+)
+
+const (
+	width, height = 100, 30
+	// warmUp lets the demo finish some picks while others still wait.
+	warmUp = 12 * time.Second
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	lines, err := capture(ctx)
+	stop()
+	if err == nil {
+		_, err = os.Stdout.WriteString(svg(lines, width))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "picture:", err)
+		os.Exit(1)
+	}
+}
+
+func capture(ctx context.Context) (lines []string, err error) {
+	dir, err := os.MkdirTemp("", "crowdpick-picture-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	binary := filepath.Join(dir, "crowdpick")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "crowdpick").CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("go build: %w; run this inside the repository\n%s", err, output)
+	}
+	running, err := demo.Start(ctx, demo.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, running.Close()) }()
+	if err := running.KeepBusy(ctx); err != nil {
+		return nil, err
+	}
+	time.Sleep(warmUp)
+	// The demo's own console would name its folder.
+	console, err := terminal.Start(exec.Command(binary, "tui", "--config", running.ConfigPath()), width, height)
+	if err != nil {
+		return nil, err
+	}
+	defer console.Close()
+	if lines, err = console.Await(ctx, "Latest changes", "? help"); err != nil {
+		return nil, err
+	}
+	if screen := ansi.Strip(strings.Join(lines, "\n")); strings.Contains(screen, filepath.Dir(dir)+"/") {
+		return nil, fmt.Errorf("the screen names a folder of this machine; try again:\n%s", screen)
+	}
+	return lines, nil
+}
