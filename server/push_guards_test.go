@@ -126,3 +126,31 @@ func TestAScheduleOfARuleThatCutsPushesOnlyTheNamedPart(t *testing.T) {
 	_, err := d.AddSchedule(d.ctx, model.ScheduleSpec{RuleID: part.RuleID, Time: "7:00", Pushes: []model.FollowingPush{{}}})
 	refusedWith(t, err, model.CodeInvalid, "pushes[0].part", "the rule cuts")
 }
+
+func TestAPushIsHeldIfTheCutHasChangedOrItsTimeIsBooked(t *testing.T) {
+	t.Parallel()
+	d := startDailyRuns(t, `, "cut": {"by": "percent", "percents": [90, 10]}`, model.FollowingPush{Part: "1", Time: "20:00"})
+	first := d.pushAt(d.run(1, 20), model.PushScheduled, 1)
+	equal(t, "the first run's hold", first.Hold, "")
+	d.clock.Advance(time.Minute)
+	must(d.RunSchedule(d.ctx, d.schedule))(t)
+	contains(t, d.held(2).Hold, "push.again: push 1")
+
+	d.act(client.PushCancel, 1)
+	d.act(client.PushCancel, 2)
+	rule := must(d.Rule(d.ctx, first.RuleID, 0))(t)
+	rule.Cut = &model.Cut{By: model.CutBySize, Size: 1000}
+	must(d.UpdateRule(d.ctx, rule))(t)
+	d.run(1, 20)
+	contains(t, d.held(3).Hold, "push.cut:", "by percent [90 10]", "by size 1000")
+}
+
+func TestAPaddedKeyIsStillOnTheListAndThePlanSaysHowListsApply(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, onSQLite(t, madeUpPeople), "[excludes.buyers]\nsource = 'orders'\nalways = true", g.channel(50))
+	code := r.savedAtOnce("packageName", "padded", "file", "user_id,city\n002,Rome\n0020,Oslo\n").PackageCode
+	equal(t, "notes", must(r.PlanPush(r.ctx, model.SetCrowd{PackageCode: code, Channel: "sms"}))(t).Notes, []string{"those on the list buyers are skipped, by user_id"})
+	r.ended(r.push(code, ""))
+	equal(t, "contacts", g.contacts(), "0020")
+}

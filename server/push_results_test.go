@@ -61,3 +61,39 @@ func TestAnUnreadableResultMessageDoesNotBlockTheQueue(t *testing.T) {
 	wantNoPersonalValue(t, "the message", aside[1].Body+aside[1].Problem)
 	equal(t, "dismissed", must(r.Dismiss(r.ctx, aside[0].ID))(t).Messages, 2)
 }
+
+func TestAPersonsOwnResultOutweighsTheAnswerToTheirBatch(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, g.channel(50), "[push]\nrejected_percent = 50")
+	g.always(reaction{status: http.StatusBadGateway})
+	id := r.push(r.numbered("three", 1, 3), "")
+	r.pushAt(id, model.PushFailed, 1)
+	r.report(g.results(id, "1 false", `2 false, "retryable": false`))
+	g.always(reaction{})
+	r.restartAt("2030-03-01T17:01:00+08:00")
+	equal(t, "counts", r.ended(id).Counts, model.PushCounts{Total: 3, Delivered: 2, Rejected: 1})
+	equal(t, "handed over", g.contacts(), "1 1 2 3")
+}
+
+func TestAFailureThatMayBeARepeatIsNotRetriedUnasked(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, g.channel(50))
+	g.always(reaction{status: http.StatusAccepted})
+	id := r.push(r.numbered("one", 1, 1), "")
+	inBatch := func(number string) string {
+		return g.results(id, `1 false, "batchId": "1-`+must(r.Push(r.ctx, id))(t).Nonce+"-b"+number+`"`)
+	}
+	r.pushAt(id, model.PushSucceeded, 1)
+	for i, number := range []string{"1", "2"} {
+		equal(t, "stuck after a failure in batch "+number, r.report(inBatch(number)).Stuck(), false)
+		r.clock.Advance(time.Minute)
+		r.pushAt(id, model.PushSucceeded, i+2)
+		equal(t, "after its repeat", r.report(inBatch(number)).PushStatus, model.PushSucceeded)
+	}
+	unnamed := r.report(g.results(id, "1 false"))
+	equal(t, "stuck after a failure that names no batch", unnamed.Stuck(), true)
+	contains(t, unnamed.Remark, "only by hand")
+	equal(t, "after the success", r.report(g.results(id, "1 true")).PushStatus, model.PushEnded)
+}

@@ -149,7 +149,9 @@ func (s *Store) RetryPush(by string, id model.PushID) (model.Push, error) {
 	return s.updatePush(by, id, func(t *txn, push *model.Push) error {
 		switch {
 		case push.PushStatus == model.PushFailed && push.Counts.Failed == 0:
-			return model.Errorf(model.CodeConflict, "push %d has nobody to retry, as its %d people were rejected for good; end it", id, push.Counts.Rejected)
+			return model.Errorf(model.CodeConflict, "push %d has nobody to retry, as those not reached were rejected for good; end it", id)
+		case push.PushStatus == model.PushEnded:
+			return wrongPushStatus(push, "be retried; make a package of its failed people, and push that")
 		case push.PushStatus == model.PushFailed && push.Paused:
 			return model.Errorf(model.CodeConflict, "push %d is paused; resume it first", id)
 		}

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -121,7 +123,7 @@ func (s *Store) FollowDue(code model.PackageCode, drafts []model.Push) error {
 		after.PendingPushes = nil
 		t.replacePackage(pkg, &after)
 		for _, draft := range drafts {
-			if err := t.holdIfPushed(pkg, &draft); err != nil {
+			if err := cmp.Or(t.holdIfBooked(pkg, &draft), t.holdIfPushed(pkg, &draft)); err != nil {
 				return err
 			}
 			if _, err := t.addPush(draft); err != nil {
@@ -145,6 +147,22 @@ func (t *txn) holdIfPushed(pkg *model.Package, draft *model.Push) error {
 		}
 	}
 	return err
+}
+
+// holdIfBooked holds a schedule's push for a time at which one of another run is due, as after a run by hand.
+func (t *txn) holdIfBooked(pkg *model.Package, draft *model.Push) error {
+	for id := range t.descending(bucketPushByRule, numberKey(draft.RuleID), math.MaxUint64) {
+		other, err := t.push(model.PushID(id))
+		// A push is booked at most a day ahead.
+		if err != nil || draft.OnlyNewDays > 0 || other.CreatedAt.Before(draft.DelayedPushTime.AddDate(0, 0, -2)) {
+			return err
+		}
+		sameRun := pkg.Origin == model.OriginCut && slices.Contains(other.Lineage, pkg.Parents[0])
+		if !sameRun && other.ScheduleID == draft.ScheduleID && other.Channel == draft.Channel && other.PushStatus != model.PushNone && other.DelayedPushTime.Equal(draft.DelayedPushTime) {
+			draft.Hold = fmt.Sprintf("push.again: %s, of another run, is for the same time; cancel one of the two, or release this to contact people twice", pushName(other))
+		}
+	}
+	return nil
 }
 
 // handOn gives each of a package's pending pushes to the part that it names. Only the unnamed stay.

@@ -88,6 +88,9 @@ func (c call) planPush(ctx context.Context, request model.SetCrowd) error {
 	if err != nil {
 		return err
 	}
+	for _, text := range plan.Notes {
+		note("%s", text)
+	}
 	if err := c.print(plan, planFacts(plan, request.OnlyNewDays)); err != nil || plan.Clash == nil {
 		return err
 	}

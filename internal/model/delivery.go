@@ -131,7 +131,7 @@ type RepackRequest struct {
 // PushResults is what a channel's receiver reports later.
 type PushResults struct {
 	PushID PushID `json:"pushId"`
-	// BatchID, if given, lets a failure be told from the repeat of an earlier try's.
+	// BatchID, here or in a result, lets a failure be told from the repeat of an earlier try's.
 	BatchID BatchID      `json:"batchId,omitempty"`
 	Results []PushResult `json:"results"`
 }
@@ -139,6 +139,7 @@ type PushResults struct {
 // PushResult is the result for one person. A failure is retryable unless it says otherwise.
 type PushResult struct {
 	DeliveryID DeliveryID `json:"deliveryId"`
+	BatchID    BatchID    `json:"batchId,omitempty"`
 	Success    *bool      `json:"success"`
 	Reason     string     `json:"reason,omitempty"`
 	Retryable  *bool      `json:"retryable,omitempty"`

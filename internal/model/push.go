@@ -176,6 +176,8 @@ type PushPlan struct {
 	Channel         Channel       `json:"channel"`
 	Fields          []MappedField `json:"fields"`
 	DelayedPushTime time.Time     `json:"delayedPushTime,omitzero"`
+	// Notes says what an operator should know before confirming.
+	Notes []string `json:"notes"`
 	// Clash is the refusal that it gets without Again, if any.
 	Clash *Error `json:"clash,omitempty"`
 }
@@ -235,6 +237,8 @@ type FollowingPush struct {
 	Channel ChannelName `json:"channel,omitempty"`
 	// Part names a part of the rule's cut: its number or its field's value. A rule that cuts needs it.
 	Part string `json:"part,omitempty"`
+	// Of describes the cut that Part was named in. The server sets it.
+	Of string `json:"of,omitempty"`
 	// Time, as "10:00", delays it to that time of day. Without it, it is due with the run.
 	Time        string `json:"time,omitempty"`
 	OnlyNewDays int    `json:"onlyNewDays,omitempty"`

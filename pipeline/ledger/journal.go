@@ -32,6 +32,12 @@ type entry struct {
 	Untaken int    `json:"untaken,omitempty"`
 	Done    []int  `json:"done,omitempty"`
 	Moves   []move `json:"moves,omitempty"`
+	// Late is true if Moves come from late results.
+	Late bool `json:"late,omitempty"`
+	// Heard have had a result of their own, which no answer to a batch that is still open overrules.
+	Heard *people `json:"heard,omitempty"`
+	// Doubted have failed by a result that may be the repeat of an earlier one.
+	Doubted *people `json:"doubted,omitempty"`
 }
 
 type move struct {

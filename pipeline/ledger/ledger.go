@@ -59,6 +59,8 @@ type group struct {
 // openBatch is a batch that may have to be sent again.
 type openBatch struct {
 	people *Set
+	// unheard are those for whom its answer still counts.
+	unheard *Set
 	// unanswered counts its sendings that may have arrived.
 	unanswered int
 }
@@ -80,9 +82,11 @@ type Ledger struct {
 	// resent holds, by batch, those who had been in an earlier one.
 	resent map[int]*Set
 	// retried[n] holds those who have had over n automatic retries since an operator last asked.
-	retried          []*Set
-	attempt, batches int
-	last             time.Time
+	retried []*Set
+	// reported have had a late failure. Of those, the doubted are retried only if an operator asks.
+	reported, doubted *Set
+	attempt, batches  int
+	last              time.Time
 }
 
 // Open opens or creates the ledger of so many people.
@@ -96,7 +100,7 @@ func Open(dir string, total int64, now func() time.Time) (*Ledger, error) {
 	}
 	l := &Ledger{
 		dir: dir, total: total, now: now, journal: journal{file: file},
-		in: map[state]*Set{}, groups: map[group]*Set{}, open: map[int]*openBatch{}, resent: map[int]*Set{},
+		in: map[state]*Set{}, groups: map[group]*Set{}, open: map[int]*openBatch{}, resent: map[int]*Set{}, reported: roaring.New(), doubted: roaring.New(),
 	}
 	for _, state := range states {
 		l.in[state] = roaring.New()
@@ -137,7 +141,7 @@ func (l *Ledger) Sync() error { return diskFailure(l.journal.file.Sync()) }
 // record writes an entry, less its moves of nobody, and then applies it.
 func (l *Ledger) record(next entry) error {
 	next.Moves = slices.DeleteFunc(next.Moves, func(m move) bool { return m.People.IsEmpty() })
-	if len(next.Moves)+len(next.Done)+next.Attempt+next.Sent+next.Untaken == 0 {
+	if len(next.Moves)+len(next.Done)+next.Attempt+next.Sent+next.Untaken == 0 && next.Heard == nil {
 		return nil
 	}
 	next.At = l.now()
@@ -152,9 +156,18 @@ func (l *Ledger) apply(next entry) {
 	l.last, l.attempt = next.At, max(l.attempt, next.Attempt)
 	if next.ByHand {
 		l.retried = nil
+		l.doubted.Clear()
+	}
+	if next.Doubted != nil {
+		l.doubted.Or(next.Doubted.Bitmap)
+	}
+	if next.Heard != nil {
+		for _, batch := range l.open {
+			batch.unheard.AndNot(next.Heard.Bitmap)
+		}
 	}
 	if next.People != nil {
-		l.batches, l.open[next.Sent] = next.Sent, &openBatch{people: next.People.Bitmap}
+		l.batches, l.open[next.Sent] = next.Sent, &openBatch{people: next.People.Bitmap, unheard: next.People.Clone()}
 		if resent := roaring.And(next.People.Bitmap, l.in[again]); !resent.IsEmpty() {
 			l.resent[next.Sent] = resent
 		}
@@ -169,6 +182,9 @@ func (l *Ledger) apply(next entry) {
 		delete(l.open, number)
 	}
 	for _, m := range next.Moves {
+		if next.Late && m.To == failed {
+			l.reported.Or(m.People.Bitmap)
+		}
 		if l.move(m); next.Attempt > 0 && !next.ByHand {
 			l.charge(m.People.Bitmap)
 		}
@@ -248,7 +264,8 @@ type Standing struct {
 	Counts model.PushCounts
 	// Reasons has the commonest first.
 	Reasons []model.ReasonCount
-	// FewestRetries is how many automatic retries the least tried of the failed has had.
+	// Retryable is true if any of the failed may be retried unasked. The least tried of those has had FewestRetries.
+	Retryable     bool
 	FewestRetries int
 	// Last is when anything was last recorded.
 	Last time.Time
@@ -265,8 +282,10 @@ func (l *Ledger) Standing() Standing {
 	slices.SortFunc(standing.Reasons, func(a, b model.ReasonCount) int {
 		return cmp.Or(cmp.Compare(b.People, a.People), strings.Compare(a.Reason, b.Reason), cmp.Compare(a.Outcome, b.Outcome))
 	})
+	owed := roaring.AndNot(l.in[failed], l.doubted)
+	standing.Retryable = !owed.IsEmpty()
 	for _, retried := range l.retried {
-		if int64(retried.AndCardinality(l.in[failed])) == standing.Counts.Failed {
+		if retried.AndCardinality(owed) == owed.GetCardinality() {
 			standing.FewestRetries++
 		}
 	}

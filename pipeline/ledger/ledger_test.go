@@ -67,7 +67,7 @@ func (r *receiver) answer(l *Ledger, batch *Batch) bool {
 	if fate == 2 {
 		check(r.T, l.NotTaken(batch, false, "timeout"))
 	} else if fate > 3 {
-		check(r.T, l.Taken(batch, false, []Verdict{{model.OutcomeFailed, "busy", r.refused[batch.Number]}}))
+		check(r.T, l.Taken(batch, false, []Verdict{{Outcome: model.OutcomeFailed, Reason: "busy", People: r.refused[batch.Number]}}))
 	}
 	return fate != 3
 }

@@ -20,11 +20,14 @@ type Verdict struct {
 	Outcome model.Outcome
 	Reason  string
 	People  *Set
+	// Batch is the one that a late result names, or 0.
+	Batch int
 }
 
 const (
 	reasonUnrepeatable = "no answer came for their batch, and this channel cannot tell a repeat"
 	reasonSpoilt       = "their batch may have arrived, and cannot be sent again as somebody in it is no longer to be contacted"
+	reasonDoubted      = " (this may be the repeat of an earlier result, so it is retried only by hand)"
 	reasonOverdue      = "no result came in time"
 	reasonEndedUnsent  = "the push was ended before they were sent"
 	reasonEndedFailed  = "the push was ended before they were sent again"
@@ -39,6 +42,9 @@ func (l *Ledger) Begin(attempt, retryLimit int, repeatable bool) error {
 	defer l.mu.Unlock()
 	if attempt > l.attempt {
 		due := l.among(nil, failed)
+		if retryLimit >= 0 {
+			due.AndNot(l.doubted)
+		}
 		if 0 < retryLimit && retryLimit <= len(l.retried) {
 			due.AndNot(l.retried[retryLimit-1])
 		}
@@ -61,7 +67,7 @@ func (l *Ledger) giveUp(who *Set, reason string) (step entry) {
 			continue
 		}
 		if step.Done = append(step.Done, number); batch.unanswered > 0 {
-			doubtful.Or(batch.people)
+			doubtful.Or(batch.unheard)
 		}
 	}
 	step.Moves = []move{{unknown, reason, l.among(doubtful, again, sending, failed)}}
@@ -74,7 +80,7 @@ func (l *Ledger) Queued() *Set {
 	defer l.mu.Unlock()
 	queued := l.among(nil, fresh, again).Bitmap
 	for _, batch := range l.open {
-		if batch.people.Intersects(l.in[again]) {
+		if batch.unheard.Intersects(l.in[again]) {
 			queued.Or(l.among(batch.people, failed).Bitmap)
 		}
 	}
@@ -108,24 +114,25 @@ func (l *Ledger) Take(size int, newFirst bool) (*Batch, error) {
 func (l *Ledger) next(size int, newFirst bool) (step entry, _ *Batch) {
 	loose := l.among(nil, fresh, again).Bitmap
 	var batch *Batch
+	var going *Set
 	for _, number := range slices.Sorted(maps.Keys(l.open)) {
 		open := l.open[number]
-		queued := open.people.AndCardinality(l.in[again])
+		queued := open.unheard.AndCardinality(l.in[again])
 		if open.unanswered == 0 && queued > 0 && queued < open.people.GetCardinality() {
 			// Nobody has seen it, so its people are free to go in another.
 			step.Done = append(step.Done, number)
 			continue
 		}
-		if loose.AndNot(open.people); queued > 0 && batch == nil {
-			batch = &Batch{number, open.people}
+		if loose.AndNot(open.unheard); queued > 0 && batch == nil {
+			batch, going = &Batch{number, open.people}, open.unheard
 		}
 	}
 	if !loose.IsEmpty() && (batch == nil || newFirst) {
 		batch = &Batch{l.batches + 1, firstOf(loose, size)}
-		step.People = &people{batch.People}
+		step.People, going = &people{batch.People}, batch.People
 	}
 	if batch != nil {
-		step.Sent, step.Moves = batch.Number, []move{{sending, "", l.among(batch.People, fresh, again)}}
+		step.Sent, step.Moves = batch.Number, []move{{sending, "", l.among(going, fresh, again)}}
 	}
 	return step, batch
 }
@@ -157,6 +164,9 @@ func (l *Ledger) Taken(batch *Batch, later bool, verdicts []Verdict) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	step, rest := entry{Done: []int{batch.Number}}, batch.People.Clone()
+	if open := l.open[batch.Number]; open != nil {
+		rest.And(open.unheard)
+	}
 	for _, verdict := range verdicts {
 		step.Moves = append(step.Moves, l.judge(verdict, roaring.And(rest, verdict.People)))
 		rest.AndNot(verdict.People)
@@ -203,28 +213,49 @@ func (l *Ledger) FailQueued(reason string) error {
 	return l.record(entry{Moves: []move{{failed, reason, l.among(nil, fresh, again, sending)}}})
 }
 
-// Results records late results. If they name their batch, a failure of somebody who has been in a later one is passed over.
-func (l *Ledger) Results(batch int, verdicts []Verdict) error {
+// Results records late results.
+func (l *Ledger) Results(verdicts []Verdict) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var step entry
-	judged := roaring.New()
+	step, judged, doubted := entry{Late: true}, roaring.New(), roaring.New()
 	for _, outcome := range []model.Outcome{model.OutcomeDelivered, model.OutcomeRejected, model.OutcomeFailed} {
 		for _, verdict := range verdicts {
 			if verdict.Outcome != outcome {
 				continue
 			}
 			who := roaring.AndNot(verdict.People, judged)
-			for later := batch + 1; batch > 0 && outcome == model.OutcomeFailed && later <= l.batches; later++ {
-				if resent := l.resent[later]; resent != nil {
-					who.AndNot(resent)
-				}
+			if outcome == model.OutcomeFailed {
+				unsure := l.sift(who, verdict.Batch)
+				step.Moves = append(step.Moves, move{failed, verdict.Reason + reasonDoubted, unsure})
+				doubted.Or(unsure.Bitmap)
 			}
-			step.Moves = append(step.Moves, l.judge(verdict, who))
+			step.Moves = append(step.Moves, l.judge(verdict, roaring.AndNot(who, doubted)))
 			judged.Or(who)
 		}
 	}
+	if !doubted.IsEmpty() {
+		step.Doubted = &people{doubted}
+	}
+	for _, batch := range l.open {
+		if batch.unanswered > 0 && batch.unheard.Intersects(judged) {
+			step.Heard = &people{judged}
+		}
+	}
 	return l.record(step)
+}
+
+// sift takes from those who are reported as failed in a batch all who have been in a later one. If no
+// batch is named, it gives those for whom the report may be the repeat of one that led to a retry.
+func (l *Ledger) sift(who *Set, batch int) (unsure people) {
+	if batch == 0 {
+		return l.among(roaring.And(who, l.reported), overrules[model.OutcomeFailed]...)
+	}
+	for later, resent := range l.resent {
+		if later > batch {
+			who.AndNot(resent)
+		}
+	}
+	return people{roaring.New()}
 }
 
 // GiveUpWaiting makes those who wait for a result unknown.

@@ -92,21 +92,31 @@ func cleanReason(reason string) string {
 // verdicts gathers people by outcome and reason.
 type verdicts struct {
 	list []ledger.Verdict
-	at   map[[2]string]int
+	at   map[verdictKey]int
+}
+
+type verdictKey struct {
+	outcome model.Outcome
+	reason  string
+	batch   int
 }
 
 func (v *verdicts) add(outcome model.Outcome, reason string, row uint32) {
-	key := [2]string{string(outcome), reason}
+	v.addOf(0, outcome, reason, row)
+}
+
+func (v *verdicts) addOf(batch int, outcome model.Outcome, reason string, row uint32) {
+	key := verdictKey{outcome, reason, batch}
 	at, known := v.at[key]
 	if !known {
 		if v.at == nil {
-			v.at = map[[2]string]int{}
+			v.at = map[verdictKey]int{}
 		}
 		if reason = cleanReason(reason); outcome == model.OutcomeDelivered {
 			reason = ""
 		}
 		at, v.at[key] = len(v.list), len(v.list)
-		v.list = append(v.list, ledger.Verdict{Outcome: outcome, Reason: reason, People: roaring.New()})
+		v.list = append(v.list, ledger.Verdict{Outcome: outcome, Reason: reason, People: roaring.New(), Batch: batch})
 	}
 	v.list[at].People.Add(row)
 }

@@ -123,7 +123,7 @@ func (p *Pushes) settle(id model.PushID, f *folder, step store.Tally) (model.Pus
 	}
 	step.Counts, step.Reasons, step.Fault = standing.Counts, standing.Reasons, fault(standing, settings.RejectedPercent)
 	step.RetryLimit, step.RetryAfter, step.ResultWait = settings.RetryMax, settings.RetryEvery.Duration, settings.ResultWait.Duration
-	if standing.Counts.Failed > 0 && standing.FewestRetries < settings.RetryMax {
+	if standing.Retryable && standing.FewestRetries < settings.RetryMax {
 		step.Retry = standing.FewestRetries + 1
 	}
 	p.mu.Lock()

@@ -94,6 +94,9 @@ func movedStep(run model.Package, earlier []model.Package) string {
 	names := slices.Sorted(maps.Keys(steps))
 	slices.Reverse(names) // On a tie, the condition comes first.
 	step := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(moved(a), moved(b)) })
+	if moved(step) == 0 {
+		return "no step's count has moved, so the condition selects other people"
+	}
 	return fmt.Sprintf("the count that moved most is the rows %s, %.0f against %.0f", step, steps[step](run), median(earlier, steps[step]))
 }
 

@@ -102,6 +102,11 @@ func (a *acquaintance) knows(row rows.Row) (bool, error) {
 	return false, nil
 }
 
+// cannotTell reports whether a row lacks all that anybody is known by.
+func (a *acquaintance) cannotTell(row rows.Row) bool {
+	return !slices.ContainsFunc(a.used, func(at int) bool { return a.spell(at, row[at]) != nil })
+}
+
 // clash gives the refusal of a second push of the same people, or nil. kin is the KinPushes of pkg.
 func (p *Pushes) clash(ctx context.Context, pkg model.Package, draft model.Push, kin []model.Push) (*model.Error, error) {
 	var direct, cousins []model.Push
@@ -116,7 +121,7 @@ func (p *Pushes) clash(ctx context.Context, pkg model.Package, draft model.Push,
 		return nil, nil
 	}
 	overlap, err := p.overlap(ctx, pkg, draft, direct, cousins)
-	if err != nil || len(direct) == 0 && overlap == 0 {
+	if err != nil || overlap == 0 {
 		return nil, err
 	}
 	const mostNamed = 3
@@ -167,7 +172,7 @@ func (p *Pushes) overlap(ctx context.Context, pkg model.Package, draft model.Pus
 		}
 		return files.EachPerson(ctx, p.Files, pkg, func(row rows.Row) error {
 			known, err := a.knows(row)
-			if known {
+			if known || len(direct) > 0 && a.cannotTell(row) {
 				overlap++
 			}
 			return err

@@ -167,11 +167,24 @@ func (p *Pushes) Preview(ctx context.Context, caller model.Caller, request model
 	}
 	defer outlet.release()
 	plan := model.PushPlan{PackageName: pkg.PackageName, People: pkg.PeopleNumber, Channel: p.describe(push.Channel, outlet), Fields: push.Fields, DelayedPushTime: push.DelayedPushTime}
+	plan.Notes = p.notes(ctx, pkg)
 	kin, err := p.Store.KinPushes(pkg, push.Channel)
 	if err == nil {
 		plan.Clash, err = p.clash(ctx, pkg, push, kin)
 	}
 	return plan, err
+}
+
+func (p *Pushes) notes(ctx context.Context, pkg model.Package) []string {
+	notes, err := p.Selector.ScreenNotes(ctx, pkg.PackageFile, pkg.QuotaCode)
+	if err != nil {
+		notes = append(notes, "nothing is sent while this lasts: "+err.Error())
+	}
+	children, _ := p.Store.Packages(model.PackageFilter{Parent: pkg.PackageCode}) // Without them, only a note is missing.
+	if slices.ContainsFunc(children.Items, func(child model.Package) bool { return child.Origin == model.OriginCut }) {
+		notes = append(notes, "the package has been cut, and this sends to all its parts, any holdout too")
+	}
+	return append([]string{}, notes...)
 }
 
 // SetCrowd starts or schedules a push.

@@ -1,6 +1,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -44,11 +45,11 @@ func (p *Pushes) Results(_ context.Context, _ model.Caller, results model.PushRe
 		case result.Retryable != nil && !*result.Retryable:
 			sorted.add(model.OutcomeRejected, result.Reason, uint32(row-1))
 		default:
-			sorted.add(model.OutcomeFailed, result.Reason, uint32(row-1))
+			sorted.addOf(int(ids.number(string(cmp.Or(result.BatchID, results.BatchID)), "b")), model.OutcomeFailed, result.Reason, uint32(row-1))
 		}
 	}
 	err = p.withFolder(push, func(f *folder) (err error) {
-		if err = f.Results(int(ids.number(string(results.BatchID), "b")), sorted.list); err == nil {
+		if err = f.Results(sorted.list); err == nil {
 			push, err = p.settle(push.PushID, f, store.Tally{})
 		}
 		return err

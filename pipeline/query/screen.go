@@ -86,7 +86,7 @@ func (s *Screen) add(name model.ExcludeName, list config.Exclude, keyField strin
 		} else if own.Key == nil {
 			own.Key, own.Keyless = s.Columns[0], true
 		}
-		if err := takeTypes(own, list, source, env); err != nil {
+		if err := takeTypes(own, list, cmp.Or(source, sourceKeyedBy(env.Config, keyName)), env); err != nil {
 			return err
 		}
 		exclusion, err := (&planner{Env: env, own: own, keyName: keyName}).standing(name, list)
@@ -100,9 +100,19 @@ func (s *Screen) add(name model.ExcludeName, list config.Exclude, keyField strin
 	return nil
 }
 
-// takeTypes learns from the package's source which columns hold integers, against which a list's leading zeros do not count.
+// sourceKeyedBy stands in for the source of a package that has none.
+func sourceKeyedBy(cfg *config.Config, key string) model.QuotaCode {
+	for _, name := range cfg.SourceNames() {
+		if source := cfg.Sources[name]; source.Key == key && source.Flow == "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// takeTypes learns from the package's source which columns hold integers, in which leading zeros do not count.
 func takeTypes(own *Table, list config.Exclude, source model.QuotaCode, env Env) error {
-	if _, known := env.Config.Sources[source]; !known || env.Config.FieldKind(list.Field) != model.KindPlain {
+	if _, known := env.Config.Sources[source]; !known {
 		return nil
 	}
 	table, err := env.Table("quotaCode", source)
@@ -110,7 +120,7 @@ func takeTypes(own *Table, list config.Exclude, source model.QuotaCode, env Env)
 		return err
 	}
 	for _, column := range own.Columns {
-		if original := table.find(column.Name); original != nil && original.Type == model.TypeInteger && !original.Padded {
+		if original := table.find(column.Name); original != nil && original.Type == model.TypeInteger && !original.Padded && column.Kind == model.KindPlain {
 			column.Type = model.TypeInteger
 		}
 	}

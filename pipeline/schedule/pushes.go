@@ -47,6 +47,7 @@ func (s *Schedules) checkOne(push model.FollowingPush, rule model.Rule, draft mo
 	if push.Part, err = checkPart(push.Part, rule.Cut); err != nil {
 		return push, err
 	}
+	push.Of = describeCut(rule.Cut)
 	push.Channel, err = s.checkPush(push, rule.QuotaCode, draft)
 	return push, err
 }
@@ -68,8 +69,17 @@ func checkPart(part string, cut *model.Cut) (string, error) {
 	return strconv.Itoa(number), nil
 }
 
+// describeCut differs for any two cuts whose parts may differ.
+func describeCut(cut *model.Cut) string {
+	if cut == nil {
+		return ""
+	}
+	amount := map[model.CutBy]string{model.CutBySize: fmt.Sprint(cut.Size), model.CutByParts: fmt.Sprint(cut.Parts), model.CutByPercent: fmt.Sprint(cut.Percents)}[cut.By]
+	return strings.Join(strings.Fields(fmt.Sprintf("by %s %s %s %s", cut.By, amount, cut.Field, cut.Salt)), " ")
+}
+
 // pendingPushes gives the pushes of the run that is due at a time in the schedule's zone.
-func pendingPushes(pushes []model.FollowingPush, cuts bool, due time.Time) (pending []model.PendingPush) {
+func pendingPushes(pushes []model.FollowingPush, cut *model.Cut, due time.Time) (pending []model.PendingPush) {
 	for _, push := range pushes {
 		next := model.PendingPush{FollowingPush: push, Due: due}
 		if clock, err := parseClock(push.Time); err == nil {
@@ -78,10 +88,14 @@ func pendingPushes(pushes []model.FollowingPush, cuts bool, due time.Time) (pend
 				next.Due = next.Due.AddDate(0, 0, 1)
 			}
 		}
-		if cuts && push.Part == "" {
+		switch {
+		case cut != nil && push.Part == "":
 			next.Hold = "push.whole: the rule now cuts, and the schedule names no part; cancel this and name the parts, or release it to push the whole"
-		} else if !cuts && push.Part != "" {
+		case cut == nil && push.Part != "":
 			next.Hold = fmt.Sprintf("push.whole: the rule no longer cuts, so there is no part %s; cancel this, or release it to push the whole", model.Quote(push.Part))
+		case push.Of != describeCut(cut):
+			next.Hold = fmt.Sprintf("push.cut: part %s was named in a cut %s, and the rule now cuts %s, so it may hold a holdout; cancel or release this, and save the schedule again",
+				model.Quote(push.Part), push.Of, describeCut(cut))
 		}
 		pending = append(pending, next)
 	}

@@ -35,7 +35,7 @@ func (p planner) Draft(spec model.ScheduleSpec, rule model.Rule, due time.Time) 
 		return model.Package{}, err
 	}
 	draft, err := p.rules.Draft(model.Caller{Name: model.BySystem}, rule, packageName(spec.NamePattern, rule.RuleName, due.In(zone)), spec.Queueing)
-	draft.PendingPushes = pendingPushes(spec.Pushes, rule.Cut != nil, due.In(zone))
+	draft.PendingPushes = pendingPushes(spec.Pushes, rule.Cut, due.In(zone))
 	return draft, err
 }
 

@@ -73,6 +73,7 @@ func newRigWith(t *testing.T, text string, packages func(model.PackageCode) (mod
 	t.Helper()
 	cfg, err := config.Parse(text, t.TempDir())
 	must(t, err)
+	cfg.Pick.RangeRows = 2 // So that even small tables are read in ranges.
 	catalog, err := source.NewCatalog(cfg)
 	must(t, err)
 	must(t, os.MkdirAll(cfg.Server.DataDir, 0o700))

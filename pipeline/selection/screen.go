@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 
 	"crowdpick/internal/model"
@@ -32,6 +33,8 @@ type probe struct {
 	reason string
 	at     int
 	kind   model.FieldKind
+	// whole is true if the values are whole numbers, however the package pads them.
+	whole bool
 }
 
 // Screen reads the lists. people gives all of the package's rows, as often as it is called.
@@ -54,6 +57,31 @@ func (s *Selector) Screen(ctx context.Context, file model.PackageFile, source mo
 	return screen, nil
 }
 
+// ScreenNotes says by which columns each list will be matched, without reading any.
+func (s *Selector) ScreenNotes(ctx context.Context, file model.PackageFile, source model.QuotaCode) ([]string, error) {
+	selection, env := s.open(ctx, time.Now())
+	defer selection.Close()
+	planned, err := query.NewScreen(file, source, env)
+	if err != nil {
+		return nil, err
+	}
+	notes := planned.Unapplied
+	for _, exclusion := range planned.Exclusions {
+		columns := slices.Clone(exclusion.Shared)
+		for _, match := range exclusion.Named {
+			columns = append(columns, match.Column)
+		}
+		var names []string
+		for _, column := range planned.Columns {
+			if slices.Contains(columns, column) {
+				names = append(names, column.Name)
+			}
+		}
+		notes = append(notes, "those on the list "+exclusion.Name+" are skipped, by "+strings.Join(names, ", "))
+	}
+	return notes, nil
+}
+
 // Close frees the lists.
 func (s *Screen) Close() { s.end() }
 
@@ -61,14 +89,15 @@ func (s *Screen) Close() { s.end() }
 func (s *Screen) StopsNobody() bool { return s.barred.Len() == 0 }
 
 func (s *Screen) addProbe(reason string, column *query.Column, kind model.FieldKind) int {
-	s.probes = append(s.probes, probe{reason, slices.Index(s.columns, column), kind})
+	s.probes = append(s.probes, probe{reason, slices.Index(s.columns, column), kind, false})
 	return len(s.probes) - 1
 }
 
 func (s *Screen) load(ctx context.Context, exclusion query.Exclusion) error {
 	for _, match := range exclusion.Named {
 		set := match.Node.(query.Member).Set
-		number := s.addProbe("on the list "+exclusion.Name, match.Column, set.Kind)
+		number := s.addProbe("on the list "+exclusion.Name+", by "+match.Column.Name, match.Column, set.Kind)
+		s.probes[number].whole = set.Kind == model.KindPlain && (set.Column.Type == model.TypeInteger || match.Column.Type == model.TypeInteger)
 		reader, err := s.selection.prepareSet(ctx, set)
 		if err == nil {
 			err = s.bar(ctx, reader, number, 0)
@@ -104,7 +133,9 @@ func (s *Screen) bar(ctx context.Context, reader *reader, number, last int) erro
 				if s.normal = s.selection.normalizer.Append(s.normal[:0], probe.kind, row[at]); len(s.normal) == 0 {
 					continue
 				}
-				s.value = binary.AppendUvarint(s.value[:0], uint64(number))
+				if s.value = binary.AppendUvarint(s.value[:0], uint64(number)); probe.whole {
+					s.normal = dedup.WholeNumber(s.normal)
+				}
 				if hash := s.file.Columns[probe.at].Hash; hash != "" {
 					s.value = AppendDigest(s.value, hash, s.normal)
 				} else {
@@ -122,10 +153,13 @@ func (s *Screen) bar(ctx context.Context, reader *reader, number, last int) erro
 // Reason says why a row must not be sent, or is empty.
 func (s *Screen) Reason(row rows.Row) (string, error) {
 	for number, probe := range s.probes {
+		value := row[probe.at]
 		if s.file.Columns[probe.at].Hash != "" {
 			probe.kind = model.KindPlain
+		} else if probe.whole {
+			value = dedup.WholeNumber(value)
 		}
-		s.value = s.selection.normalizer.Append(binary.AppendUvarint(s.value[:0], uint64(number)), probe.kind, row[probe.at])
+		s.value = s.selection.normalizer.Append(binary.AppendUvarint(s.value[:0], uint64(number)), probe.kind, value)
 		if barred, err := s.barred.Has(s.value); barred || err != nil {
 			return probe.reason, spillFailure(err)
 		}

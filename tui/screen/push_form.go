@@ -134,6 +134,9 @@ func (s selection) confirmPush(plan plannedPush, reopen func(error)) {
 	if days := plan.request.OnlyNewDays; days > 0 {
 		text += " It goes to " + display.OnlyNew(days) + "."
 	}
+	for _, note := range plan.Notes {
+		text += "\n· " + note
+	}
 	if clash := plan.Clash; clash != nil {
 		verb, text = "Push again", text+"\n\n! "
 		if clash.Overlap != nil {
