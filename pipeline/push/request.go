@@ -176,7 +176,7 @@ func (p *Pushes) Preview(ctx context.Context, caller model.Caller, request model
 }
 
 func (p *Pushes) notes(ctx context.Context, pkg model.Package) []string {
-	notes, err := p.Selector.ScreenNotes(ctx, pkg.PackageFile, pkg.QuotaCode)
+	notes, err := p.Selector().ScreenNotes(ctx, pkg.PackageFile, pkg.QuotaCode)
 	if err != nil {
 		notes = append(notes, "nothing is sent while this lasts: "+err.Error())
 	}
