@@ -16,11 +16,12 @@ import (
 	"crowdpick/internal/model"
 )
 
-// ftpStore makes a connection for each call, so no call inherits the state of one that failed.
+// ftpStore gives each call a session to itself.
 type ftpStore struct {
 	config config.FTP
 	// tls is nil for plain FTP.
-	tls *tls.Config
+	tls  *tls.Config
+	idle idleSessions
 }
 
 func newFTPStore(cfg config.FTP) (Store, error) {
@@ -80,13 +81,13 @@ func (s *ftpStore) Open(ctx context.Context, path string) (io.ReadCloser, error)
 	if err := CheckPath(path); err != nil {
 		return nil, err
 	}
-	c, err := s.connect(ctx, "download "+path)
+	c, err := s.take(ctx, "download "+path)
 	if err != nil {
 		return nil, err
 	}
-	in, err := c.download(path)
+	in, err := c.download(path, func(outcome error) { s.giveBack(c, outcome) })
 	if err != nil {
-		defer c.quit()
+		defer s.giveBack(c, err)
 		return nil, c.failure(err)
 	}
 	return in, nil
@@ -120,14 +121,19 @@ func (s *ftpStore) Remove(ctx context.Context, path string) error {
 }
 
 func (s *ftpStore) Ping(ctx context.Context) error {
-	return s.do(ctx, "log in", func(*session) error { return nil })
+	c, err := s.connect(ctx, "log in")
+	if err == nil {
+		c.quit()
+	}
+	return err
 }
 
 func (s *ftpStore) do(ctx context.Context, action string, work func(*session) error) error {
-	c, err := s.connect(ctx, action)
+	c, err := s.take(ctx, action)
 	if err != nil {
 		return err
 	}
-	defer c.quit()
-	return c.failure(work(c))
+	err = work(c)
+	defer s.giveBack(c, err)
+	return c.failure(err)
 }

@@ -31,12 +31,25 @@ type session struct {
 	live context.Context
 	drop context.CancelCauseFunc
 
+	unbind func() bool
+	expiry *time.Timer
+
 	hasControl bool
 }
 
+// serve ties the session to a call.
+func (c *session) serve(ctx context.Context, action string) {
+	c.caller, c.action = ctx, action
+	c.unbind = context.AfterFunc(ctx, func() { c.drop(context.Cause(ctx)) })
+	if ctx.Err() != nil {
+		c.drop(context.Cause(ctx))
+	}
+}
+
 func (s *ftpStore) connect(ctx context.Context, action string) (*session, error) {
-	c := &session{config: s.config, tls: s.tls.Clone(), action: action, caller: ctx}
-	c.live, c.drop = context.WithCancelCause(ctx)
+	c := &session{config: s.config, tls: s.tls.Clone()}
+	c.live, c.drop = context.WithCancelCause(context.Background())
+	c.serve(ctx, action)
 	options := []ftp.DialOption{ftp.DialWithDialFunc(c.dial)}
 	if c.tls != nil {
 		// Servers demand that a data connection resume the TLS session of its own control connection.
@@ -50,6 +63,7 @@ func (s *ftpStore) connect(ctx context.Context, action string) (*session, error)
 	var err error
 	if c.server, err = ftp.Dial(c.config.Addr, options...); err != nil {
 		defer c.drop(nil)
+		defer c.unbind()
 		return nil, c.greetingFailure(err)
 	}
 	if err := c.server.Login(c.config.User, string(c.config.Password)); err != nil {
@@ -62,6 +76,7 @@ func (s *ftpStore) connect(ctx context.Context, action string) (*session, error)
 // quit does not wait for the server.
 func (c *session) quit() {
 	_ = c.server.Quit()
+	c.unbind()
 	c.drop(net.ErrClosed)
 }
 
@@ -74,11 +89,11 @@ func (c *session) dial(network, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, dialError{control: control, cause: err}
 	}
-	context.AfterFunc(c.live, func() { _ = conn.Close() })
+	forget := context.AfterFunc(c.live, func() { _ = conn.Close() })
 	if !control {
 		limitUnsent(conn.(*net.TCPConn))
 	}
-	watched := &watchedConn{Conn: conn, session: c, control: control}
+	watched := &watchedConn{Conn: conn, session: c, control: control, forget: forget}
 	// The library adds TLS itself only to an explicit control connection.
 	if c.tls == nil || control && c.config.TLS == config.TLSExplicit {
 		return watched, nil
@@ -101,6 +116,12 @@ type watchedConn struct {
 	net.Conn
 	session *session
 	control bool
+	forget  func() bool
+}
+
+func (w *watchedConn) Close() error {
+	w.forget()
+	return w.Conn.Close()
 }
 
 func (w *watchedConn) Read(p []byte) (int, error) {

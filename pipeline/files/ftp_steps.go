@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"path"
+	"sync"
 
 	"github.com/jlaffaye/ftp"
 )
@@ -66,7 +68,7 @@ func (c *session) rename(from, to string) error {
 	return nil
 }
 
-func (c *session) download(name string) (io.ReadCloser, error) {
+func (c *session) download(name string, end func(outcome error)) (io.ReadCloser, error) {
 	size, err := c.size(name)
 	if err != nil {
 		return nil, err
@@ -75,14 +77,18 @@ func (c *session) download(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
+	outcome, release := net.ErrClosed, sync.Once{}
 	return &incoming{
-		ctx:      c.caller,
-		body:     body,
-		size:     size,
-		confirm:  body.Close, // It reads the server's verdict.
+		ctx:  c.caller,
+		body: body,
+		size: size,
+		confirm: func() error {
+			outcome = body.Close() // It reads the server's verdict.
+			return outcome
+		},
 		classify: c.failure,
 		release: func() error {
-			c.quit()
+			release.Do(func() { end(outcome) })
 			return nil
 		},
 	}, nil
