@@ -10,12 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -27,8 +24,9 @@ import (
 func init() { scenarios["pick"] = pickScenario }
 
 const (
-	pickRatioTarget     = 1.3
-	pickMemoryTargetMiB = 450
+	pickMemoryTargetMiB = 400
+	// From largeTable rows on, dedup spills and may take twice the dump's time, and awk would need gigabytes.
+	largeTable = 10_000_000
 )
 
 const pickSections = `
@@ -65,6 +63,10 @@ func pickScenario(ctx context.Context, b *bench) error {
 		return err
 	}
 	var dumps, picks []time.Duration
+	others, pickRatioTarget := b.otherWays(schema), 1.0
+	if b.rows >= largeTable {
+		others, pickRatioTarget = nil, 2
+	}
 	peak, err := b.withServer(ctx, fmt.Sprintf(pickSections, b.mysql.DSN(schema)), func(ctx context.Context, api *client.Client) error {
 		rule, err := api.AddRule(ctx, model.AddRule{Rule: model.Rule{RuleSpec: pickRule}})
 		if err != nil {
@@ -79,6 +81,11 @@ func pickScenario(ctx context.Context, b *bench) error {
 			if err != nil {
 				return err
 			}
+			for _, other := range others {
+				if err := other.run(ctx, b); err != nil {
+					return err
+				}
+			}
 			progress("round %d: raw dump %.2f s, crowdpick %.2f s", round, dump.Seconds(), pick.Seconds())
 			dumps, picks = append(dumps, dump), append(picks, pick)
 		}
@@ -92,45 +99,14 @@ func pickScenario(ctx context.Context, b *bench) error {
 	fmt.Printf("pick: %s rows, medians of %d rounds\n", display.Count(b.rows), b.rounds)
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "  raw dump\t%s\tno dedup, no upload\n", spread(dumps))
+	for _, other := range others {
+		fmt.Fprintf(out, "  %s\t%s\t%s\n", other.name, spread(other.times), other.remark)
+	}
 	fmt.Fprintf(out, "  crowdpick\t%s\tfrom generate to status 3\n", spread(picks))
 	fmt.Fprintf(out, "  ratio\t%.2f×\ttarget %.1f×: %s\n", ratio, pickRatioTarget, verdict(ratio, pickRatioTarget))
 	fmt.Fprintf(out, "  peak RssAnon\t%.0f MiB\ttarget %d MiB: %s\n", mib, pickMemoryTargetMiB, verdict(mib, pickMemoryTargetMiB))
 	fmt.Fprintf(out, "  people\t%s\tin each round's file on FTP, with the package's checksum\n", display.Count(b.distinctMobiles()))
 	return out.Flush()
-}
-
-func (b *bench) rawDump(ctx context.Context, schema string) (time.Duration, error) {
-	host, port, err := net.SplitHostPort(b.mysql.Addr)
-	if err != nil {
-		return 0, err
-	}
-	file, err := os.CreateTemp(b.scratch, "dump-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	cmd := exec.CommandContext(ctx, "mariadb", "--no-defaults", "--default-character-set=utf8mb4",
-		"--protocol=tcp", "--host="+host, "--port="+port, "--user=root", "--quick", "-B", "-N",
-		"-e", "SELECT "+strings.Join(pickRule.SelectFields, ", ")+" FROM user_info WHERE age >= 18", schema)
-	cmd.Stdout, cmd.Stderr = file, os.Stderr
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		return 0, fmt.Errorf("the raw dump: %w", err)
-	}
-	took := time.Since(start)
-
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return 0, err
-	}
-	var rows int64
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		rows++
-	}
-	if rows != b.rows {
-		return 0, fmt.Errorf("the raw dump has %d rows, not %d", rows, b.rows)
-	}
-	return took, nil
 }
 
 // outcome is who must be in a package, and how many must have been excluded.

@@ -66,3 +66,9 @@ func (c *Client) DeletePackage(ctx context.Context, code model.PackageCode) (mod
 func (c *Client) JobLog(ctx context.Context, code model.PackageCode, attempt int) (model.JobLog, error) {
 	return get[model.JobLog](ctx, c, "/api/packageManager/log", model.LogRequest{PackageRef: model.PackageRef{PackageCode: code}, Attempt: attempt})
 }
+
+// Callback reports, as an executor does, how an attempt has ended.
+func (c *Client) Callback(ctx context.Context, callback model.Callback) error {
+	_, err := post[model.Package](ctx, c, "/api/package/callback", callback)
+	return err
+}
