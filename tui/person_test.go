@@ -17,7 +17,7 @@ func TestAPersonIsFoundInEveryPackageAndLeadsToThePush(t *testing.T) {
 	c.see("[ Cancel ]")
 	c.press("tab", "enter")
 	c.see("✓ 5 sms ended")
-	// These fill the first page, so the pushed one is on the second.
+	// These fill the first pages, so the pushed one is on a later one.
 	for i := range 10 {
 		s.settled(rule, fmt.Sprint("later ", i))
 	}

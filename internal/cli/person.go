@@ -113,11 +113,7 @@ func absenceText(absence model.Absence) (facts table) {
 	facts.fact("Package", absence.PackageName)
 	facts.fact("Step", string(absence.Step))
 	facts.paragraph("Why", absence.Remark)
-	steps := make([]string, len(absence.Steps))
-	for i, step := range absence.Steps {
-		steps[i] = display.TrialStep(step)
-	}
-	facts.facts("Trial", steps)
+	facts.facts("Trial", display.Trial(absence.Steps))
 	facts.fact("Values", display.Values(absence.Values))
 	if absence.Today {
 		facts.fact("Caution", display.TodayOnly)

@@ -52,12 +52,20 @@ func Found(answer model.Explanation) string {
 	return fmt.Sprintf("Packages that hold them: %s of %s searched.", Count(int64(len(answer.Packages))), Count(int64(answer.Searched)))
 }
 
-// TrialStep says whether the person is still in after a part of the condition.
-func TrialStep(step model.Step) string {
-	if step.Count == 0 {
-		return fmt.Sprintf("✗ out after: %s", step.Label)
+// Trial says what each part of a condition did to the person. One that finds them out already is not to blame.
+func Trial(steps []model.Step) []string {
+	texts := make([]string, len(steps))
+	for i, step := range steps {
+		switch {
+		case step.Count > 0:
+			texts[i] = fmt.Sprintf("✓ in: %s", step.Label)
+		case i > 0 && steps[i-1].Count == 0:
+			texts[i] = fmt.Sprintf("· still out: %s", step.Label)
+		default:
+			texts[i] = fmt.Sprintf("✗ out: %s", step.Label)
+		}
 	}
-	return fmt.Sprintf("✓ in after:  %s", step.Label)
+	return texts
 }
 
 // Outcome writes what a push did for one row.

@@ -51,12 +51,13 @@ type Session struct {
 // AuditAction names what an AuditEntry records, such as "package.cancelled".
 type AuditAction string
 
-// The audited actions that change nothing. The others are a ChangeKind, a dot and an Event.
+// The audited actions that no Change announces. The others are a ChangeKind, a dot and an Event.
 const (
 	AuditPersonExplained AuditAction = "person.explained"
 	AuditPersonRevealed  AuditAction = "person.revealed"
 	AuditDownloaded      AuditAction = "package.downloaded"
 	AuditPushExported    AuditAction = "push.exported"
+	AuditPushReported    AuditAction = "push.reported"
 	AuditPushRevealed    AuditAction = "push.revealed"
 	AuditPushTested      AuditAction = "push.tested"
 	AuditRevealed        AuditAction = "package.revealed"

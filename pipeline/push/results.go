@@ -18,7 +18,7 @@ const (
 )
 
 // Results stores late results. It refuses those that are not of the push, after it has stored the others.
-func (p *Pushes) Results(_ context.Context, _ model.Caller, results model.PushResults) (model.Push, error) {
+func (p *Pushes) Results(_ context.Context, caller model.Caller, results model.PushResults) (model.Push, error) {
 	push, err := p.Store.Push(results.PushID)
 	if err != nil {
 		return push, err
@@ -54,6 +54,10 @@ func (p *Pushes) Results(_ context.Context, _ model.Caller, results model.PushRe
 		}
 		return err
 	})
+	// A channel reports all day, and that is no operator's doing.
+	if err == nil && caller.Role.Covers(model.RoleOperator) {
+		err = p.audit(caller, model.AuditPushReported, push, fmt.Sprintf("results: %d", len(results.Results)-unusable))
+	}
 	if err == nil && refusal != nil {
 		refusal.Message += fmt.Sprintf(" (unusable: %d; the other %d are stored)", unusable, len(results.Results)-unusable)
 		return push, refusal

@@ -14,8 +14,8 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// firstSearch is how many packages are searched for the first answer, which is to come soon.
-const firstSearch = 10
+// firstSearch is how many packages are searched for the first answer, which is to come soon. Later pages grow.
+const firstSearch = 2
 
 // personSearch asks about one person, page by page. Each request is audited, so none is repeated unasked.
 type personSearch struct {
@@ -38,9 +38,7 @@ func (s *personSearch) Refresh() tea.Cmd {
 		return nil
 	}
 	request := s.request
-	if request.Limit, request.Cursor = firstSearch, s.answer.Next; s.loaded {
-		request.Limit = model.DefaultPageSize
-	}
+	request.Limit, request.Cursor = min(firstSearch+s.answer.Searched, model.DefaultPageSize), s.answer.Next
 	wanted, stop := context.WithCancel(context.Background())
 	s.stop = stop
 	return ui.Call(s.desk.Env, func(ctx context.Context) (model.Explanation, error) {

@@ -63,8 +63,8 @@ func (p *personWhy) View(width, height int) []string {
 		doc.Field("Package", widget.Plain(unless(absence.PackageCode == p.pkg.PackageCode, absence.PackageName)))
 		doc.Field("Why", widget.Plain(absence.Remark))
 		doc.Field("Caution", widget.Styled(theme.Warning, unless(!absence.Today, display.TodayOnly)))
-		for i, step := range absence.Steps {
-			doc.Field(unless(i > 0, "Trial"), widget.Plain(display.TrialStep(step)))
+		for i, step := range display.Trial(absence.Steps) {
+			doc.Field(unless(i > 0, "Trial"), widget.Plain(step))
 		}
 		doc.Field("Values", widget.Plain(display.Values(absence.Values)))
 	}
