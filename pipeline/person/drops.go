@@ -64,7 +64,10 @@ func (s *search) tell(pkg model.Package, drop drop) model.Absence {
 	}
 	row, other := drop.key.Name+" "+absence.Key, "another row"
 	if keptIn, kept := s.keeper(pkg, drop); keptIn.PackageCode != "" {
-		absence.KeptIn, absence.KeptKey, other = keptIn.PackageCode, kept.Value, kept.Name+" "+kept.Value
+		// A hash, such as md5(mobile), names nobody to a reader.
+		if absence.KeptIn = keptIn.PackageCode; !strings.HasSuffix(kept.Name, ")") {
+			absence.KeptKey, other = kept.Value, kept.Name+" "+kept.Value
+		}
 		if keptIn.PackageCode != pkg.PackageCode {
 			other += " in package " + model.Quote(keptIn.PackageName)
 		}
@@ -79,6 +82,8 @@ func (s *search) tell(pkg model.Package, drop drop) model.Absence {
 	case model.DropExcluded:
 		if absence.Remark = fmt.Sprintf("%s was excluded by %s, for %s", row, drop.list, absence.Matched); drop.list == "" {
 			absence.Remark = fmt.Sprintf("%s was excluded, for %s: see %s", row, absence.Matched, other)
+		} else if slices.Equal(drop.matched, []string{drop.key.Value}) {
+			absence.Remark = fmt.Sprintf("%s was excluded by %s", row, drop.list)
 		}
 	case model.DropSharedContact:
 		absence.Remark = fmt.Sprintf("%s shares %s with somebody whom %s excludes", row, absence.Matched, drop.list)
