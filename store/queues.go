@@ -171,11 +171,12 @@ func (t *txn) packagesIn(index bucket, prefix []byte, limit int) ([]model.Packag
 	return packages, nil
 }
 
-// setPlaces tells the queued ones among packages how many are ahead, in one pass over each queue.
+// setPlaces tells the queued ones among packages how many are ahead. It walks each queue from both ends,
+// since a list shows the newest, which stand at the back.
 func (t *txn) setPlaces(packages []model.Package) {
 	queued := map[model.QueueName]map[serial]*model.Package{}
 	for i, pkg := range packages {
-		if pkg.PullStatus == model.PullQueueing {
+		if pkg.PullStatus == model.PullQueueing && pkg.OpenAttempt() == nil {
 			if queued[pkg.Queue] == nil {
 				queued[pkg.Queue] = map[serial]*model.Package{}
 			}
@@ -183,15 +184,24 @@ func (t *txn) setPlaces(packages []model.Package) {
 		}
 	}
 	for queue, wanted := range queued {
-		ahead, left := 0, len(wanted)
-		for key := range t.ascending(bucketWaiting, nameKey(queue)) {
-			if pkg := wanted[serial(lastNumber(key))]; pkg != nil {
-				pkg.Ahead = new(ahead)
-				if left--; left == 0 {
-					break
-				}
+		place := func(key []byte, ahead int) {
+			if id := serial(lastNumber(key)); wanted[id] != nil {
+				wanted[id].Ahead = new(ahead)
+				delete(wanted, id)
 			}
-			ahead++
+		}
+		front, back := t.bucket(bucketWaiting).Cursor(), t.bucket(bucketWaiting).Cursor()
+		first, _ := front.Seek(nameKey(queue))
+		step := back.Prev
+		if past, _ := back.Seek(append([]byte(queue), 1)); past == nil {
+			step = back.Last
+		}
+		last, _ := step()
+		for low, high := 0, int(t.counter(waitingCounter(queue)))-1; low <= high && len(wanted) > 0 && first != nil && last != nil; low, high = low+1, high-1 {
+			place(first, low)
+			place(last, high)
+			first, _ = front.Next()
+			last, _ = back.Prev()
 		}
 	}
 }
