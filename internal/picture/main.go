@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,14 +15,13 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"crowdpick/internal/demo"
 	"crowdpick/internal/terminal"
 )
 
 const (
-	width, height = 100, 30
+	width, height = 150, 36
 	// warmUp lets the demo finish some picks while others still wait.
-	warmUp = 12 * time.Second
+	warmUp = 7 * time.Second
 )
 
 func main() {
@@ -49,17 +47,18 @@ func capture(ctx context.Context) (lines []string, err error) {
 	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "crowdpick").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("go build: %w; run this inside the repository\n%s", err, output)
 	}
-	running, err := demo.Start(ctx, demo.Options{})
+	folder := filepath.Join(dir, "demo")
+	demo, err := terminal.Start(exec.Command(binary, "demo", "--dir", folder), width, height)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, running.Close()) }()
-	if err := running.KeepBusy(ctx); err != nil {
+	defer demo.Close()
+	if _, err := demo.Await(ctx, "Latest changes"); err != nil {
 		return nil, err
 	}
 	time.Sleep(warmUp)
 	// The demo's own console would name its folder.
-	console, err := terminal.Start(exec.Command(binary, "tui", "--config", running.ConfigPath()), width, height)
+	console, err := terminal.Start(exec.Command(binary, "tui", "--config", filepath.Join(folder, "config.toml")), width, height)
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,15 @@ import (
 
 // screen follows as much as Bubble Tea's renderer uses: a frame starts at home, and writes or skips whole lines.
 type screen struct {
-	lines []string
-	row   int
+	// lines holds the last whole frame, and drawing the one under way.
+	lines, drawing []string
+	row            int
 	// line is what has come of the present one, and rest a sequence that a read has cut in two.
 	line, rest string
+}
+
+func newScreen(height int) screen {
+	return screen{lines: make([]string, height), drawing: make([]string, height)}
 }
 
 // take reads output, and gives what the terminal says in reply.
@@ -34,6 +39,7 @@ func (s *screen) take(output string) (reply string) {
 			s.endLine(s.row + 1)
 		case isSequence && strings.HasSuffix(piece, "H"):
 			s.endLine(0)
+			copy(s.lines, s.drawing)
 		case piece != "\r" && (!isSequence || strings.HasSuffix(piece, "m")):
 			s.line += piece
 		}
@@ -43,7 +49,7 @@ func (s *screen) take(output string) (reply string) {
 
 func (s *screen) endLine(next int) {
 	if s.line != "" && s.row < len(s.lines) {
-		s.lines[s.row] = s.line
+		s.drawing[s.row] = s.line
 	}
 	s.row, s.line = next, ""
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -38,7 +39,7 @@ func Start(cmd *exec.Cmd, width, height int) (*Terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Terminal{cmd: cmd, file: file, drawn: make(chan struct{}, 1), screen: screen{lines: make([]string, height)}}
+	t := &Terminal{cmd: cmd, file: file, drawn: make(chan struct{}, 1), screen: newScreen(height)}
 	go t.read()
 	return t, nil
 }
@@ -95,7 +96,7 @@ func (t *Terminal) Await(ctx context.Context, texts ...string) ([]string, error)
 
 // Close ends the program.
 func (t *Terminal) Close() error {
-	err := t.cmd.Process.Kill()
-	_ = t.cmd.Wait() // It reports the kill.
+	err := t.cmd.Process.Signal(syscall.SIGTERM)
+	_ = t.cmd.Wait() // It may report the signal.
 	return errors.Join(err, t.file.Close())
 }
