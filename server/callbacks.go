@@ -31,4 +31,6 @@ func (s *Server) callbackURL() string {
 }
 
 // CallbackURL is where the routes of executors are served.
-func (s *Server) CallbackURL() string { return "http://" + s.addresses[len(s.addresses)-1].String() }
+func (s *Server) CallbackURL() string {
+	return s.config.Get().Server.URLOf(s.addresses[len(s.addresses)-1].String())
+}

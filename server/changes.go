@@ -14,8 +14,6 @@ const (
 	changesAtOnce     = 500
 	progressInterval  = 250 * time.Millisecond
 	heartbeatInterval = 10 * time.Second
-	// A client that takes nothing for this long is dropped, and resumes by Last-Event-ID.
-	feedWriteTimeout = 30 * time.Second
 )
 
 // changes streams the feed as server-sent events.
@@ -57,6 +55,8 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, last uint
 		select {
 		case <-r.Context().Done():
 			return nil
+		case <-s.streaming.Done():
+			return nil
 		case <-changed:
 		case <-heartbeat.C:
 			err = sendEvents(w)
@@ -85,12 +85,8 @@ func sendEvents(w http.ResponseWriter, changes ...model.Change) error {
 	if len(text) == 0 {
 		text = []byte(": live\n\n")
 	}
-	control := http.NewResponseController(w)
-	if err := control.SetWriteDeadline(time.Now().Add(feedWriteTimeout)); err != nil {
-		return err
-	}
 	if _, err := w.Write(text); err != nil {
 		return err
 	}
-	return control.Flush()
+	return http.NewResponseController(w).Flush()
 }

@@ -7,17 +7,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"time"
 
 	"crowdpick/internal/model"
 	"crowdpick/internal/params"
 	"crowdpick/internal/strictjson"
 )
 
-const (
-	maxBodyBytes = 8 << 20
-	bodyTimeout  = time.Minute
-)
+const maxBodyBytes = 8 << 20
 
 // handler answers a request that has been admitted. If it returns an error it has written nothing.
 type handler func(w http.ResponseWriter, r *http.Request, caller model.Caller) error
@@ -66,17 +62,13 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, tooLarge
 	}
-	control := http.NewResponseController(w)
-	if err := control.SetReadDeadline(time.Now().Add(bodyTimeout)); err != nil {
-		return nil, err
-	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge
 	} else if err != nil {
 		return nil, model.Errorf(model.CodeInvalid, "the body did not arrive whole: %v", err)
 	}
-	return body, control.SetReadDeadline(time.Time{})
+	return body, nil
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
@@ -98,6 +90,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		s.log.Error("a request failed", "path", r.URL.Path, "cause", err)
 		refusal = model.Errorf(model.CodeInternal, "%v", err)
 	}
+	s.refusals.Add(1, string(refusal.Code))
 	if refusal.Code == model.CodeUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}

@@ -66,6 +66,8 @@ type rig struct {
 	config *config.Config
 	// path is the config's file, if it has one.
 	path string
+	// stall is the server's patience with clients, if not the usual.
+	stall time.Duration
 }
 
 func start(t *testing.T, sections ...string) *rig {
@@ -78,7 +80,7 @@ func start(t *testing.T, sections ...string) *rig {
 
 func (r *rig) serve(t *testing.T) {
 	t.Helper()
-	server := must(Start(r.config, Options{Clock: r.clock, ConfigPath: r.path}))(t)
+	server := must(Start(r.config, Options{Clock: r.clock, ConfigPath: r.path, Stall: r.stall}))(t)
 	r.server, r.caller = server, newCaller(t, server.URL())
 	t.Cleanup(func() {
 		check(t, server.Close())

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"reflect"
 	"strings"
 
@@ -15,9 +16,11 @@ import (
 
 // loaded is what is built from one config. A job that has taken a part keeps it through a reload.
 type loaded struct {
-	tokens   tokens
-	catalog  *source.Catalog
-	selector *selection.Selector
+	tokens tokens
+	// certificate is nil without TLS.
+	certificate *tls.Certificate
+	catalog     *source.Catalog
+	selector    *selection.Selector
 	// replaced is closed once a later config is in force.
 	replaced chan struct{}
 }
@@ -28,6 +31,9 @@ func (s *Server) load(cfg *config.Config) (_ *loaded, err error) {
 		return nil, err
 	}
 	if next.tokens, err = loadTokens(cfg); err != nil {
+		return nil, err
+	}
+	if next.certificate, err = cfg.Server.Certificate(); err != nil {
 		return nil, err
 	}
 	next.selector = selection.NewSelector(cfg, next.catalog, lists.New(cfg, s.files, s.store.Package))
@@ -43,6 +49,9 @@ func (s *Server) Reload(by string) (model.Reloaded, error) {
 	}
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
+	if s.starting.Err() != nil {
+		return model.Reloaded{}, model.Errorf(model.CodeUnavailable, "the server is stopping, and will read its config at the next start")
+	}
 	restart, err := s.replaceConfig()
 	entry := model.AuditEntry{Action: model.AuditReloaded, Target: s.configPath}
 	switch {

@@ -27,7 +27,7 @@ const (
 func (s *Server) routes() []route {
 	return []route{
 		{get, "/healthz", anyone, s.healthz},
-		{get, "/metrics", viewer, s.metrics()},
+		{get, "/metrics", viewer, s.serveMetrics},
 		{get, "/api/session", viewer, serve(s.session)},
 		{get, "/api/overview", viewer, serve(s.overview)},
 		{get, "/api/changes", viewer, s.changes},

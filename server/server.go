@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/internal/metrics"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
@@ -31,18 +31,14 @@ import (
 	"crowdpick/store"
 )
 
-const (
-	headerTimeout   = 10 * time.Second
-	idleTimeout     = 2 * time.Minute
-	shutdownTimeout = 3 * time.Second
-)
-
 // Options replace the machine's clock and the silent log.
 type Options struct {
 	Clock clock.Clock
 	Log   *slog.Logger
 	// ConfigPath is the file that Reload reads.
 	ConfigPath string
+	// Stall is how long a client may stand still within a request, if not a minute.
+	Stall time.Duration
 }
 
 // Server is a running crowdpick.
@@ -54,6 +50,8 @@ type Server struct {
 
 	clock     clock.Clock
 	log       *slog.Logger
+	metrics   *metrics.Registry
+	refusals  metrics.Counter
 	store     *store.Store
 	files     files.Store
 	picker    *pick.Picker
@@ -70,15 +68,20 @@ type Server struct {
 	https     []*http.Server
 	addresses []net.Addr
 	failed    chan error
-	stopWork  context.CancelFunc
-	work      sync.WaitGroup
-	close     func() error
+	stall     time.Duration
+
+	phases
+	// pushesDone is closed once no batch is under way, and none will be.
+	pushesDone chan struct{}
+	work       sync.WaitGroup
+	close      func() error
 }
 
 // Start opens the data folder, takes up the work that was left in it, and serves the API.
 func Start(cfg *config.Config, options Options) (*Server, error) {
 	s := &Server{
 		config: config.NewLive(cfg), configPath: options.ConfigPath, failed: make(chan error, 2),
+		metrics: metrics.New(), stall: cmp.Or(options.Stall, defaultStall), pushesDone: make(chan struct{}),
 		clock: cmp.Or[clock.Clock](options.Clock, clock.System{}), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 	}
 	var err error
@@ -89,10 +92,10 @@ func Start(cfg *config.Config, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ctx context.Context
-	ctx, s.stopWork = context.WithCancel(context.Background())
-	if err = s.wire(ctx); err == nil {
-		err = s.start(ctx)
+	s.phases = newPhases()
+	if err = s.wire(s.working); err == nil {
+		s.declareMetrics()
+		err = s.start(s.working)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.stop())
@@ -119,7 +122,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.monitor.Watch(cfg, first.catalog)
 	s.picker, err = pick.New(ctx, pick.Parts{
 		Config: s.config, Store: s.store, Selector: s.selector, Operations: operation.New(cfg, s.files), Files: s.files, Azkaban: cluster, CallbackURL: s.callbackURL,
-		Clock: s.clock, Log: s.log, Failed: s.monitor.Doubt,
+		Clock: s.clock, Log: s.log, Metrics: s.metrics, Failed: s.monitor.Doubt,
 	})
 	if err != nil {
 		return err
@@ -128,6 +131,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.packs = packs.New(s.store, s.files, s.picker)
 	s.pushes, err = push.New(push.Parts{
 		Config: s.config, Store: s.store, Files: s.files, Selector: s.selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
+		Metrics: s.metrics, Sending: s.sending,
 	})
 	if err != nil {
 		return err
@@ -161,13 +165,16 @@ func (s *Server) start(ctx context.Context) error {
 	waker := timers.Waker{Store: s.store, Clock: s.clock, Log: s.log}
 	s.work.Go(func() { s.queues.Dispatch(ctx, waker) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerTimeout, s.picker.TimeOut) })
-	s.work.Go(func() { waker.Fire(ctx, store.TimerRetry, s.picker.RetryDue) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerRetry, s.picker.RetryDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.picker.CleanUp) })
-	s.work.Go(func() { waker.Fire(ctx, store.TimerCut, s.packs.CutDue) })
-	s.work.Go(func() { waker.Fire(ctx, store.TimerSchedule, s.schedules.RunDue) })
-	s.work.Go(func() { waker.Loop(ctx, "held runs", s.schedules.RunFreed) })
-	s.work.Go(func() { waker.Fire(ctx, store.TimerFollow, s.pushes.FollowDue) })
-	s.work.Go(func() { s.pushes.Dispatch(ctx, waker) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerCut, s.packs.CutDue) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerSchedule, s.schedules.RunDue) })
+	s.work.Go(func() { waker.Loop(s.starting, "held runs", s.schedules.RunFreed) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerFollow, s.pushes.FollowDue) })
+	s.work.Go(func() {
+		defer close(s.pushesDone)
+		s.pushes.Dispatch(s.starting, waker)
+	})
 	if s.config.Get().Push.ResultsBroker != "" {
 		s.work.Go(func() { s.consumeResults(ctx) })
 	}
@@ -175,47 +182,5 @@ func (s *Server) start(ctx context.Context) error {
 	return nil
 }
 
-func (s *Server) listen(ctx context.Context, key, address string, routes []route) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("%w; stop what uses that address, or change %s", err, key)
-	}
-	server := &http.Server{
-		Handler: s.router(routes), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
-		BaseContext: func(net.Listener) context.Context { return ctx },
-		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
-	}
-	s.https, s.addresses = append(s.https, server), append(s.addresses, listener.Addr())
-	s.work.Go(func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.failed <- err
-		}
-	})
-	return nil
-}
-
-// URL is where the API is served.
-func (s *Server) URL() string { return "http://" + s.addresses[0].String() }
-
 // Failed receives the cause if the API stops by itself.
 func (s *Server) Failed() <-chan error { return s.failed }
-
-// Close stops the server. Running picks are broken off, and begin again at the next start.
-func (s *Server) Close() error { return s.close() }
-
-// stop ends the work and the open streams first, lets requests finish their answers, and closes the store last.
-func (s *Server) stop() error {
-	s.stopWork()
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
-	defer cancel()
-	for _, server := range s.https {
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close() // Only clients that do not read or do not send are left.
-		}
-	}
-	s.work.Wait()
-	if s.pushes != nil {
-		s.pushes.Close()
-	}
-	return s.store.Close()
-}

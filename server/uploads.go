@@ -6,7 +6,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"time"
 
 	"crowdpick/internal/model"
 	"crowdpick/internal/params"
@@ -56,9 +55,8 @@ func (f *uploadForm) read(w http.ResponseWriter, r *http.Request) error {
 	if r.URL.RawQuery != "" {
 		return model.Errorf(model.CodeInvalid, "an upload takes no query parameters; make them fields of its form")
 	}
-	control := http.NewResponseController(w)
 	streamed := r.WithContext(r.Context())
-	streamed.Body = patientBody{http.MaxBytesReader(w, r.Body, model.MaxUploadBytes), control}
+	streamed.Body = http.MaxBytesReader(w, r.Body, model.MaxUploadBytes)
 	parts, err := streamed.MultipartReader()
 	if err != nil {
 		return model.Errorf(model.CodeInvalid, `the body is no multipart form; send the file as its part "file", as curl -F file=@list.csv does`)
@@ -75,7 +73,7 @@ func (f *uploadForm) read(w http.ResponseWriter, r *http.Request) error {
 	if f.file == nil {
 		return model.Invalid("file", "is missing; send the file as the part of that name")
 	}
-	return control.SetReadDeadline(time.Time{})
+	return nil
 }
 
 func (f *uploadForm) take(part *multipart.Part) (err error) {
@@ -109,17 +107,4 @@ func formFault(err error) error {
 		return err
 	}
 	return model.Errorf(model.CodeInvalid, "the form did not arrive whole: %s; send it again", model.MaskText(model.Shorten(err.Error(), 200)))
-}
-
-// patientBody may take any time in all, but not stall.
-type patientBody struct {
-	io.ReadCloser
-	control *http.ResponseController
-}
-
-func (b patientBody) Read(into []byte) (int, error) {
-	if err := b.control.SetReadDeadline(time.Now().Add(bodyTimeout)); err != nil {
-		return 0, err
-	}
-	return b.ReadCloser.Read(into)
 }

@@ -50,7 +50,7 @@ func rootCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
-		executeCommand(), reloadCommand(),
+		executeCommand(), reloadCommand(), versionCommand(),
 		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(),
 		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
 		completionCommand(),

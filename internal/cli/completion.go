@@ -114,7 +114,7 @@ func liveNames(cmd *cobra.Command, placeholder, typed string) []candidate {
 		return nil
 	}
 	value := func(flag string) string { return cmd.Flag(flag).Value.String() }
-	api, err := (&connection{value("server"), value("token"), value("config")}).connect()
+	api, err := (&connection{value("server"), value("token"), value("ca-file"), value("config")}).connect()
 	if err != nil {
 		return nil
 	}

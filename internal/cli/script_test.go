@@ -77,7 +77,7 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return errors.Join(os.CopyFS(env.WorkDir, os.DirFS("testdata/shop")), setup(env))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "capture": capture, "cluster": cluster, "webhook": webhook},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "certificate": certificate, "capture": capture, "cluster": cluster, "webhook": webhook},
 	})
 }
 
@@ -121,6 +121,7 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 
 // serve CONFIG starts a server on a free port, and writes that port into CONFIG and $ADDR. It adds the
 // command "signal INT|TERM|KILL", which ends that server and, but for KILL, demands exit status 0.
+// "signal HUP" waits for a reload's line in the log.
 func serve(ts *testscript.TestScript, _ bool, args []string) {
 	path := ts.MkAbs(args[0])
 	listenAt := func(addr string) {
@@ -135,13 +136,18 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(cmd.Start())
 
 	var log strings.Builder
+	reloaded := make(chan struct{}, 100)
 	addr, drained := make(chan string, 1), make(chan struct{})
 	go func() {
 		defer close(drained)
 		defer close(addr)
+		defer close(reloaded)
 		for lines := bufio.NewScanner(io.TeeReader(stderr, &log)); lines.Scan(); {
-			if _, found, ok := strings.Cut(lines.Text(), "msg=ready url=http://"); ok {
+			if _, found, ok := strings.Cut(lines.Text(), "msg=ready url="); ok {
+				_, found, _ = strings.Cut(found, "://")
 				addr <- found
+			} else if strings.Contains(lines.Text(), "reloaded") {
+				reloaded <- struct{}{}
 			}
 		}
 	}()
@@ -157,6 +163,11 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Defer(func() { end(syscall.SIGTERM) })
 	ts.SetCmd("signal", func(_ *testscript.TestScript, _ bool, args []string) {
+		if args[0] == "HUP" {
+			ts.Check(cmd.Process.Signal(syscall.SIGHUP))
+			<-reloaded
+			return
+		}
 		end(map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL}[args[0]])
 	})
 	listening, started := <-addr

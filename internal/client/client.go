@@ -5,6 +5,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,11 +26,16 @@ type Client struct {
 }
 
 // New makes a client for a server given as a URL or as host:port.
-func New(server, token string) *Client {
+func New(server, token string) *Client { return NewTrusting(server, token, nil) }
+
+// NewTrusting is New with TLS settings in place of the machine's.
+func NewTrusting(server, token string, trust *tls.Config) *Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = trust
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
-	return &Client{server: strings.TrimRight(server, "/"), token: token, http: &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}}
+	return &Client{server: strings.TrimRight(server, "/"), token: token, http: &http.Client{Transport: transport}}
 }
 
 // Close lets go of the connections that are kept for later calls.
@@ -78,7 +84,7 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	}
 	refusal, err := decode[model.ErrorBody](response.Body, nil)
 	if err != nil || refusal.Error == nil {
-		return nil, model.Errorf(model.CodeUnavailable, "%s answered %s, and not as crowdpick does; check the address", c.server, response.Status)
+		return nil, model.Errorf(model.CodeUnavailable, "%s answered %s, and not as crowdpick does; check the address, and whether it needs https://", c.server, response.Status)
 	}
 	return nil, refusal.Error
 }
@@ -89,6 +95,9 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return model.Errorf(model.CodeUnavailable, "the certificate of %s is not trusted (%v); call it by a name that the certificate has, and give its CA with --ca-file or CROWDPICK_CA_FILE", c.server, untrusted.Err)
 	}
 	return model.Errorf(model.CodeUnavailable, "cannot reach %s (%v); start it with \"crowdpick serve\", or name another with --server", c.server, err)
 }

@@ -97,6 +97,7 @@ func (c *Config) settle(dir string) error {
 // settleReloadable settles what a reload changes, and what depends on it. It writes to nothing
 // that the next config shares with the running one.
 func (c *Config) settleReloadable(check *checker) {
+	c.Server.settleServing(check)
 	c.settleTokens(check)
 	c.settleDatabases(check)
 	c.settlePick(check)

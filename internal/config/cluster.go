@@ -42,6 +42,8 @@ type Flow struct {
 type Executor struct {
 	// Token is a secret of the server's with the role executor.
 	Token Secret `toml:"token"`
+	// CAFile holds PEM certificates to trust in place of the machine's when calling back.
+	CAFile string `toml:"ca_file"`
 	// Spark is the command line that starts spark-shell.
 	Spark []string `toml:"spark"`
 	// SQLite is the database file that stands in for Spark in a flow whose engine is sqlite.
@@ -122,6 +124,7 @@ func (e *Executor) settle(check *checker) {
 	check.secret("executor.token", &e.Token)
 	check.duration("executor.patience", e.Patience)
 	e.Patience.Duration, e.SQLite = cmp.Or(e.Patience.Duration, 10*time.Minute), absolute(check.dir, e.SQLite)
+	e.CAFile = absolute(check.dir, e.CAFile)
 	if len(e.Spark) == 0 {
 		e.Spark = []string{"spark-shell"}
 	}

@@ -35,6 +35,14 @@ type Server struct {
 	CallbackListen string `toml:"callback_listen"`
 	DataDir        string `toml:"data_dir"`
 	Timezone       Zone   `toml:"timezone"`
+	// Drain is how long a stop waits for the work under way.
+	Drain   Duration `toml:"drain"`
+	TLSCert string   `toml:"tls_cert"`
+	TLSKey  string   `toml:"tls_key"`
+	// CAFile holds the PEM certificates by which clients that read this config know the server.
+	CAFile    string    `toml:"ca_file"`
+	LogFormat LogFormat `toml:"log_format"`
+	LogLevel  LogLevel  `toml:"log_level"`
 }
 
 // AdminTokenPath is where a server with no [[tokens]] keeps the one it made.
@@ -149,7 +157,7 @@ func (c *Config) SourceNames() []model.QuotaCode { return slices.Sorted(maps.Key
 
 func defaults() *Config {
 	return &Config{
-		Server: Server{Listen: "127.0.0.1:8640", DataDir: "data", Timezone: Zone{time.Local}},
+		Server: Server{Listen: "127.0.0.1:8640", DataDir: "data", Timezone: Zone{time.Local}, Drain: Duration{30 * time.Second}, LogFormat: LogText, LogLevel: "info"},
 		Push:   defaultPush,
 		Pick: Pick{
 			Timeout:        Duration{2 * time.Hour},

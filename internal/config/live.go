@@ -57,7 +57,10 @@ func (c *Config) Reload(path string) (next *Config, restart []string, err error)
 
 // takeReloadable lists what a reload changes. Whatever reads one of these must get it from a Live.
 func (c *Config) takeReloadable(from *Config) {
-	c.Tokens = from.Tokens
+	c.Tokens, c.Server.Drain, c.Server.CAFile = from.Tokens, from.Server.Drain, from.Server.CAFile
+	if c.Server.TLSCert != "" && from.Server.TLSCert != "" {
+		c.Server.TLSCert, c.Server.TLSKey = from.Server.TLSCert, from.Server.TLSKey
+	}
 	c.Databases, c.Sources, c.Excludes, c.Pick.QuotaCodes = from.Databases, from.Sources, from.Excludes, from.Pick.QuotaCodes
 	c.Channels, c.Brokers = from.Channels, from.Brokers
 }

@@ -124,7 +124,7 @@ func TestDemoCarriesOnInItsFolder(t *testing.T) {
 		t.Fatal("a second demo started in a folder that is in use")
 	}
 	// The commands find a demo this way, and the refused one must not have spoilt it.
-	api := client.New(must(config.ServerAddress(before.ConfigPath()))(t), must(config.ClientToken(before.ConfigPath()))(t))
+	api := client.New(must(config.OwnServer(before.ConfigPath()))(t).URL(), must(config.ClientToken(before.ConfigPath()))(t))
 	must(api.Package(t.Context(), first.PackageCode))(t)
 	stop(t, before)
 

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// selfSigned makes a certificate for the loopback address and its key, both in PEM.
-func selfSigned() (certificate, key []byte, err error) {
+// SelfSigned makes a certificate for the loopback address and its key, both in PEM.
+func SelfSigned() (certificate, key []byte, err error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err

@@ -114,7 +114,7 @@ func StartFTP(dir string, mode config.TLSMode) (*FTPServer, error) {
 }
 
 func (s *FTPServer) writeCredentials() error {
-	certificate, key, err := selfSigned()
+	certificate, key, err := SelfSigned()
 	if err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ type SMTPServer struct {
 func SMTP(t testing.TB, mode config.TLSMode, script func(step SMTPStep, address string) error) *SMTPServer {
 	t.Helper()
 	s := &SMTPServer{Password: rand.Text(), CAFile: filepath.Join(t.TempDir(), "ca.pem"), mode: mode, script: script}
-	certificate, key, err := selfSigned()
+	certificate, key, err := SelfSigned()
 	requireStarted(t, err)
 	pair, err := tls.X509KeyPair(certificate, key)
 	requireStarted(t, cmp.Or(err, os.WriteFile(s.CAFile, certificate, 0o600)))

@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 )
 
@@ -25,10 +27,17 @@ const (
 	maxRemarkRunes = 600
 )
 
-// callbackClient follows no redirect, which would turn the POST into a GET.
-var callbackClient = &http.Client{
-	Timeout:       callTimeout,
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// newCallbackClient follows no redirect, which would turn the POST into a GET.
+func newCallbackClient(caFile string) (_ *http.Client, err error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if transport.TLSClientConfig, err = config.Trusting(caFile); err != nil {
+		return nil, fmt.Errorf("executor.ca_file: %w", err)
+	}
+	transport.DisableKeepAlives = true
+	return &http.Client{
+		Transport: transport, Timeout: callTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
 }
 
 // refusal is an answer to a callback that asking again would not change.
@@ -73,8 +82,10 @@ func (e *Executor) post(ctx context.Context, url string, report model.Callback) 
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", "Bearer "+string(e.config.Executor.Token))
-	response, err := callbackClient.Do(request)
-	if err != nil {
+	response, err := e.http.Do(request)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("%w; check executor.ca_file, and that the certificate has the name in server.public_url", err)
+	} else if err != nil {
 		return err
 	}
 	defer response.Body.Close()

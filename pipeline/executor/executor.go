@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"time"
 
@@ -30,6 +31,7 @@ const (
 type Executor struct {
 	config *config.Config
 	log    io.Writer
+	http   *http.Client
 	// dir holds the files of the running payload, and is Spark's working folder.
 	dir   string
 	spark *shell
@@ -48,9 +50,12 @@ func (e *Executor) Close() error {
 
 // Execute runs a payload and reports its outcome. It returns nil if the file is in place and the
 // server has not refused it.
-func (e *Executor) Execute(ctx context.Context, payload model.Payload) error {
+func (e *Executor) Execute(ctx context.Context, payload model.Payload) (err error) {
 	if e.config.Executor.Token == "" {
 		return errors.New("executor.token is missing; give the secret of one of the server's tokens with the role executor")
+	}
+	if e.http, err = newCallbackClient(e.config.Executor.CAFile); err != nil {
+		return err
 	}
 	e.logf("package %s, attempt %d, on %s", payload.PackageCode, payload.Attempt, payload.Engine)
 	store, err := e.store()

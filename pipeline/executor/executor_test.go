@@ -2,8 +2,10 @@ package executor_test
 
 import (
 	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,5 +98,14 @@ func TestAServerThatNeverAnswersIsLeftTheFile(t *testing.T) {
 	r := newRig(t, model.EngineSQLite)
 	r.config.Executor.Patience.Duration = time.Millisecond
 	r.answers <- http.StatusServiceUnavailable
+	r.wantFile(t, r.payload("SELECT 1", "a"), 1, "1\n")
+}
+
+func TestCallsBackOverTLSWithAPrivateCA(t *testing.T) {
+	r := newRig(t, model.EngineSQLite)
+	r.server = httptest.NewTLSServer(r.server.Config.Handler)
+	defer r.server.Close()
+	r.config.Executor.CAFile = filepath.Join(t.TempDir(), "ca.pem")
+	must(t, os.WriteFile(r.config.Executor.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.server.Certificate().Raw}), 0o600))
 	r.wantFile(t, r.payload("SELECT 1", "a"), 1, "1\n")
 }

@@ -74,10 +74,25 @@ func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
 			return "wrote, read and removed a file in " + cfg.PackageDir(), files.Probe(ctx, stored, cfg.PackageDir())
 		}},
 	}
+	if cfg.Server.TLSCert != "" {
+		probes = append(probes, probe{"certificate", func(context.Context) (string, error) { return probeCertificate(cfg.Server) }})
+	}
 	if cfg.Azkaban != nil {
 		probes = append(probes, azkabanProbes(cfg, azkaban.New(*cfg.Azkaban), true)...)
 	}
 	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), accountProbes(cfg, catalog), sourceProbes(cfg, catalog), exclusionProbes(cfg, catalog), channelProbes(cfg)))
+}
+
+func probeCertificate(server config.Server) (string, error) {
+	certificate, err := server.Certificate()
+	if err != nil {
+		return "", err
+	}
+	until := certificate.Leaf.NotAfter
+	if time.Now().After(until) {
+		return "", fmt.Errorf("expired on %s; renew it", until.Format(time.DateOnly))
+	}
+	return "fits its key, and lasts until " + until.Format(time.DateOnly), nil
 }
 
 func probeFolder(dir string) error {

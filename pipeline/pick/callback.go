@@ -28,11 +28,11 @@ func (p *Picker) callback(ctx context.Context, caller model.Caller, callback mod
 		return model.Package{}, model.Invalid("peopleNumber", "is below zero; give the number of records without the header, or leave it out")
 	}
 	callback.Remark = model.MaskText(model.Shorten(strings.TrimSpace(callback.Remark), maxRemarkLetters))
-	if !callback.Succeeded() {
-		return p.report(caller.Name, callback, errors.New(cmp.Or(callback.Remark, "executor.failed: it gave no reason; see the job's log")))
-	}
 	if pkg, settled, err := p.settles(callback); settled {
 		return pkg, err
+	}
+	if !callback.Succeeded() {
+		return p.report(caller.Name, callback, errors.New(cmp.Or(callback.Remark, "executor.failed: it gave no reason; see the job's log")))
 	}
 	if _, err := p.Files.Size(ctx, callback.FTPPath); err != nil {
 		// The same callback may have come twice, and the file of the first be gone already.
@@ -62,7 +62,7 @@ func (p *Picker) report(by string, callback model.Callback, cause error) (model.
 	}
 	pkg, err := p.Store.Report(by, callback, p.failure(cause))
 	if err == nil {
-		p.logFailure(pkg)
+		p.logFailure(pkg, cause)
 	}
 	return pkg, err
 }

@@ -33,9 +33,10 @@ func (p *Picker) Complete(by string, report Report) (model.Package, error) {
 	}
 	pkg, err := p.Store.Complete(by, outcome)
 	if err == nil && report.File != nil {
+		p.counters.succeeded(pkg.Queue, report.File.Counts)
 		p.Log.Info("picked", "package", pkg.PackageCode, "attempt", pkg.Attempt, "people", pkg.PeopleNumber)
 	} else if err == nil {
-		p.logFailure(pkg)
+		p.logFailure(pkg, report.Cause)
 	}
 	return pkg, err
 }
@@ -48,7 +49,9 @@ func (p *Picker) failure(cause error) store.Failure {
 	return failure
 }
 
-func (p *Picker) logFailure(pkg model.Package) {
+func (p *Picker) logFailure(pkg model.Package, cause error) {
+	p.counters.attempts.Add(1, string(pkg.Queue), "failed")
+	p.Metrics.Failed("pick", cause)
 	p.Failed()
 	p.Log.Warn("pick failed", "package", pkg.PackageCode, "attempt", pkg.Attempt, "remark", pkg.Remark, "willRetry", !pkg.NextRetryAt.IsZero())
 }

@@ -11,6 +11,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
@@ -35,6 +36,7 @@ type Parts struct {
 	CallbackURL func() string
 	Clock       clock.Clock
 	Log         *slog.Logger
+	Metrics     *metrics.Registry
 	// Failed is told of each attempt that fails.
 	Failed func()
 }
@@ -44,6 +46,7 @@ type Picker struct {
 	Parts
 	layout   layout
 	strategy strategy.Strategy
+	counters counters
 	// naming is held by whoever may give or take a package's final name.
 	naming  locks
 	meters  meters
@@ -59,6 +62,7 @@ type Picker struct {
 // shows that no other server uses them.
 func New(serving context.Context, parts Parts) (*Picker, error) {
 	p := &Picker{Parts: parts, layout: layout{parts.Config.Get()}, strategy: strategy.New(parts.Config.Get().Pick), checks: make(chan struct{}, maxChecks), serving: serving}
+	p.counters = newCounters(parts.Metrics)
 	p.blocks.of, p.waiting.of = map[model.QueueName]Block{}, map[model.PackageCode]*siblings{}
 	return p, errors.Join(os.RemoveAll(p.Config.Get().Server.WorkDir()), os.MkdirAll(p.Config.Get().Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
 }
@@ -92,7 +96,10 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 	}
 	p.persist(ctx, func() error {
 		if pkg.PullStatus == model.PullDistincting {
-			_, stored := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Failure: p.failure(asFailure(err))}, nil)
+			failed, stored := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Failure: p.failure(asFailure(err))}, nil)
+			if stored == nil {
+				p.logFailure(failed, asFailure(err))
+			}
 			return stored
 		}
 		_, stored := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Cause: asFailure(err)})

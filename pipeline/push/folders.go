@@ -129,7 +129,15 @@ func (p *Pushes) settle(id model.PushID, f *folder, step store.Tally) (model.Pus
 	p.mu.Lock()
 	f.settled = time.Now()
 	p.mu.Unlock()
-	return p.Store.SettlePush(id, step)
+	before, err := p.Store.Push(id)
+	if err != nil {
+		return before, err
+	}
+	after, err := p.Store.SettlePush(id, step)
+	if err == nil {
+		p.counters.settled(before, after)
+	}
+	return after, err
 }
 
 // fault says why a push counts as failed, or is empty.

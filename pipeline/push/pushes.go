@@ -9,6 +9,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
@@ -33,6 +34,9 @@ type Parts struct {
 	Packs      *packs.Packs
 	Clock      clock.Clock
 	Log        *slog.Logger
+	Metrics    *metrics.Registry
+	// Sending ends when the batches under way are to be broken off. They outlast the context of Dispatch.
+	Sending context.Context
 }
 
 // Pushes is the operations on pushes, and the work that sends them. It is safe for concurrent use.
@@ -40,6 +44,7 @@ type Pushes struct {
 	Parts
 	normalizer dedup.Normalizer
 	outlets    outlets
+	counters   counters
 	// comparing holds a token for each use of a dedup budget.
 	comparing chan struct{}
 
@@ -52,7 +57,7 @@ type Pushes struct {
 // New opens the channels, without connecting.
 func New(parts Parts) (*Pushes, error) {
 	p := &Pushes{
-		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix},
+		Parts: parts, counters: newCounters(parts.Metrics), normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix},
 		outlets: outlets{paces: map[model.ChannelName]*pace{}}, comparing: make(chan struct{}, maxComparing), folders: map[model.PushID]*folder{},
 	}
 	return p, p.OpenChannels(p.Config.Get())

@@ -16,8 +16,6 @@ import (
 const (
 	// maxFailedInARow batches are taken to mean that the channel is down.
 	maxFailedInARow = 3
-	// drainWait is how long a stop waits for the answer to a batch that is under way.
-	drainWait = 5 * time.Second
 	// A receiver that asks for patience without a time gets firstPatience, doubled up to longestPatience.
 	firstPatience, longestPatience = time.Second, time.Minute
 	maxRetryAfter                  = 24 * time.Hour
@@ -58,6 +56,7 @@ func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
 	}()
 	err := r.sendAll(ctx)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errHalted) {
+		p.Metrics.Failed("push", err)
 		p.Log.Warn("a push cannot go on", "push", push.PushID, "cause", err)
 		err = f.FailQueued(model.Shorten(err.Error(), 2*maxReasonLetters))
 	}
@@ -108,7 +107,7 @@ func (r *run) sendAll(ctx context.Context) (err error) {
 	}
 	if nobody := r.folder.TakeNobody(); err == nil && nobody != nil && r.outlet.settings.Batch == 0 {
 		// Whoever waits for the file learns that there is nobody.
-		if _, err := r.outlet.Send(ctx, r.outgoing(nobody)); err != nil {
+		if _, err := r.outlet.Send(r.Sending, r.outgoing(nobody)); err != nil {
 			return r.Store.NoticePush(r.push.PushID, "the empty file was not written: "+err.Error())
 		}
 	}
@@ -137,7 +136,7 @@ func (r *run) stillWanted(ctx context.Context) error {
 
 // sendNext sends one batch, or waits for something that may let it.
 func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
-	if err := r.stillWanted(ctx); err != nil {
+	if err := r.stillWanted(r.Sending); err != nil {
 		return false, err
 	}
 	r.followReload()
@@ -145,6 +144,8 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 	size := min(batchSize(r.outlet.settings), int(counts.Pending-counts.Awaiting))
 	if size == 0 {
 		return false, nil
+	} else if ctx.Err() != nil {
+		return false, context.Cause(ctx) // Only now, so that a push whose last batch was drained is finished.
 	}
 	now := r.Clock.Now()
 	if !now.Before(r.screenAt) {
@@ -170,28 +171,20 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 		r.began = time.Now()
 	}
 	r.show("")
-	return true, r.deliver(ctx, batch)
-}
-
-// draining gives a context that outlasts ctx by drainWait.
-func draining(ctx context.Context) (context.Context, context.CancelFunc) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(drainWait, cancel) })
-	return lasting, func() {
-		stop()
-		cancel()
-	}
+	return true, r.deliver(batch)
 }
 
 // deliver sends a batch and records the answer.
-func (r *run) deliver(ctx context.Context, batch *ledger.Batch) error {
-	sending, done := draining(ctx)
-	defer done()
+func (r *run) deliver(batch *ledger.Batch) error {
 	outgoing := r.outgoing(batch)
-	receipt, err := r.outlet.Send(sending, outgoing)
+	receipt, err := r.outlet.Send(r.Sending, outgoing)
 	untaken, certain := errors.AsType[*channel.Untaken](err)
+	if err != nil {
+		r.Metrics.Failed("push", err)
+	}
 	switch {
 	case err == nil:
+		r.counters.handed.Add(int64(outgoing.Size), string(r.push.Channel))
 		r.failedInARow, r.patience, r.sent = 0, firstPatience, r.sent+outgoing.Size
 		var problems verdicts
 		for _, problem := range receipt.Problems {
@@ -210,8 +203,8 @@ func (r *run) deliver(ctx context.Context, batch *ledger.Batch) error {
 		until := r.Store.Now().Add(wait)
 		r.outlet.pace.holdOff(until, "the receiver asks for patience until "+until.Format(time.TimeOnly))
 		return r.folder.NotTaken(batch, true, "")
-	case !certain && sending.Err() != nil:
-		return context.Cause(ctx) // The next start takes the batch up, as after a kill.
+	case !certain && r.Sending.Err() != nil:
+		return context.Cause(r.Sending) // The next start takes the batch up, as after a kill.
 	case !certain && !r.outlet.Repeatable():
 		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeUnknown, Reason: cleanReason(err.Error()), People: batch.People}})
 	}

@@ -19,6 +19,10 @@ type Queues struct {
 	config *config.Live
 	store  *store.Store
 	picker *pick.Picker
+
+	// filling is held while slots are taken, and guards draining.
+	filling  sync.Mutex
+	draining bool
 }
 
 // New makes the queues.
@@ -108,6 +112,11 @@ func (d *dispatcher) start(ctx context.Context, pkg model.Package, resumed bool)
 // fillSlots starts at most one attempt a queue. Each start is a commit, which brings the next pass.
 // It gives the time at which a blocked queue may try again.
 func (d *dispatcher) fillSlots(ctx context.Context) (again time.Time, err error) {
+	d.filling.Lock()
+	defer d.filling.Unlock()
+	if d.draining {
+		return again, nil
+	}
 	names, err := d.store.QueuesWithWaiting()
 	for _, name := range names {
 		if until := d.picker.Blocked(name).Until; until.After(d.store.Now()) {

@@ -75,7 +75,7 @@ func damaged() *Problem {
 }
 
 func spool(path string, in io.Reader) error {
-	file, err := os.Create(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
