@@ -133,7 +133,7 @@ func TestCallbackListenServesOnlyExecutors(t *testing.T) {
 	second := newCaller(t, strings.TrimSuffix(job.CallbackURL, "/api/package/callback"))
 	for _, route := range c.server.routes() {
 		want := map[string]int{
-			"/healthz": http.StatusOK, "/api/package/callback": http.StatusBadRequest,
+			"/healthz": http.StatusOK, "/api/package/callback": http.StatusBadRequest, "/api/package/pushResult": http.StatusBadRequest,
 			"/api/packageManager/receive": http.StatusBadRequest, "/api/ruleManager/outGenerate": http.StatusBadRequest,
 		}[route.path]
 		if want == 0 {
