@@ -2,15 +2,14 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/tui/keys"
-	"crowdpick/tui/screen"
 	"crowdpick/tui/ui"
-	"crowdpick/tui/widget"
 )
 
 // typed splits letters that arrived together, as they do over a slow line, into presses of their own.
@@ -51,7 +50,7 @@ func (r *root) press(press tea.KeyMsg) tea.Cmd {
 
 func (r *root) run(action ui.Action) tea.Cmd {
 	if action.Why != "" {
-		r.Warn(action.Key.Label + " (" + word(action) + ") does not apply: " + action.Why)
+		r.Warn(fmt.Sprintf("%s (%s) does not apply: %s", action.Key.Label, word(action), action.Why))
 		return nil
 	}
 	return action.Run()
@@ -65,16 +64,23 @@ func (r *root) screenActions() []ui.Action {
 	if len(r.stack) > 1 {
 		offered = append(offered, ui.Action{Key: keys.Back, Run: r.back})
 	}
-	var actions []ui.Action
-	for _, action := range offered {
-		if !slices.ContainsFunc(actions, func(earlier ui.Action) bool { return earlier.Key == action.Key }) {
-			action.Why = cmp.Or(r.env.Bars(action.Key), action.Why)
-			actions = append(actions, action)
-		}
+	actions := onceEach(offered)
+	for i, action := range actions {
+		actions[i].Why = cmp.Or(r.env.Bars(action.Key), action.Why)
 	}
 	// The way out leads the footer, so that a narrow one never drops it.
 	if at := slices.IndexFunc(actions, func(action ui.Action) bool { return action.Key == keys.Back }); at > 0 {
 		actions = slices.Concat(actions[at:at+1], actions[:at], actions[at+1:])
+	}
+	return actions
+}
+
+// onceEach keeps the first action of each key.
+func onceEach(offered []ui.Action) (actions []ui.Action) {
+	for _, action := range offered {
+		if !slices.ContainsFunc(actions, func(earlier ui.Action) bool { return earlier.Key == action.Key }) {
+			actions = append(actions, action)
+		}
 	}
 	return actions
 }
@@ -85,28 +91,10 @@ func (r *root) frameActions() []ui.Action {
 		{Key: keys.PrevTab, Run: func() tea.Cmd { return r.switchTo(r.tab() - 1) }},
 		ui.Do(keys.Jump, r.jump),
 		{Key: keys.Refresh, Run: r.top().Refresh},
+		{Key: keys.Reload, Why: r.env.Bars(keys.Reload), Run: func() tea.Cmd { r.askReload(); return nil }},
 		{Key: keys.Help, Run: r.toggleHelp},
 		{Key: keys.Quit, Run: func() tea.Cmd { return leaving(r.stack, func() tea.Cmd { return tea.Quit }) }},
 	}
-}
-
-// jump offers every screen, and every action that applies, by name.
-func (r *root) jump() {
-	const keyWidth = 6
-	var choices []widget.Choice
-	for i, tab := range r.tabs {
-		choices = append(choices, widget.Choice{Label: tab.Title(), Note: widget.Fit(strconv.Itoa(i+1), keyWidth) + "go to the screen", Run: func() tea.Cmd { return r.switchTo(i) }})
-	}
-	for _, place := range screen.Places(r.env) {
-		choices = append(choices, widget.Choice{Label: place.Name, Note: widget.Fit("", keyWidth) + place.About, Run: func() tea.Cmd { return r.Open(place.Make()) }})
-	}
-	for _, action := range slices.Concat(r.screenActions(), r.frameActions()) {
-		if action.Why == "" && !action.Key.Moves && action.Key != keys.Jump {
-			// The rows may change while the list is open, so the key is looked up afresh.
-			choices = append(choices, widget.Choice{Label: word(action), Note: widget.Fit(action.Key.Label, keyWidth) + action.Key.Help, Run: func() tea.Cmd { return r.runKey(action.Key) }})
-		}
-	}
-	r.Show(widget.NewPicker(r.env, "Jump", choices, 0))
 }
 
 func (r *root) runKey(key *keys.Key) tea.Cmd {
@@ -118,7 +106,7 @@ func (r *root) runKey(key *keys.Key) tea.Cmd {
 	if key == keys.Back || key.Moves {
 		return nil
 	}
-	return r.run(ui.Action{Key: key, Why: "this screen has no use for it; " + keys.Help.Label + " lists its keys"})
+	return r.run(ui.Action{Key: key, Why: fmt.Sprintf("this screen has no use for it; %s lists its keys", keys.Help.Label)})
 }
 
 func (r *root) toggleHelp() tea.Cmd {

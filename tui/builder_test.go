@@ -211,7 +211,7 @@ func TestDraftOutlastsLeavingAndAStaleVersion(t *testing.T) {
 	rule.RuleName = "theirs"
 	must(s.api.UpdateRule(t.Context(), rule))
 	c.press("s")
-	c.see("Version 2 was saved by ops while you edited version 1")
+	c.see("Version 2 was saved by ops while you edited version 1", `− "ruleName": "vip"`, `+ "ruleName": "theirs"`)
 	c.press("tab", "enter")
 	c.see(`− "ruleName": "theirs"`, `+ "ruleName": "mine"`)
 	c.press("esc", "s")

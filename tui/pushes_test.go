@@ -238,7 +238,7 @@ func TestAPackageThatCannotBePushedSaysWhy(t *testing.T) {
 	c.see("p (push) does not apply: the package has no file")
 	c.press("jp")
 	c.see("the server has no channel")
-	c.press("*p")
+	c.press("*t")
 	c.see("one package at a time")
 	viewer := s.consoleAs(viewerToken, Options{})
 	viewer.press("3p")
@@ -253,6 +253,7 @@ func TestASchedulesPushesAreAddedKeptAndRemoved(t *testing.T) {
 	first, second := model.FollowingPush{Part: "1", Time: "10:00", OnlyNewDays: 30}, model.FollowingPush{Channel: "calls", Part: "2"}
 	must(s.api.AddSchedule(t.Context(), model.ScheduleSpec{RuleID: rule.RuleID, Time: "08:00", Pushes: []model.FollowingPush{first}}))
 	first = s.schedules()[0].Pushes[0]
+	second.Of = first.Of
 	c := s.console()
 	save := func(shown string, want ...model.FollowingPush) {
 		t.Helper()
@@ -293,7 +294,9 @@ func TestEveryPushScreenFitsEveryWindow(t *testing.T) {
 	s.push(s.settled(rule, strings.Repeat("长", model.MaxNameLength)), "")
 	c := s.console()
 	for _, step := range []struct{ keys, shows string }{
-		{"1", "1 failed"}, {"3", "sms failed"}, {"p", "When"}, {"enter", "Push again"}, {"enter", "sms failed"}, {"5", "Waiting 1"}, {"enter", "Outcomes"},
+		{"1", "3 failed 1"}, {"3", "sms failed"}, {"p", "When"}, {"enter", "Push again"}, {"enter", "sms failed"}, {"5", "Waiting 1"},
+		// The time line and the rows arrive apart, and enter needs a row.
+		{"g", "▸ 长"}, {"enter", "Outcomes"},
 		{"D", "line busy"}, {"j", `esc\x1b[2J`}, {"f", "everyone"}, {"esc", "OUTCOME"}, {"5W", "▸ later"}, {"5M", "No result message"},
 	} {
 		c.press(step.keys)

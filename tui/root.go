@@ -64,6 +64,8 @@ func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		r.width, r.height = msg.Width, msg.Height
 	case tea.KeyMsg:
 		return r, r.typed(msg)
+	case tea.MouseMsg:
+		return r, r.point(msg)
 	case ui.Reply:
 		return r, msg()
 	case []news:

@@ -34,7 +34,7 @@ func Run(ctx context.Context, api *client.Client, options Options) error {
 	}
 	console := newRoot(ctx, api, session, options, os.Stdout)
 	defer console.stop()
-	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(framesPerSecond)).Run()
+	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond)).Run()
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -93,10 +93,18 @@ func TestAScheduleChangedMeanwhileIsNotOverwritten(t *testing.T) {
 	c.press("tab", "11:00", "enter")
 	c.see("[ Save ]")
 	c.press("enter")
+	c.see("Version 2 was saved by ops", "Time: 08:00 → 10:00", "[ Keep editing ]")
+	c.press("enter")
 	c.see("Time 11:00", "✗")
 	if got := s.schedules()[0].Time; got != "10:00" {
 		t.Errorf("the schedule is at %s", got)
 	}
+	c.press("enter")
+	c.see("[ Save ]")
+	c.press("enter")
+	c.see("Save over it")
+	c.press("tab", "enter")
+	c.see(`Scheduled "daily"`, "daily 11:00")
 }
 
 func TestTheScheduleListShowsIdsAndWholeTimes(t *testing.T) {

@@ -27,10 +27,12 @@ func (r *root) top() ui.Screen { return r.stack[len(r.stack)-1] }
 func (r *root) tab() int { return slices.Index(r.tabs, r.stack[0]) }
 
 func (r *root) switchTo(tab int) tea.Cmd {
-	return leaving(r.stack, func() tea.Cmd {
-		r.stack = nil
-		return r.Open(r.tabs[(tab+len(r.tabs))%len(r.tabs)])
-	})
+	return leaving(r.stack, func() tea.Cmd { return r.openTab(tab) })
+}
+
+func (r *root) openTab(tab int) tea.Cmd {
+	r.stack = nil
+	return r.Open(r.tabs[(tab+len(r.tabs))%len(r.tabs)])
 }
 
 // leaving runs leave once each of the screens, from the top down, has let the operator go.

@@ -1,10 +1,15 @@
 package builder
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
+	"crowdpick/tui/draft"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -46,4 +51,25 @@ func DescribeDiff(doc *widget.Doc, lines []display.DiffLine) {
 		}
 		doc.Hang(widget.Line(widget.Styled(style, sign)), widget.Styled(style, model.MaskText(line.Text)))
 	}
+}
+
+// changedLines gives the first few lines that differ, with phones and emails masked.
+func changedLines(before, after model.RuleSpec) string {
+	const most, widest = 8, 64
+	if opened, err := draft.Open(after); err == nil {
+		after = opened.Spec() // As the builder holds it, so that only real changes show.
+	}
+	var lines []string
+	for _, line := range display.RuleDiff(before, after) {
+		switch text := model.Shorten(model.MaskText(strings.TrimSpace(line.Text)), widest); line.Change {
+		case display.Removed:
+			lines = append(lines, "− "+text)
+		case display.Added:
+			lines = append(lines, "+ "+text)
+		}
+	}
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("… and %d more", len(lines)-most))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "No setting differs.")
 }

@@ -19,7 +19,10 @@ import (
 
 // inEditor hands text to the operator's editor in a file, which is gone by the time that then gets the result.
 func inEditor(text []byte, suffix string, then func([]byte, error) tea.Cmd) tea.Cmd {
-	reply := func(text []byte, err error) tea.Msg { return ui.Reply(func() tea.Cmd { return then(text, err) }) }
+	reply := func(text []byte, err error) tea.Msg {
+		// Bubble Tea turns the mouse off for the editor, and not on again.
+		return ui.Reply(func() tea.Cmd { return tea.Batch(tea.EnableMouseCellMotion, then(text, err)) })
+	}
 	return func() tea.Msg {
 		file, err := os.CreateTemp("", "crowdpick_rule_*"+suffix)
 		if err == nil {

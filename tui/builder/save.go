@@ -79,8 +79,8 @@ func (b *builder) refused(cause error, latest model.Rule) tea.Cmd {
 	switch refusal, at := b.fault(); {
 	case latest.Version > b.version:
 		b.refusal = nil
-		text := fmt.Sprintf("Version %d was saved by %s while you edited version %d. It selects: %s\n\nYour draft is kept.",
-			latest.Version, latest.UpdatedBy, b.version, model.Shorten(latest.Words, 300))
+		text := fmt.Sprintf("Version %d was saved by %s while you edited version %d. Your draft is kept. They changed:\n\n%s",
+			latest.Version, latest.UpdatedBy, b.version, changedLines(b.stored, latest.RuleSpec))
 		b.Show(widget.NewQuestion(b.Env, "The rule was not saved", text, keep,
 			widget.Choice{Label: "Compare", Run: func() tea.Cmd {
 				return b.Open(Differences(fmt.Sprintf("Version %d → your draft", latest.Version), display.RuleDiff(latest.RuleSpec, b.draft.Spec())))

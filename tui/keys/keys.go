@@ -20,6 +20,8 @@ type Key struct {
 	Needs model.Role
 	// Moves marks a key that only moves about, and so stays out of the footer.
 	Moves bool
+	// Rowless marks a key that needs no row, so that : may run it on a screen that it has only just opened.
+	Rowless bool
 }
 
 // Matches reports whether the press is this key.
@@ -48,6 +50,11 @@ func operate(label, word, help string) *Key {
 	return declare(Key{Label: label, Word: word, Help: help, Needs: model.RoleOperator})
 }
 
+func rowless(key *Key) *Key {
+	key.Rowless = true
+	return key
+}
+
 // The keys of the screens.
 var (
 	Down     = move("j ↓", "down", "j", "down")
@@ -61,30 +68,32 @@ var (
 	NextTab  = move("tab", "next screen; a digit goes to that screen")
 	PrevTab  = move("shift+tab", "screen before")
 
-	Jump    = look(":", "jump", "go to a screen or run an action, by name")
-	Help    = look("?", "help", "show the keys")
-	Quit    = look("q", "quit", "leave the console; picks and pushes go on")
-	Refresh = look("^r", "refresh", "read the screen's data again", "ctrl+r")
-	Open    = look("enter", "open", "open the row; in the builder, change it")
-	Back    = look("esc", "back", "clear the marks, then the filter, then go back")
-	Filter  = look("/", "filter", "keep the rows that hold a text")
-	Faults  = look("!", "faults", "show only faults, or all again")
-	Mark    = look("space", "mark", "mark the row; actions then apply to all marked, in that order", " ")
-	MarkAll = look("*", "mark all", "mark every row that is loaded, or none")
-	Copy    = look("y", "copy", "copy the code to the clipboard")
-	ToRule  = look("R", "rule", "go to the rule of the package, push or schedule")
-	ToRuns  = look("L", "packages", "list the packages of the rule or schedule; on a push, go to its package")
-	Lineage = look("T", "lineage", "list the packages that this one was made from, and those made from it")
-	Log     = look("O", "log", "show the output of the pick's job on the cluster")
-	Earlier = look("[", "earlier", "show the page of people, or the attempt's log, before this one")
-	Later   = look("]", "later", "show the page of people, or the attempt's log, after this one")
-	Why     = look("I", "why", "ask why a person is, or is not, in the package (audited)")
-	Preview = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
-	History = look("H", "history", "list the rule's versions and their differences")
+	Jump       = look(":", "jump", "go to a screen or run an action of any screen, by name")
+	Help       = look("?", "help", "show the keys")
+	Quit       = look("q", "quit", "leave the console; picks and pushes go on")
+	Refresh    = look("^r", "refresh", "read the screen's data again", "ctrl+r")
+	Open       = look("enter", "open", "open the row; in the builder, change it")
+	Back       = look("esc", "back", "clear the marks, then the filter, then go back")
+	Filter     = rowless(look("/", "filter", "keep the rows that hold a text"))
+	Faults     = rowless(look("!", "faults", "show only faults, or all again"))
+	Sort       = rowless(look(">", "sort", "sort the list by a column"))
+	Mark       = look("space", "mark", "mark the row; actions then apply to all marked, in that order", " ")
+	MarkAll    = look("*", "mark all", "mark every row that is loaded, or none")
+	Copy       = look("y", "copy", "copy the code to the clipboard")
+	ToRule     = look("R", "rule", "go to the rule of the package, push or schedule")
+	ToRuns     = look("L", "packages", "list the packages of the rule or schedule; on a push, go to its package")
+	ToSchedule = look("C", "schedule", "go to the schedule of the package or push; list those of the rule")
+	Lineage    = look("T", "lineage", "list the packages that this one was made from, and those made from it")
+	Log        = look("O", "log", "show the output of the pick's job on the cluster")
+	Earlier    = look("[", "earlier", "show the page of people, or the attempt's log, before this one")
+	Later      = look("]", "later", "show the page of people, or the attempt's log, after this one")
+	Why        = look("I", "why", "ask why a person is, or is not, in the package (audited)")
+	Preview    = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
+	History    = look("H", "history", "list the rule's versions and their differences")
 
 	Generate = operate("m", "generate", "make a package from the rule or schedule, now, or of the people listed")
 	Operate  = operate("A", "operations", "apply an operation: cut, merge, exclude, distinct, overlap, tag, transfer")
-	New      = operate("n", "new", "build a rule, upload a package or add a schedule")
+	New      = rowless(operate("n", "new", "build a rule, upload a package or add a schedule"))
 	Edit     = operate("e", "edit", "edit the rule, the schedule or a push's time; in the builder, edit its JSON in $EDITOR")
 	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry or a scheduled push")
 	Retry    = operate("r", "retry", "queue a failed pick again, or send to those whom a push failed")
@@ -93,6 +102,8 @@ var (
 	Download = operate("w", "download", "write the package's file, or the people listed, to this machine (audited)")
 	Reveal   = operate("v", "reveal", "show the rows unmasked (audited), or mask them again")
 	Delete   = operate("d", "delete", "delete for good")
+
+	Reload = declare(Key{Label: "X", Word: "reload", Help: "make the server read its config again", Needs: model.RoleAdmin})
 )
 
 // The keys of pushes.
@@ -105,8 +116,8 @@ var (
 	ToPushes = look("S", "pushes", "list the pushes of the package, rule or schedule")
 	People   = look("D", "people", "list the push's people, each with an outcome")
 	Outcome  = look("f", "outcome", "keep the people with one outcome or reason")
-	Waiting  = look("W", "waiting", "list the held and scheduled pushes, in order of time")
-	SetAside = look("M", "set aside", "list the result messages that could not be used")
+	Waiting  = rowless(look("W", "waiting", "list the held and scheduled pushes, in order of time"))
+	SetAside = rowless(look("M", "set aside", "list the result messages that could not be used"))
 )
 
 // The keys of the rule builder.

@@ -17,10 +17,7 @@ import (
 	"crowdpick/tui/widget"
 )
 
-const (
-	noPackage     = "there is no package under the cursor"
-	maxNamesAsked = 6
-)
+const noPackage = "there is no package under the cursor"
 
 // selection is the packages that an action applies to. done runs once the server has done it to all.
 type selection struct {
@@ -48,7 +45,7 @@ func (s selection) retryAction() ui.Action {
 	return s.offer(keys.Retry, "only a failed pick can be retried", func(pkg model.Package) bool {
 		_, can := model.PullMachine.Next(pkg.PullStatus, model.EventRetried)
 		return can
-	}, func(fit []model.Package) tea.Cmd { return s.apply(fit, "Queued again:", s.API.Retry) })
+	}, s.askRetry)
 }
 
 func (s selection) deleteAction() ui.Action {
@@ -90,49 +87,33 @@ func headTotal(packages []model.Package) (total int64) {
 	return total
 }
 
-func (s selection) leftOut(fit []model.Package) string {
-	return unless(len(fit) == len(s.packages), fmt.Sprintf(" It does not apply to %d of the marked.", len(s.packages)-len(fit)))
-}
+func (s selection) leftOut(fit []model.Package) string { return leftOut(len(s.packages) - len(fit)) }
 
-// apply makes the call for each package. A refusal does not stop the rest; a server that is away does.
-func (s selection) apply(fit []model.Package, verb string, call packageCall) tea.Cmd {
-	s.Warn("Working on " + named(fit) + "…")
-	return ui.Call(s.Env, func(ctx context.Context) (string, error) {
-		var first error
-		done := 0
-		for _, pkg := range fit {
-			_, err := ui.Limited(func(ctx context.Context) (model.Package, error) { return call(ctx, pkg.PackageCode) })(ctx)
-			if err == nil {
-				done++
-			} else if first == nil {
-				first = fmt.Errorf("%s: %w", model.Quote(pkg.PackageName), err)
-			}
-			if model.CodeOf(err) == model.CodeUnavailable {
-				break
-			}
-		}
-		if first != nil && len(fit) > 1 {
-			first = fmt.Errorf("done for only %d of %s; %w", done, named(fit), first)
-		}
-		return verb + " " + named(fit) + "." + s.leftOut(fit), first
-	}, func(outcome string, err error) tea.Cmd {
-		if err == nil && s.done != nil {
-			s.done()
-		}
-		return s.Report(outcome, err)
-	})
+// apply makes the call for each package.
+func (s selection) apply(fit []model.Package, outcome string, call packageCall) tea.Cmd {
+	name := func(pkg model.Package) string { return model.Quote(pkg.PackageName) }
+	return batch[model.Package]{s.desk, fit, name, s.done}.run(outcome+s.leftOut(fit), limited(func(ctx context.Context, pkg model.Package) error {
+		_, err := call(ctx, pkg.PackageCode)
+		return err
+	}))
 }
 
 // roll lists the first few packages for a confirmation.
 func roll(packages []model.Package, detail func(model.Package) string) string {
-	var lines []string
-	for _, pkg := range packages[:min(len(packages), maxNamesAsked)] {
-		lines = append(lines, "• "+widget.Abridge(pkg.PackageName, 32)+": "+detail(pkg))
+	return bullets(packages, func(pkg model.Package) string {
+		return fmt.Sprintf("%s: %s", widget.Abridge(pkg.PackageName, 32), detail(pkg))
+	})
+}
+
+// askRetry asks only about several.
+func (s selection) askRetry(fit []model.Package) tea.Cmd {
+	retry := func() tea.Cmd { return s.apply(fit, fmt.Sprintf("Queued again: %s.", named(fit)), s.API.Retry) }
+	if len(fit) == 1 {
+		return retry()
 	}
-	if more := len(packages) - len(lines); more > 0 {
-		lines = append(lines, fmt.Sprintf("• and %d more", more))
-	}
-	return strings.Join(lines, "\n")
+	text := fmt.Sprintf("Queue %s again?%s\n\n%s", named(fit), s.leftOut(fit), roll(fit, func(pkg model.Package) string { return model.Shorten(pkg.Remark, 30) }))
+	s.Show(widget.Confirm(s.Env, "Retry", text, "Retry", retry))
+	return nil
 }
 
 func (s selection) askCancel(fit []model.Package) tea.Cmd {
@@ -143,7 +124,7 @@ func (s selection) askCancel(fit []model.Package) tea.Cmd {
 			}
 			return display.Status(pkg.PullStatus) + ", nobody picked yet"
 		})
-	s.Show(widget.Confirm(s.Env, "Stop picking", text, "Stop picking", func() tea.Cmd { return s.apply(fit, "Cancelled", s.API.Cancel) }))
+	s.Show(widget.Confirm(s.Env, "Stop picking", text, "Stop picking", func() tea.Cmd { return s.apply(fit, fmt.Sprintf("Cancelled %s.", named(fit)), s.API.Cancel) }))
 	return nil
 }
 
@@ -152,7 +133,7 @@ func (s selection) askDelete(fit []model.Package) tea.Cmd {
 	if len(fit) > 1 {
 		text += "\n\n" + roll(fit, func(pkg model.Package) string { return people(pkg.PeopleNumber) })
 	}
-	s.Show(widget.Confirm(s.Env, "Delete", text, "Delete", func() tea.Cmd { return s.apply(fit, "Deleted", s.API.DeletePackage) }))
+	s.Show(widget.Confirm(s.Env, "Delete", text, "Delete", func() tea.Cmd { return s.apply(fit, fmt.Sprintf("Deleted %s.", named(fit)), s.API.DeletePackage) }))
 	return nil
 }
 
@@ -162,7 +143,7 @@ func (s selection) askPriority(fit []model.Package) tea.Cmd {
 	for priority := model.MaxPriority; priority >= model.MinPriority; priority-- {
 		label := strconv.Itoa(int(priority))
 		choices = append(choices, widget.Choice{Label: label, Note: notes[priority], Run: func() tea.Cmd {
-			return s.apply(fit, "Priority "+label+" for", func(ctx context.Context, code model.PackageCode) (model.Package, error) {
+			return s.apply(fit, fmt.Sprintf("Priority %s for %s.", label, named(fit)), func(ctx context.Context, code model.PackageCode) (model.Package, error) {
 				return s.API.SetPriority(ctx, code, priority)
 			})
 		}})

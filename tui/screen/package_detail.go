@@ -97,7 +97,7 @@ func (p *packageDetail) Actions() []ui.Action {
 	return slices.Concat(
 		barred(unless(!p.gone(), "the package was deleted"), slices.Concat(chosen.pickActions(), []ui.Action{
 			chosen.pushAction(), p.desk.whyAction(pkg), p.openPushes(), p.desk.openLog(pkg), p.operateAction(chosen, doomed), p.lineageAction(), reveal,
-			chosen.downloadAction(model.FormatCSV), chosen.testAction(), p.desk.openRuleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
+			chosen.downloadAction(model.FormatCSV), chosen.testAction(), p.desk.openRuleOf(pkg), p.desk.openScheduleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
 		})...),
 		p.Pane.Actions(),
 		[]ui.Action{

@@ -53,10 +53,7 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 	only := func(fits bool, rule string) string {
 		return unless(fits, fmt.Sprintf("this one is at %d %s; %s", push.PushStatus, push.PushStatus, rule))
 	}
-	can := func(event model.Event) bool {
-		_, can := model.PushMachine.Next(push.PushStatus, event)
-		return can
-	}
+	can := func(event model.Event) bool { return pushCan(push, event) }
 	act := func(step client.PushAction, done string) func() tea.Cmd {
 		return func() tea.Cmd {
 			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
@@ -107,6 +104,7 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 			return d.Open(newPackageDetail(d, model.Package{PackageCode: push.PackageCode, PackageName: push.PackageName}))
 		})),
 		action(keys.ToRule, unless(push.RuleID != 0, "no rule picked its package"), func() tea.Cmd { return d.Open(newRuleDetail(d, push.RuleID, "Rule")) }),
+		d.openSchedule(push.ScheduleID, unless(push.ScheduleID != "", "no schedule made this push")),
 		action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, "Copied "+code+".") }),
 	)
 }

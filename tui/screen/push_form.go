@@ -27,19 +27,39 @@ const (
 	onlyNewHint  = "days; skips those whom this rule has reached on the channel in that time. Empty for everyone"
 )
 
-// sendAction offers a key that sends one package to a channel.
-func (s selection) sendAction(key *keys.Key, ask func(model.Package)) ui.Action {
-	why := cmp.Or(
+// unsendable says why the selection cannot go to a channel. A package without a file is never just left out.
+func (s selection) unsendable() string {
+	return cmp.Or(
 		unless(len(s.packages) > 0, noPackage),
-		unless(len(s.packages) == 1, "it takes one package at a time; merge them, or clear the marks"),
 		unless(!slices.ContainsFunc(s.packages, func(pkg model.Package) bool { return !isReady(pkg) }), noFile),
 		unless(len(s.Channels) > 0, "the server has no channel; add a [channels.NAME] section to its config"),
 	)
-	return action(key, why, func() tea.Cmd { ask(s.packages[0]); return nil })
 }
 
-func (s selection) pushAction() ui.Action { return s.sendAction(keys.Push, s.askPush) }
-func (s selection) testAction() ui.Action { return s.sendAction(keys.Test, s.askTest) }
+func (s selection) pushAction() ui.Action {
+	return action(keys.Push, s.unsendable(), func() tea.Cmd {
+		if len(s.packages) > 1 {
+			s.askPushes()
+		} else {
+			s.askPush(s.packages[0])
+		}
+		return nil
+	})
+}
+
+func (s selection) testAction() ui.Action {
+	why := cmp.Or(unless(len(s.packages) <= 1, "it takes one package at a time; clear the marks"), s.unsendable())
+	return action(keys.Test, why, func() tea.Cmd { s.askTest(s.packages[0]); return nil })
+}
+
+// pushFields asks where and when. Only what a rule picked can go to new people only.
+func (d *desk) pushFields(pkg model.Package, picked bool) []widget.Field {
+	return []widget.Field{
+		d.channelInput(pkg),
+		{Name: whenField, Label: "When", Proposed: atOnce, Hint: whenHint},
+		{Name: onlyNewField, Label: "Only new", Hint: onlyNewHint, When: func(map[string]string) bool { return picked }},
+	}
+}
 
 // channelInput starts on the default of the package's source.
 func (d *desk) channelInput(pkg model.Package) widget.Field {
@@ -100,11 +120,7 @@ func (s selection) askPush(pkg model.Package) {
 	var form *widget.Form[plannedPush]
 	form = widget.NewForm(s.Env, widget.FormSpec[plannedPush]{
 		Title: "Push " + model.Quote(pkg.PackageName), About: people(pkg.PeopleNumber) + ". Nothing is sent until you confirm.", Listing: s.channelListing(),
-		Fields: []widget.Field{
-			s.channelInput(pkg),
-			{Name: whenField, Label: "When", Proposed: atOnce, Hint: whenHint},
-			{Name: onlyNewField, Label: "Only new", Hint: onlyNewHint, When: func(map[string]string) bool { return pkg.RuleID != 0 }},
-		},
+		Fields: s.pushFields(pkg, pkg.RuleID != 0),
 		// No time limit: an overlap is counted from the files.
 		Submit: func(values map[string]string) ui.Work[plannedPush] {
 			return func(ctx context.Context) (plannedPush, error) { return s.planPush(ctx, pkg, values) }

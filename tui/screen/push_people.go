@@ -173,6 +173,10 @@ func filterWords(filter model.DeliveryFilter) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ": ")
 }
 
+func (p *pushPeople) Click(window []string, x, y int) (tea.Cmd, bool) {
+	return p.table.Click(window, x, y)
+}
+
 func (p *pushPeople) View(width, height int) []string {
 	const personHeight, roomForPerson = 6, 16
 	page, title := p.page.Value, p.Title()

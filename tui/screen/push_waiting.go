@@ -87,5 +87,8 @@ func newWaiting(d *desk) *pushes {
 	}
 	spec.Columns[3] = pushColumn{Title: "PEOPLE", Width: 10, Right: true, Cell: func(push model.Push) widget.Span { return widget.Plain(display.Count(unsent(push.Counts))) }}
 	spec.Columns = spec.Columns[:4]
+	for i := range spec.Columns {
+		spec.Columns[i].Sort = "" // Its order is that of the time line.
+	}
 	return &pushes{desk: d, List: widget.NewList(d.Env, spec)}
 }

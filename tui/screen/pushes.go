@@ -27,25 +27,25 @@ type pushes struct {
 
 func (d *desk) pushList(title string, scope model.PushFilter) widget.ListSpec[model.Push] {
 	return widget.ListSpec[model.Push]{
-		Title: title, ID: pushID, HasFaults: true, Summary: d.summarisePush,
+		Title: title, ID: pushID, HasFaults: true, HasMarks: true, Summary: d.summarisePush,
 		Empty: "No pushes yet. Go to Packages, choose one that is picked and press " + keys.Push.Label + ".",
 		Fetch: func(ctx context.Context, query widget.Query) (pushList, error) {
 			filter := scope
-			filter.Page, filter.Search, filter.Faults = query.Page, query.Search, query.Faults
+			filter.Page, filter.Sort, filter.Search, filter.Faults = query.Page, query.Sort, query.Search, query.Faults
 			return d.API.Pushes(ctx, filter)
 		},
 		Columns: []pushColumn{
-			{Title: "PACKAGE", Names: true, Width: 14, Grow: 3, Cell: func(push model.Push) widget.Span { return widget.Plain(push.PackageName) }},
-			{Title: "CHANNEL", Width: 7, Grow: 1, Cell: func(push model.Push) widget.Span { return widget.Plain(string(push.Channel)) }},
-			{Title: "STATUS", Width: 31, Cell: d.pushState},
-			{Title: "DELIVERED", Width: 15, Right: true, Cell: d.delivered},
+			{Title: "PACKAGE", Sort: model.SortName, Names: true, Width: 14, Grow: 3, Cell: func(push model.Push) widget.Span { return widget.Plain(push.PackageName) }},
+			{Title: "CHANNEL", Sort: model.SortChannel, Width: 7, Grow: 1, Cell: func(push model.Push) widget.Span { return widget.Plain(string(push.Channel)) }},
+			{Title: "STATUS", Sort: model.SortStatus, Width: 31, Cell: d.pushState},
+			{Title: "DELIVERED", Sort: "-" + model.SortPeople, Width: 15, Right: true, Cell: d.delivered},
 			{Title: "MISSED", Width: 9, Right: true, Extra: true, Cell: func(push model.Push) widget.Span {
 				counts := d.LivePush(push).Counts
 				missed := counts.Failed + counts.Rejected + counts.Unknown
 				return widget.Styled(theme.Warning, unless(missed == 0, display.Count(missed)))
 			}},
-			{Title: "AGE", Width: 4, Right: true, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(display.Age(d.Now.Sub(push.CreatedAt))) }},
-			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(push.Operator) }},
+			{Title: "AGE", Sort: model.SortCreated, Width: 4, Right: true, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(display.Age(d.Now.Sub(push.CreatedAt))) }},
+			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(push.Operator) }},
 		},
 	}
 }
@@ -85,7 +85,7 @@ func isSending(push model.Push) bool {
 
 func (p *pushes) Actions() []ui.Action {
 	current, _ := p.Current()
-	return slices.Concat([]ui.Action{p.desk.openPush(current)}, p.desk.pushActions(current), p.List.Actions())
+	return slices.Concat([]ui.Action{p.desk.openPush(current)}, p.bulkActions(), p.desk.pushActions(current), p.List.Actions())
 }
 
 // allPushes is the tab: every push, under a time line of those that wait.

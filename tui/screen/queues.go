@@ -216,7 +216,7 @@ func (q *queues) Actions() []ui.Action {
 		pause.Word = "resume"
 	}
 	log := q.desk.logAction(current.pkg, ok && len(current.queue.Projects) > 0 && (current.pkg.PullStatus != model.PullQueueing || current.entry.Attempt > 1))
-	return slices.Concat([]ui.Action{q.desk.openPackage(current.pkg), pause, log}, chosen.pickActions(), q.List.Actions(), []ui.Action{chosen.copyAction()})
+	return slices.Concat([]ui.Action{q.desk.openPackage(current.pkg)}, q.bulkActions(), []ui.Action{pause, log}, chosen.pickActions(), q.List.Actions(), []ui.Action{chosen.copyAction()})
 }
 
 func (q *queues) toggle(queue model.Queue) tea.Cmd {

@@ -63,7 +63,7 @@ func (r *ruleDetail) Actions() []ui.Action {
 	d, rule := r.desk, r.data.Value.Rule
 	return slices.Concat(barred(unless(r.shown(), "the rule is not on screen"),
 		d.generateAction(rule), d.editAction(rule), d.scheduleAction(rule), d.previewAction(rule), d.historyAction(rule),
-		d.openRunsOf(rule), d.openPushesOfRule(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
+		d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
 	), r.Pane.Actions())
 }
 

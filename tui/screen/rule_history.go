@@ -99,6 +99,10 @@ func (h *ruleHistory) Actions() []ui.Action {
 	), h.table.Moves())
 }
 
+func (h *ruleHistory) Click(window []string, x, y int) (tea.Cmd, bool) {
+	return h.table.Click(window, x, y)
+}
+
 func (h *ruleHistory) View(width, height int) []string {
 	rows := h.table.Rows()
 	if len(rows) == 0 {

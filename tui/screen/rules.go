@@ -28,10 +28,10 @@ func ruleID(rule model.Rule) string { return string(rule.RuleCode) }
 
 func newRules(d *desk) *rules {
 	return &rules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Rule]{
-		Title: "Rules", ID: ruleID,
+		Title: "Rules", ID: ruleID, HasMarks: true,
 		Empty: "No rules yet. Press " + keys.New.Label + " to build the first one.",
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Rule], error) {
-			return d.API.Rules(ctx, model.RuleFilter{Page: query.Page, Search: query.Search})
+			return d.API.Rules(ctx, model.RuleFilter{Page: query.Page, Sort: query.Sort, Search: query.Search})
 		},
 		Summary: func(doc *widget.Doc, rule model.Rule) string {
 			doc.Text(theme.Plain, rule.Words)
@@ -39,15 +39,15 @@ func newRules(d *desk) *rules {
 			return rule.RuleName
 		},
 		Columns: []widget.Column[model.Rule]{
-			{Title: "ID", Width: 4, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(fmt.Sprint(rule.RuleID)) }},
-			{Title: "NAME", Names: true, Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
-			{Title: "SOURCE", Width: 14, Cell: func(rule model.Rule) widget.Span { return widget.Plain(string(rule.QuotaCode)) }},
+			{Title: "ID", Sort: model.SortCreated, Width: 4, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(fmt.Sprint(rule.RuleID)) }},
+			{Title: "NAME", Sort: model.SortName, Names: true, Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
+			{Title: "SOURCE", Sort: model.SortSource, Width: 14, Cell: func(rule model.Rule) widget.Span { return widget.Plain(string(rule.QuotaCode)) }},
 			{Title: "SELECTS", Width: 30, Grow: 2, Extra: true, Cell: func(rule model.Rule) widget.Span {
 				return widget.Faint(strings.ReplaceAll(rule.Words, "\n", " "))
 			}},
 			{Title: "VER", Width: 3, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Plain(strconv.Itoa(rule.Version)) }},
-			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(rule.Operator) }},
-			{Title: "SAVED", Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(display.Age(d.Now.Sub(rule.UpdatedAt))) }},
+			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(rule.Operator) }},
+			{Title: "SAVED", Sort: "-" + model.SortUpdated, Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(display.Age(d.Now.Sub(rule.UpdatedAt))) }},
 		},
 	})}
 }
@@ -62,6 +62,7 @@ func (r *rules) Actions() []ui.Action {
 	rule, ok := r.Current()
 	why := unless(ok, "there is no rule under the cursor")
 	return slices.Concat(
+		r.bulkActions(),
 		barred(why,
 			action(keys.Open, "", func() tea.Cmd { return d.Open(newRuleDetail(d, rule.RuleID, rule.RuleName)) }),
 			d.generateAction(rule), d.editAction(rule), d.scheduleAction(rule)),
@@ -69,7 +70,7 @@ func (r *rules) Actions() []ui.Action {
 			return builder.Open(d.Env, model.Rule{}, model.RuleSpec{}, func(saved model.Rule) { r.Seek(ruleID(saved)) })
 		})},
 		r.List.Actions(),
-		barred(why, d.previewAction(rule), d.historyAction(rule), d.openRunsOf(rule), d.openPushesOfRule(rule), d.deleteRuleAction(rule, func() {}), d.copyRuleAction(rule)),
+		barred(why, d.previewAction(rule), d.historyAction(rule), d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.deleteRuleAction(rule, func() {}), d.copyRuleAction(rule)),
 	)
 }
 

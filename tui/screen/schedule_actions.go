@@ -1,7 +1,9 @@
 package screen
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -53,6 +55,20 @@ func (d *desk) scheduleActions(schedule model.Schedule, deleted func()) []ui.Act
 		action(keys.ToRule, "", func() tea.Cmd { return d.Open(newRuleDetail(d, schedule.RuleID, schedule.RuleName)) }),
 		action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, "Copied "+code+".") }),
 	}
+}
+
+func (d *desk) openSchedule(id model.ScheduleID, why string) ui.Action {
+	return action(keys.ToSchedule, why, func() tea.Cmd { return d.Open(newScheduleDetail(d, model.Schedule{ScheduleID: id})) })
+}
+
+func (d *desk) openScheduleOf(pkg model.Package) ui.Action {
+	return d.openSchedule(pkg.ScheduleID, cmp.Or(unless(pkg.PackageCode != "", noPackage), unless(pkg.ScheduleID != "", "no schedule made this package")))
+}
+
+func (d *desk) openSchedulesOf(rule model.Rule) ui.Action {
+	return worded("schedules", action(keys.ToSchedule, "", func() tea.Cmd {
+		return d.Open(newSchedules(d, fmt.Sprintf("Schedules of %s", model.Quote(rule.RuleName)), rule.RuleID))
+	}))
 }
 
 func repeats(rule model.Rule) bool { return rule.PushType != "" && rule.PushType != model.PushManual }

@@ -66,13 +66,22 @@ func readSchedule(spec model.ScheduleSpec, values map[string]string) (_ model.Sc
 func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model.Schedule)) tea.Cmd {
 	was.RuleID = rule.RuleID
 	var form *widget.Form[model.Schedule]
-	save := func(spec model.ScheduleSpec) tea.Cmd {
+	var save func(spec model.ScheduleSpec, version int) tea.Cmd
+	save = func(spec model.ScheduleSpec, version int) tea.Cmd {
 		return ui.Call(d.Env, ui.Limited(func(ctx context.Context) (model.Schedule, error) {
 			if was.ScheduleID == "" {
 				return d.API.AddSchedule(ctx, spec)
 			}
-			return d.API.UpdateSchedule(ctx, model.Schedule{ScheduleID: was.ScheduleID, Version: was.Version, ScheduleSpec: spec})
+			schedule, err := d.API.UpdateSchedule(ctx, model.Schedule{ScheduleID: was.ScheduleID, Version: version, ScheduleSpec: spec})
+			if model.CodeOf(err) == model.CodeConflict {
+				schedule, _ = d.API.Schedule(ctx, was.ScheduleID) // Without it the refusal just lacks the offer to overrule.
+			}
+			return schedule, err
 		}), func(schedule model.Schedule, err error) tea.Cmd {
+			if err != nil && schedule.Version > version {
+				d.settleSchedule(was, schedule, func() { form.Reopen(err) }, func() tea.Cmd { return save(spec, schedule.Version) })
+				return nil
+			}
 			if err != nil {
 				form.Reopen(err)
 				return nil
@@ -105,7 +114,7 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 			text := preview.Words + pushes + "\n\n" + cmp.Or(strings.Join(times, "\n"), "It has no time left to run.") + unless(!was.Paused, "\n\nIt stays paused until you resume it.")
 			change := widget.Choice{Label: "Change", Run: func() tea.Cmd { form.Reopen(nil); return nil }}
 			question := widget.NewQuestion(d.Env, "Next runs of "+model.Quote(rule.RuleName), text,
-				widget.Choice{Label: "Save", Run: func() tea.Cmd { return save(preview.ScheduleSpec) }}, change)
+				widget.Choice{Label: "Save", Run: func() tea.Cmd { return save(preview.ScheduleSpec, was.Version) }}, change)
 			question.Dismissed = change
 			d.Show(question)
 			return nil

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -27,12 +28,13 @@ type schedules struct {
 
 func scheduleID(schedule model.Schedule) string { return string(schedule.ScheduleID) }
 
-func newSchedules(d *desk) *schedules {
+// newSchedules lists the schedules of a rule, or with 0 those of all.
+func newSchedules(d *desk, title string, rule model.RuleID) *schedules {
 	return &schedules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Schedule]{
-		Title: "Schedules", ID: scheduleID, HasFaults: true,
+		Title: title, ID: scheduleID, HasFaults: true, HasMarks: true,
 		Empty: "No schedules yet. Press " + keys.New.Label + " here, or " + keys.Save.Label + " on a rule.",
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Schedule], error) {
-			return d.API.Schedules(ctx, model.ScheduleFilter{Page: query.Page, Search: query.Search, Faults: query.Faults})
+			return d.API.Schedules(ctx, model.ScheduleFilter{RuleID: rule, Page: query.Page, Sort: query.Sort, Search: query.Search, Faults: query.Faults})
 		},
 		Summary: func(doc *widget.Doc, schedule model.Schedule) string {
 			d.describeSchedule(doc, schedule)
@@ -40,17 +42,17 @@ func newSchedules(d *desk) *schedules {
 			return schedule.RuleName
 		},
 		Columns: []widget.Column[model.Schedule]{
-			{Title: "RULE", Names: true, Width: 12, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
-			{Title: "ID", Width: 7, Cell: func(s model.Schedule) widget.Span { return widget.Faint(scheduleID(s)) }},
+			{Title: "RULE", Sort: model.SortName, Names: true, Width: 12, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
+			{Title: "ID", Sort: model.SortCreated, Width: 7, Cell: func(s model.Schedule) widget.Span { return widget.Faint(scheduleID(s)) }},
 			{Title: "WHEN", Width: 24, Grow: 1, Cell: d.briefTimes},
-			{Title: "NEXT", Width: 9, Cell: d.nextRun},
+			{Title: "NEXT", Sort: model.SortNext, Width: 9, Cell: d.nextRun},
 			{Title: "LAST RUN", Width: 12, Cell: func(s model.Schedule) widget.Span {
 				if len(s.Runs) == 0 {
 					return widget.Faint("none yet")
 				}
 				return runOutcome(s.Runs[0])
 			}},
-			{Title: "OPERATOR", Width: 10, Extra: true, Cell: func(s model.Schedule) widget.Span { return widget.Faint(s.Operator) }},
+			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(s model.Schedule) widget.Span { return widget.Faint(s.Operator) }},
 		},
 	})}
 }
@@ -67,7 +69,7 @@ func (s *schedules) Actions() []ui.Action {
 	return slices.Concat(
 		barred(why, action(keys.Open, "", func() tea.Cmd { return d.Open(newScheduleDetail(d, current)) })),
 		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.chooseRule(func(saved model.Schedule) { s.Seek(scheduleID(saved)) }) })},
-		barred(why, d.scheduleActions(current, func() {})...), s.List.Actions(),
+		s.bulkActions(), barred(why, d.scheduleActions(current, func() {})...), s.List.Actions(),
 	)
 }
 
@@ -165,18 +167,27 @@ func newScheduleDetail(d *desk, known model.Schedule) *scheduleDetail {
 	return s
 }
 
-func (s *scheduleDetail) Title() string                    { return "Schedule of " + model.Quote(s.data.Value.RuleName) }
+// known is false while only the id is.
+func (s *scheduleDetail) known() bool { return s.data.Value.Version > 0 }
+
+func (s *scheduleDetail) Title() string {
+	if !s.known() {
+		return fmt.Sprintf("Schedule %s", s.data.Value.ScheduleID)
+	}
+	return fmt.Sprintf("Schedule of %s", model.Quote(s.data.Value.RuleName))
+}
+
 func (s *scheduleDetail) Refresh() tea.Cmd                 { return s.data.Refresh() }
 func (s *scheduleDetail) Follows(change model.Change) bool { return followsSchedules(change) }
 func (s *scheduleDetail) gone() bool                       { return model.CodeOf(s.data.Err) == model.CodeNotFound }
 
 func (s *scheduleDetail) Actions() []ui.Action {
 	own := s.desk.scheduleActions(s.data.Value, func() { s.desk.Leave(s) })
-	return slices.Concat(barred(unless(!s.gone(), "the schedule was deleted"), own...), s.Pane.Actions())
+	return slices.Concat(barred(cmp.Or(unless(!s.gone(), "the schedule was deleted"), unless(s.known(), "the schedule is not on screen")), own...), s.Pane.Actions())
 }
 
 func (s *scheduleDetail) View(width, height int) []string {
-	if s.gone() {
+	if s.gone() || !s.known() {
 		return s.Pane.View(s.Title(), widget.Pending(s.data.Err, widget.Inner(width)), width, height)
 	}
 	d, schedule := s.desk, s.data.Value

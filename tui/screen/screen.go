@@ -20,7 +20,7 @@ type desk struct {
 // Tabs makes the screens that have a tab, in order.
 func Tabs(env *ui.Env) []ui.Screen {
 	d := &desk{Env: env}
-	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, "Packages", model.PackageFilter{}), newRules(d), newPushes(d), newSchedules(d)}
+	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, "Packages", model.PackageFilter{}), newRules(d), newPushes(d), newSchedules(d, "Schedules", 0)}
 }
 
 // plural writes "1 package" or "1,204 packages".

@@ -182,6 +182,10 @@ func (u *uploadPreview) sample() model.Sample {
 	return sample
 }
 
+func (u *uploadPreview) Click(window []string, x, y int) (tea.Cmd, bool) {
+	return u.table.Click(window, x, y)
+}
+
 func (u *uploadPreview) View(width, height int) []string {
 	top, style := min(len(u.columns)+3, height*2/5), theme.Good
 	doc := widget.Doc{Width: widget.Inner(width)}

@@ -78,7 +78,7 @@ func ReadSession(ctx context.Context, api *client.Client) (Session, error) {
 	}
 	skew := time.Until(session.Now)
 	channels, err := api.Channels(ctx)
-	if err != nil && model.CodeOf(err) != model.CodeNotFound { // TEMP
+	if err != nil {
 		return Session{}, err
 	}
 	return Session{Caller: session.Caller, Zone: zone, Skew: skew, Channels: channels.Items}, nil

@@ -34,6 +34,13 @@ type Poller interface {
 	Polls() bool
 }
 
+// Clickable is a Screen with rows that the mouse can choose.
+type Clickable interface {
+	// Click takes a click on a cell of the window, whose lines are given as plain text.
+	// It reports whether the row was under the cursor already, in which case the frame opens it.
+	Click(window []string, x, y int) (cmd tea.Cmd, again bool)
+}
+
 // Dialog takes every key until it closes itself.
 type Dialog interface {
 	Press(tea.KeyMsg) tea.Cmd

@@ -1,10 +1,12 @@
 package widget
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -15,7 +17,9 @@ import (
 type Choice struct {
 	Label string
 	Note  string
-	Run   func() tea.Cmd
+	// Also holds more words by which a Picker finds it.
+	Also string
+	Run  func() tea.Cmd
 }
 
 func (c Choice) choose(env *ui.Env, dialog ui.Dialog) tea.Cmd {
@@ -96,7 +100,7 @@ type Picker struct {
 func NewPicker(env *ui.Env, title string, choices []Choice, start int) *Picker {
 	width := 0
 	for _, choice := range choices {
-		width = max(width, len(choice.Label))
+		width = max(width, ansi.StringWidth(choice.Label))
 	}
 	picker := &Picker{env: env, title: title, choices: choices, input: newInput(""), table: Table[Choice]{
 		ID: func(choice Choice) string { return choice.Label },
@@ -135,12 +139,15 @@ func (p *Picker) Press(press tea.KeyMsg) tea.Cmd {
 	return nil
 }
 
-// narrow keeps the choices that hold the typed text, those that begin with it first.
+// narrow keeps the choices that match the typed text, the closest first.
 func (p *Picker) narrow() {
 	typed := strings.ToLower(strings.TrimSpace(p.input.Value()))
-	place := func(choice Choice) int { return strings.Index(strings.ToLower(choice.Label), typed) }
-	matches := slices.DeleteFunc(slices.Clone(p.choices), func(choice Choice) bool { return place(choice) < 0 })
-	slices.SortStableFunc(matches, func(a, b Choice) int { return place(a) - place(b) })
+	matches := slices.DeleteFunc(slices.Clone(p.choices), func(choice Choice) bool { way, _ := choice.closeness(typed); return way == noMatch })
+	slices.SortStableFunc(matches, func(a, b Choice) int {
+		wayA, atA := a.closeness(typed)
+		wayB, atB := b.closeness(typed)
+		return cmp.Or(wayA-wayB, atA-atB)
+	})
 	p.table.Set(matches)
 	p.table.cursor = 0
 }

@@ -22,6 +22,7 @@ type Query struct {
 	model.Page
 	Search string
 	Faults bool
+	Sort   model.Sort
 }
 
 // ListSpec is what sets one list screen apart from the others.
@@ -43,9 +44,11 @@ type ListSpec[T any] struct {
 // List is a Table that the server pages and filters, above a summary of the current row.
 type List[T any] struct {
 	Table[T]
-	env    *ui.Env
-	spec   ListSpec[T]
+	env  *ui.Env
+	spec ListSpec[T]
+	// query holds the filters, which esc clears, and sort the order, which it does not.
 	query  Query
+	sort   model.Sort
 	loader *ui.Loader[model.List[T]]
 	// sought is the ID of the row that the cursor goes to once that row arrives.
 	sought string
@@ -57,13 +60,23 @@ type List[T any] struct {
 func NewList[T any](env *ui.Env, spec ListSpec[T]) *List[T] {
 	list := &List[T]{Table: Table[T]{Columns: spec.Columns, ID: spec.ID}, env: env, spec: spec}
 	list.loader = ui.NewLoader(env, list.plan, func() tea.Cmd {
-		list.Set(list.loader.Value.Items)
+		list.Set(list.distinct(list.loader.Value.Items))
 		if at := slices.IndexFunc(list.rows, func(row T) bool { return spec.ID(row) == list.sought }); at >= 0 {
 			list.cursor, list.sought = at, ""
 		}
 		return nil
 	})
 	return list
+}
+
+// distinct drops the second sight of a row whose place in the sort changed between two pages.
+func (l *List[T]) distinct(rows []T) []T {
+	seen := make(map[string]bool, len(rows))
+	return slices.DeleteFunc(rows, func(row T) bool {
+		again := seen[l.ID(row)]
+		seen[l.ID(row)] = true
+		return again
+	})
 }
 
 // Title implements ui.Screen.
@@ -85,6 +98,7 @@ func (l *List[T]) plan() ui.Work[model.List[T]] {
 	}
 	l.planned = deepest
 	query, spec, wanted := l.query, l.spec, max(deepest, 0)+model.DefaultPageSize
+	query.Sort = l.sort
 	return func(ctx context.Context) (model.List[T], error) {
 		var all model.List[T]
 		for extended := false; ; {
@@ -116,7 +130,7 @@ func (l *List[T]) ask(query Query) tea.Cmd {
 	return l.loader.Restart()
 }
 
-// Actions gives the keys that filter, mark and move.
+// Actions gives the keys that filter, sort, mark and move.
 func (l *List[T]) Actions() []ui.Action {
 	actions := []ui.Action{{Key: keys.Filter, Run: l.filter}}
 	if l.spec.HasFaults {
@@ -124,6 +138,7 @@ func (l *List[T]) Actions() []ui.Action {
 			return l.ask(Query{Search: l.query.Search, Faults: !l.query.Faults})
 		}})
 	}
+	actions = append(actions, l.sortActions()...)
 	if l.spec.HasMarks {
 		actions = append(actions, l.Marks()...)
 	}
@@ -133,14 +148,18 @@ func (l *List[T]) Actions() []ui.Action {
 	for _, move := range l.Moves() {
 		actions = append(actions, ui.Action{Key: move.Key, Run: func() tea.Cmd {
 			move.Run()
-			l.sought = ""
-			if l.cursor > l.planned+lookAhead {
-				return l.Refresh()
-			}
-			return nil
+			return l.moved()
 		}})
 	}
 	return actions
+}
+
+// moved reads ahead of a cursor that the operator has moved.
+func (l *List[T]) moved() tea.Cmd {
+	if l.sought = ""; l.cursor > l.planned+lookAhead {
+		return l.Refresh()
+	}
+	return nil
 }
 
 func (l *List[T]) filter() tea.Cmd {
@@ -184,6 +203,9 @@ func (l *List[T]) note() Span {
 	var notes []string
 	if marked := l.Marked(); marked != "" {
 		notes = append(notes, marked)
+	}
+	if l.sort != "" {
+		notes = append(notes, sortWords(l.sort))
 	}
 	if l.query.Faults {
 		notes = append(notes, "! faults only")

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -30,7 +31,9 @@ type Column[T any] struct {
 	Extra bool
 	// Spills lets a cell run on into the next column where that is empty.
 	Spills bool
-	Cell   func(T) Span
+	// Sort, if set, is how the server sorts a List by this column, in the direction that is offered first.
+	Sort model.Sort
+	Cell func(T) Span
 }
 
 // Table shows rows with a cursor and marks, both of which stay on their items when the rows change.
@@ -39,6 +42,9 @@ type Table[T any] struct {
 	ID      func(T) string
 
 	rows []T
+	// shown and header are the columns and their line of titles, as last drawn.
+	shown  []Column[T]
+	header string
 	// marked numbers the marks in the order in which they were made, of which there have been marks.
 	marked                     map[string]int
 	marks, cursor, top, height int
@@ -154,7 +160,9 @@ func (t *Table[T]) View(width, height int) []string {
 	for i, column := range columns {
 		titles[i] = column.fit(column.Title)
 	}
-	lines := []string{Line(Faint(spaces(gutterWidth) + strings.Join(titles, spaces(columnGap))))}
+	t.header = Line(Faint(spaces(gutterWidth) + strings.Join(titles, spaces(columnGap))))
+	t.shown = columns
+	lines := []string{t.header}
 	for at := t.top; at < min(len(t.rows), t.top+t.height); at++ {
 		lines = append(lines, t.line(at, columns))
 	}

@@ -1,0 +1,38 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+func (r *root) askReload() {
+	api := r.env.API
+	reload := ui.Limited(func(ctx context.Context) (string, error) {
+		reloaded, err := api.Reload(ctx)
+		if len(reloaded.NeedRestart) > 0 {
+			return fmt.Sprintf("Reloaded, but these keys change only at a restart: %s.", strings.Join(reloaded.NeedRestart, ", ")), err
+		}
+		return "Reloaded the config.", err
+	})
+	const text = "Make the server read its sources, exclusion lists, channels and tokens again? Running picks and pushes go on."
+	r.Show(widget.Confirm(r.env, "Reload", text, "Reload", func() tea.Cmd { return ui.Act(r.env, reload) }))
+}
+
+// rejoin reads the caller's role and the channels again, since a reload may have changed them.
+func (r *root) rejoin() tea.Cmd {
+	api := r.env.API
+	read := func(ctx context.Context) (ui.Session, error) { return ui.ReadSession(ctx, api) }
+	return ui.Call(r.env, read, func(session ui.Session, err error) tea.Cmd {
+		if err != nil {
+			return r.Fail(err)
+		}
+		r.env.Join(session)
+		return nil
+	})
+}

@@ -1,0 +1,87 @@
+package tui
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// inPalette gives, by the entry of : that leads to them, the routes that the console calls.
+var inPalette = map[string]string{
+	"Overview":           "session overview changes channel/list",
+	"reload":             "reload",
+	"Audit":              "audit/list",
+	"Person":             "person/explain",
+	"Queues":             "queue/list",
+	"Queues: pause":      "queue/pause queue/resume",
+	"Rules":              "ruleManager/list",
+	"Rules: open":        "ruleManager/detail exclude/list",
+	"Rules: history":     "ruleManager/versions",
+	"Rules: new":         "ruleManager/add source/list source/detail",
+	"Rules: edit":        "ruleManager/update",
+	"Rules: delete":      "ruleManager/delete",
+	"Rules: generate":    "ruleManager/generate",
+	"Rules: preview":     "ruleManager/preview",
+	"Packages":           "packageManager/list",
+	"Packages: open":     "packageManager/detail packageManager/sample",
+	"Packages: download": "packageManager/download",
+	"Packages: log":      "packageManager/log",
+	"Packages: cancel":   "packageManager/cancel",
+	"Packages: retry":    "packageManager/retry",
+	"Packages: priority": "packageManager/priority",
+	"Packages: delete":   "packageManager/delete",
+	"Packages: new":      "packageManager/uploadPackage packageManager/saveByUpload",
+	"Packages: push":     "packageManager/setCrowd push/preview",
+	"Packages: test":     "push/test",
+	"Schedules":          "packageSchedule/list",
+	"Schedules: open":    "packageSchedule/detail",
+	"Schedules: new":     "packageSchedule/preview packageSchedule/generate",
+	"Schedules: edit":    "packageSchedule/update",
+	"Schedules: pause":   "packageSchedule/pause packageSchedule/resume",
+	"Schedules: delete":  "packageSchedule/delete",
+	"Schedules: run now": "packageSchedule/run",
+	"Pushes":             "push/list",
+	"Pushes: open":       "push/detail",
+	"Pushes: people":     "push/details push/export push/toPackage",
+	"Pushes: reschedule": "push/reschedule",
+	"Pushes: cancel":     "push/cancel",
+	"Pushes: pause":      "push/pause push/resume",
+	"Pushes: retry":      "push/retry",
+	"Pushes: end":        "push/end",
+	"Pushes: release":    "push/release",
+	"Set aside":          "push/setAside",
+	"Set aside: dismiss": "push/dismiss",
+	"Packages: operations": `packageManager/cutPackage packageManager/mergePackage packageManager/excludePackage
+		packageManager/distinctPackage packageManager/overlap packageManager/tag packageManager/transfer`,
+}
+
+// forScripts are routes whose work the console gets from another: the builder's preview checks a rule.
+var forScripts = []string{"ruleManager/check"}
+
+// Routes for suppliers, executors and monitoring are left out by their role or path.
+func TestEveryRouteForPeopleIsInThePalette(t *testing.T) {
+	var routes []string
+	for _, match := range regexp.MustCompile(`"/api/([^"]+)", (?:viewer|operator|admin|model\.RoleAdmin),`).FindAllStringSubmatch(string(must(os.ReadFile("../server/routes.go"))), -1) {
+		routes = append(routes, match[1])
+	}
+	c, reached := newSite(t, "").console(), slices.Clone(forScripts)
+	c.resize(160, 48)
+	for label, paths := range inPalette {
+		c.press(":" + label)
+		c.see("▸ " + label + " ")
+		c.press("esc")
+		reached = append(reached, strings.Fields(paths)...)
+	}
+	for _, route := range routes {
+		if !slices.Contains(reached, route) {
+			t.Errorf("the console lacks /api/%s; give it a key, and name its entry in inPalette", route)
+		}
+	}
+	for _, route := range reached {
+		if !slices.Contains(routes, route) {
+			t.Errorf("the server lacks /api/%s", route)
+		}
+	}
+}
