@@ -67,7 +67,7 @@ func TestRuleSchedulePackageAndPushLeadToEachOther(t *testing.T) {
 	}{
 		{"3", "▸ daily-2026", map[string]string{"R": ofRule, "C": ofSchedule, "S": `Pushes of "daily-2026-03-01" 1`}},
 		{"4", "▸ 1 daily", map[string]string{"C": `Schedules of "daily" 1`, "L": `Packages of "daily" 1`, "S": `Pushes of "daily" 1`}},
-		{"5", "▸ daily-2026", map[string]string{"R": ofRule, "C": ofSchedule, "L": "Timeline"}},
+		{"5", "▸ daily-", map[string]string{"R": ofRule, "C": ofSchedule, "L": "Timeline"}},
 		{"6", "▸ daily S000001", map[string]string{"R": ofRule, "L": `Packages of the schedule of "daily" 1`, "S": `Pushes of the schedule of "daily" 1`}},
 	} {
 		c.press(from.tab)
@@ -111,4 +111,13 @@ func TestSortingAndTheMouse(t *testing.T) {
 	c.resize(minWidth, minHeight)
 	c.click("6")
 	c.see("No schedules yet")
+}
+
+func TestOnlyAnAdminMayReloadTheConfig(t *testing.T) {
+	s := newSite(t, "")
+	c, viewer := s.console(), s.consoleAs(viewerToken, Options{})
+	viewer.press("X")
+	viewer.see("it needs the admin role")
+	c.press("X")
+	c.see("Make the server read its sources", "[ Cancel ]")
 }

@@ -131,6 +131,8 @@ func TestBulkActionsAskFirstAndSkipWhatDoesNotFit(t *testing.T) {
 	c.press("r")
 	c.see("r (retry) does not apply: this one is at 3 picked")
 	c.press("*", "r")
+	c.see("Queue 2 packages again?")
+	c.press("tab", "enter")
 	c.see("Queued again: 2 packages", "second ○ 1 queued")
 	c.press("*", "d")
 	c.see(`Delete "done", with 2 people?`)

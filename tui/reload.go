@@ -21,18 +21,19 @@ func (r *root) askReload() {
 		return "Reloaded the config.", err
 	})
 	const text = "Make the server read its sources, exclusion lists, channels and tokens again? Running picks and pushes go on."
-	r.Show(widget.Confirm(r.env, "Reload", text, "Reload", func() tea.Cmd { return ui.Act(r.env, reload) }))
+	r.Show(widget.Confirm(r.env, "Reload", text, "Reload", func() tea.Cmd {
+		return ui.Call(r.env, reload, func(outcome string, err error) tea.Cmd { return tea.Batch(r.env.Report(outcome, err), r.rejoin()) })
+	}))
 }
 
-// rejoin reads the caller's role and the channels again, since a reload may have changed them.
+// rejoin reads the caller's role and the channels again, since a reload changes them with no event.
 func (r *root) rejoin() tea.Cmd {
 	api := r.env.API
 	read := func(ctx context.Context) (ui.Session, error) { return ui.ReadSession(ctx, api) }
 	return ui.Call(r.env, read, func(session ui.Session, err error) tea.Cmd {
-		if err != nil {
-			return r.Fail(err)
+		if err == nil { // The link tells of a server that is away.
+			r.env.Caller, r.env.Channels = session.Caller, session.Channels
 		}
-		r.env.Join(session)
 		return nil
 	})
 }

@@ -75,10 +75,14 @@ func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if poller, ok := r.top().(ui.Poller); ok && poller.Polls() {
 			every = pollRefresh
 		}
+		cmds := []tea.Cmd{r.nextSecond()}
 		if r.seconds++; r.seconds%every == 0 && r.lost == nil {
-			return r, tea.Batch(r.nextSecond(), r.top().Refresh())
+			cmds = append(cmds, r.top().Refresh())
 		}
-		return r, r.nextSecond()
+		if r.seconds%quietRefresh == 0 && r.lost == nil {
+			cmds = append(cmds, r.rejoin())
+		}
+		return r, tea.Batch(cmds...)
 	}
 	return r, nil
 }

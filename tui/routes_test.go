@@ -32,7 +32,7 @@ var inPalette = map[string]string{
 	"Packages: retry":    "packageManager/retry",
 	"Packages: priority": "packageManager/priority",
 	"Packages: delete":   "packageManager/delete",
-	"Packages: new":      "packageManager/uploadPackage packageManager/saveByUpload",
+	"Packages: upload":   "packageManager/uploadPackage packageManager/saveByUpload",
 	"Packages: push":     "packageManager/setCrowd push/preview",
 	"Packages: test":     "push/test",
 	"Schedules":          "packageSchedule/list",

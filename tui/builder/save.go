@@ -79,7 +79,7 @@ func (b *builder) refused(cause error, latest model.Rule) tea.Cmd {
 	switch refusal, at := b.fault(); {
 	case latest.Version > b.version:
 		b.refusal = nil
-		text := fmt.Sprintf("Version %d was saved by %s while you edited version %d. Your draft is kept. They changed:\n\n%s",
+		text := fmt.Sprintf("Version %d was saved by %s while you edited version %d.\nYour draft is kept. They changed:\n\n%s",
 			latest.Version, latest.UpdatedBy, b.version, changedLines(b.stored, latest.RuleSpec))
 		b.Show(widget.NewQuestion(b.Env, "The rule was not saved", text, keep,
 			widget.Choice{Label: "Compare", Run: func() tea.Cmd {
