@@ -31,7 +31,7 @@ func (s *Store) LastChangeID() (uint64, error) {
 func (s *Store) ChangesAfter(after uint64, limit int) ([]model.Change, error) {
 	return view(s, func(t *txn) (changes []model.Change, _ error) {
 		last := t.bucket(bucketChanges).Sequence()
-		if after > last || last-after > keptChanges {
+		if after > last || after < last && t.get(bucketChanges, numberKey(after+1)) == nil {
 			return []model.Change{{ID: last, Kind: model.ChangeReset, At: t.now}}, nil
 		}
 		for id := after + 1; id <= last && len(changes) < limit; id++ {

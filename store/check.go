@@ -48,7 +48,7 @@ func (s *Store) Check() error {
 			}
 			counts[string(pushCounter(push.PushStatus))]++
 		}
-		return struct{}{}, errors.Join(append(problems, t.checkIndexes(entries), t.checkCounters(counts))...)
+		return struct{}{}, errors.Join(append(problems, t.checkRecords(), t.checkIndexes(entries), t.checkCounters(counts))...)
 	})
 	return err
 }
@@ -109,4 +109,66 @@ func (t *txn) checkCounters(wanted map[string]int64) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// checkRecords reads the records that no index follows from, and holds each sequence to the ids that it has given.
+func (t *txn) checkRecords() error {
+	problems := []error{
+		readable[model.Rule](t, bucketRules), readable[model.Rule](t, bucketRuleVersions), readable[model.RuleSpec](t, bucketSpecs),
+		readable[batchRecord](t, bucketBatches), readable[model.SetAside](t, bucketSetAside), readable[Timer](t, bucketTimers),
+		readable[model.Change](t, bucketChanges), readable[model.AuditEntry](t, bucketAudit),
+	}
+	for _, name := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketSetAside, bucketChanges, bucketAudit} {
+		if last, _ := t.bucket(name).Cursor().Last(); last != nil && lastNumber(last) > t.bucket(name).Sequence() {
+			problems = append(problems, fmt.Errorf("%s would give out the id %d a second time", name, lastNumber(last)))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func readable[R record](t *txn, in bucket) error {
+	for key, data := range t.ascending(in, nil) {
+		if _, err := decode[R](data); err != nil {
+			return fmt.Errorf("%s, at %q: %w", in, key, err)
+		}
+	}
+	return nil
+}
+
+// Owners tells which packages and pushes may have files.
+type Owners struct {
+	Packages map[model.PackageCode]bool
+	Pushes   map[model.PushID]bool
+}
+
+// Owners counts in those whose files are about to be made or removed.
+func (s *Store) Owners() (Owners, error) {
+	return view(s, func(t *txn) (Owners, error) {
+		owners := Owners{map[model.PackageCode]bool{}, map[model.PushID]bool{}}
+		for _, data := range t.ascending(bucketPackages, nil) {
+			pkg, err := decode[model.Package](data)
+			if err != nil {
+				return owners, err
+			}
+			owners.Packages[pkg.PackageCode] = pkg.FileRemovedAt.IsZero()
+		}
+		for _, data := range t.ascending(bucketPushes, nil) {
+			push, err := decode[model.Push](data)
+			if err != nil {
+				return owners, err
+			}
+			owners.Pushes[push.PushID] = push.DetailsRemovedAt.IsZero()
+		}
+		for _, data := range t.ascending(bucketTimers, nil) {
+			switch timer, err := decode[Timer](data); {
+			case err != nil:
+				return owners, err
+			case timer.Kind == TimerCleanup:
+				owners.Packages[timer.PackageCode] = true
+			case timer.Kind == TimerForget:
+				owners.Pushes[timer.Push.PushID] = true
+			}
+		}
+		return owners, nil
+	})
 }

@@ -23,6 +23,7 @@ const (
 	bucketSchedules    bucket = "schedules"    // schedule number → scheduleRecord
 	bucketPushes       bucket = "pushes"       // push id → Push, without its people
 	bucketSetAside     bucket = "setAside"     // id → SetAside; only the latest are kept
+	bucketRemoved      bucket = "removed"      // what retention has removed → a time; see removed.go
 	bucketPaused       bucket = "paused"       // queue → who paused it
 	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution, schedule or push → Timer
 	bucketChanges      bucket = "changes"      // id → Change; only the latest are kept
@@ -69,7 +70,7 @@ var (
 	}
 	allBuckets = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
-		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside,
+		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
 	}, indexBuckets...)
 )
 

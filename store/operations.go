@@ -26,6 +26,8 @@ func (t *txn) operate(drafts []Derived) (made []model.Package, err error) {
 			return nil, err
 		} else if !input.PullStatus.Ready() {
 			return nil, wrongStatus(input, "be worked on")
+		} else if err := input.CheckFileKept(); err != nil {
+			return nil, err
 		}
 	}
 	var first model.PackageCode

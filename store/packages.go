@@ -71,6 +71,9 @@ func (t *txn) packageByCode(code model.PackageCode) (*model.Package, error) {
 			return pkg, err
 		}
 	}
+	if at := t.marked(packageMark(code)); !at.IsZero() {
+		return nil, model.Errorf(model.CodeNotFound, "package %s was %s; only a backup still has it", code, model.RemovedOn(at))
+	}
 	return nil, model.Errorf(model.CodeNotFound, "there is no package %s; \"crowdpick package list\" shows the codes", model.Quote(code))
 }
 

@@ -71,6 +71,9 @@ func (t *txn) push(id model.PushID) (*model.Push, error) {
 	}
 	data := t.get(bucketPushes, numberKey(id))
 	if data == nil {
+		if at := t.marked(pushMark(id)); !at.IsZero() {
+			return nil, model.Errorf(model.CodeNotFound, "push %d was %s; only a backup still has it", id, model.RemovedOn(at))
+		}
 		return nil, model.Errorf(model.CodeNotFound, "there is no push %d; \"crowdpick push list\" shows the ids", id)
 	}
 	return decode[model.Push](data)
@@ -181,6 +184,9 @@ func (s *Store) PushesAt(status model.PushStatus) ([]model.Push, error) {
 // PushesOfRule lists a rule's pushes to a channel that may have sent anything since a time.
 func (s *Store) PushesOfRule(rule model.RuleID, channel model.ChannelName, since time.Time) ([]model.Push, error) {
 	return view(s, func(t *txn) ([]model.Push, error) {
+		if err := t.checkReachKept(rule, channel, since); err != nil {
+			return nil, err
+		}
 		pushes, err := t.pushesIn(bucketPushByRule, numberKey(rule))
 		return slices.DeleteFunc(pushes, func(push model.Push) bool {
 			return push.Channel != channel || push.StartedAt.IsZero() || push.PushStatus == model.PushEnded && push.EndedAt.Before(since)
@@ -231,19 +237,23 @@ func (s *Store) DuePushes() (due []PushWork, next time.Time, err error) {
 
 // EarlierRuns gives, newest first, up to limit ready packages that a package's rule picked, as written, before it.
 func (s *Store) EarlierRuns(pkg model.Package, limit int) ([]model.Package, error) {
-	return view(s, func(t *txn) (runs []model.Package, _ error) {
-		for id := range t.descending(bucketByRule, numberKey(pkg.RuleID), uint64(serialOf(pkg.PackageCode))) {
-			earlier, err := t.packageAt(serial(id))
-			if err != nil {
-				return nil, err
-			}
-			if earlier.IsRun() && earlier.PullStatus.Ready() {
-				runs = append(runs, *earlier)
-			}
-			if len(runs) == limit {
-				break
-			}
-		}
-		return runs, nil
+	return view(s, func(t *txn) ([]model.Package, error) {
+		return t.earlierRuns(pkg.RuleID, uint64(serialOf(pkg.PackageCode)), limit)
 	})
+}
+
+func (t *txn) earlierRuns(rule model.RuleID, before uint64, limit int) (runs []model.Package, _ error) {
+	for id := range t.descending(bucketByRule, numberKey(rule), before) {
+		earlier, err := t.packageAt(serial(id))
+		if err != nil {
+			return nil, err
+		}
+		if earlier.IsRun() && earlier.PullStatus.Ready() {
+			runs = append(runs, *earlier)
+		}
+		if len(runs) == limit {
+			break
+		}
+	}
+	return runs, nil
 }

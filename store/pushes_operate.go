@@ -35,7 +35,8 @@ func (t *txn) movePush(push *model.Push, event model.Event, verb, remark string)
 	if !ok {
 		return wrongPushStatus(push, verb)
 	}
-	push.PushStatus, push.Hold, push.NextRetryAt, push.Remark = next, "", time.Time{}, ""
+	// The hold of a restore outlasts a late failure, whose retry would otherwise send.
+	push.PushStatus, push.Hold, push.NextRetryAt, push.Remark = next, restoreHold(push.Hold), time.Time{}, ""
 	switch next {
 	case model.PushPushing:
 		if push.StartedAt.IsZero() {
@@ -44,7 +45,7 @@ func (t *txn) movePush(push *model.Push, event model.Event, verb, remark string)
 	case model.PushFailed:
 		push.Remark = remark
 	case model.PushEnded, model.PushNone:
-		push.EndedAt, push.Paused, push.ResultsDueAt = t.now, false, time.Time{}
+		push.EndedAt, push.Paused, push.Hold, push.ResultsDueAt = t.now, false, "", time.Time{}
 	}
 	t.notePush(push, event, remark)
 	return nil
@@ -83,7 +84,9 @@ func (s *Store) AddPush(by string, draft model.Push, newestKin model.PushID) (mo
 }
 
 func (t *txn) addPush(push model.Push) (model.Push, error) {
-	if _, err := t.packageByCode(push.PackageCode); err != nil {
+	if pkg, err := t.packageByCode(push.PackageCode); err != nil {
+		return push, err
+	} else if err := pkg.CheckFileKept(); err != nil {
 		return push, err
 	}
 	push.PushID, push.Nonce = model.PushID(t.nextNumber(bucketPushes)), strings.ToLower(rand.Text()[:6])
@@ -176,11 +179,17 @@ func (s *Store) ReleasePush(by string, id model.PushID, fields []model.MappedFie
 			return model.Errorf(model.CodeConflict, "push %d is not held, so there is nothing to release", id)
 		}
 		reason := push.Hold
-		push.Hold, push.Released, push.Fields = "", true, fields
-		t.notePush(push, model.EventReleased, reason)
-		if !push.NextRetryAt.IsZero() {
+		if push.Fields = fields; !push.NextRetryAt.IsZero() {
 			push.NextRetryAt = t.now
 		}
+		// That it has not gone out says nothing of its size or its lateness, so the guards still apply.
+		if restored := restoreHold(reason); restored != "" {
+			push.Hold = otherHold(reason)
+			t.notePush(push, model.EventReleased, restored)
+			return nil
+		}
+		push.Hold, push.Released = "", true
+		t.notePush(push, model.EventReleased, reason)
 		if push.PushStatus != model.PushScheduled || push.DelayedPushTime.After(t.now) {
 			return nil
 		}

@@ -143,7 +143,8 @@ func (t *txn) holdIfPushed(pkg *model.Package, draft *model.Push) error {
 	kin, err := t.kinPushes(run, draft.Channel)
 	for _, other := range kin {
 		if slices.Contains(run, other.PackageCode) || slices.Contains(other.Lineage, pkg.PackageCode) {
-			draft.Hold = fmt.Sprintf("push.again: %s already has these people; cancel this one, or release it to contact them again", pushName(&other))
+			again := fmt.Sprintf("push.again: %s already has these people; cancel this one, or release it to contact them again", pushName(&other))
+			draft.Hold = underRestore(restoreHold(draft.Hold), again)
 		}
 	}
 	return err

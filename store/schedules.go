@@ -234,7 +234,7 @@ func (s *Store) ResumeSchedule(by string, id model.ScheduleID, planner Planner) 
 		if !record.Paused {
 			return nil
 		}
-		record.Paused = false
+		record.Paused, record.Hold = false, ""
 		if _, err := t.setSpec(record, record.ScheduleSpec, planner); err != nil {
 			return err
 		}

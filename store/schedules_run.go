@@ -75,6 +75,9 @@ func (t *txn) queueRun(record *scheduleRecord, draft model.Package, run model.Sc
 // RunSchedule queues a run now, and leaves the due times as they are.
 func (s *Store) RunSchedule(by string, id model.ScheduleID, planner Planner) (pkg model.Package, err error) {
 	_, err = s.changeSchedule(by, id, planner, func(t *txn, record *scheduleRecord) error {
+		if record.Hold != "" {
+			return model.Errorf(model.CodeConflict, "schedule %s is held (%s); resume it first", id, record.Hold)
+		}
 		before, err := t.unsettledRun(record)
 		if err != nil {
 			return err

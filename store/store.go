@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
@@ -20,9 +17,7 @@ import (
 
 const (
 	fileName = "crowdpick.db"
-	// formatVersion rises with every change to keys.go or to a record that old code would misread.
-	formatVersion = 1
-	lockWait      = time.Second
+	lockWait = time.Second
 	// Growing the mapping waits for every reader, so it starts large. It costs address space only.
 	initialMapSize = 1 << 30
 )
@@ -38,8 +33,9 @@ type Options struct {
 
 // Store is an open data folder. It is safe for concurrent use.
 type Store struct {
-	db      *bolt.DB
-	options Options
+	db        *bolt.DB
+	databases databases
+	options   Options
 
 	// turn is held by whoever commits.
 	turn chan struct{}
@@ -55,39 +51,31 @@ func Open(dir string, options Options) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w; set server.data_dir to a place you may write", err)
 	}
-	db, err := bolt.Open(filepath.Join(dir, fileName), 0o600, &bolt.Options{
-		Timeout: lockWait, InitialMmapSize: initialMapSize, FreelistType: bolt.FreelistMapType,
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("the data folder %s is in use by another crowdpick server; stop that one, or give this one its own server.data_dir", dir)
-	}
+	opened, err := openDatabases(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the store in %s: %w", dir, err)
+		return nil, err
 	}
-	s := &Store{db: db, options: options, turn: make(chan struct{}, 1), changed: make(chan struct{})}
+	s := &Store{db: opened[fileName], databases: opened, options: options, turn: make(chan struct{}, 1), changed: make(chan struct{})}
 	if err := s.write(model.BySystem, (*txn).prepare); err != nil {
-		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), opened.close())
 	}
 	return s, nil
 }
 
 func (t *txn) prepare() error {
-	if meta := t.tx.Bucket([]byte(bucketMeta)); meta != nil {
-		if found := string(meta.Get([]byte(metaFormat))); found != strconv.Itoa(formatVersion) {
-			return fmt.Errorf("it has format %s and this crowdpick reads format %d; run the newer crowdpick that wrote it", found, formatVersion)
-		}
-	}
 	for _, name := range allBuckets {
 		if _, err := t.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
 	}
-	t.put(bucketMeta, []byte(metaFormat), []byte(strconv.Itoa(formatVersion)))
+	if err := t.migrate(); err != nil {
+		return err
+	}
 	return t.rerankQueues()
 }
 
 // Close releases the folder.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return s.databases.close() }
 
 // Changed returns a channel that is closed by the next commit. Take it before reading, so that
 // no commit falls between the read and the wait.

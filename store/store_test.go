@@ -16,7 +16,7 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir, options := t.TempDir(), newRig(t).options
 	newer := must(Open(dir, options))(t)
 	check(t, newer.write(model.BySystem, func(tx *txn) error {
-		tx.put(bucketMeta, []byte(metaFormat), []byte(strconv.Itoa(formatVersion+1)))
+		tx.put(bucketMeta, []byte(metaFormat), []byte(strconv.Itoa(Format()+1)))
 		return nil
 	}))
 	check(t, newer.Close())

@@ -95,6 +95,7 @@ func (s *Store) CompleteTagDedup(outcome Outcome, checked []model.PackageCode) (
 		if err != nil {
 			return err
 		}
+		unmatched = joinRemarks(unmatched, t.removedRivals(pkg.TagExclusion))
 		pkg.Remark = joinRemarks(pkg.Remark, unmatched)
 		return t.move(pkg, model.EventDeduplicated, joinRemarks(fmt.Sprintf("tagged packages compared: %d", len(checked)), unmatched))
 	})

@@ -23,6 +23,8 @@ const (
 	TimerSchedule TimerKind = "schedule"
 	// TimerCleanup removes the files of a failed attempt or a deleted package. It lasts until ClearTimer.
 	TimerCleanup TimerKind = "cleanup"
+	// TimerForget removes the folder of a push whose details are past their time. It lasts until ClearTimer.
+	TimerForget TimerKind = "forget"
 )
 
 // Timer is durable work that is due at a time.

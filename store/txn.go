@@ -61,6 +61,11 @@ func (t *txn) nextNumber(in bucket) uint64 {
 	return number
 }
 
+func (t *txn) skipNumbers(in bucket, count uint64) {
+	t.nextNumber(in)
+	t.fault = errors.Join(t.fault, t.bucket(in).SetSequence(t.bucket(in).Sequence()+count-1))
+}
+
 func (t *txn) counter(key []byte) int64 {
 	if value := t.get(bucketCounters, key); value != nil {
 		return int64(lastNumber(value))

@@ -99,3 +99,12 @@ func ClientToken(path string) (string, error) {
 	}
 	return "", fmt.Errorf("no token of %s can be read from here; give one with --token or CROWDPICK_TOKEN", path)
 }
+
+// DataDir gives the config's data folder, and reads no secret.
+func DataDir(path string) (string, error) {
+	config, dir, err := read(path)
+	if err != nil {
+		return "", err
+	}
+	return absolute(dir, config.Server.DataDir), nil
+}

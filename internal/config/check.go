@@ -106,6 +106,7 @@ func (c *Config) settleReloadable(check *checker) {
 	c.settleBrokers(check)
 	c.settleChannels(check)
 	c.settlePush(check)
+	check.problems = append(check.problems, c.Retention.Check("retention.")...)
 }
 
 func (s *Server) settle(check *checker) {

@@ -25,6 +25,7 @@ type Config struct {
 	Channels  map[model.ChannelName]Channel `toml:"channels"`
 	Brokers   map[BrokerName]Broker         `toml:"brokers"`
 	Push      Push                          `toml:"push"`
+	Retention model.Retention               `toml:"retention"`
 }
 
 // Server is the [server] section.

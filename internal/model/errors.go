@@ -17,11 +17,13 @@ const (
 	CodeUnauthorized ErrorCode = "unauthorized"
 	CodeForbidden    ErrorCode = "forbidden"
 	CodeNotFound     ErrorCode = "not_found"
-	CodeWrongMethod  ErrorCode = "wrong_method"
-	CodeConflict     ErrorCode = "conflict"
-	CodeTooLarge     ErrorCode = "too_large"
-	CodeUnavailable  ErrorCode = "unavailable"
-	CodeInternal     ErrorCode = "internal"
+	// CodeRemoved is for a file or details that retention has removed, while their record is kept.
+	CodeRemoved     ErrorCode = "removed"
+	CodeWrongMethod ErrorCode = "wrong_method"
+	CodeConflict    ErrorCode = "conflict"
+	CodeTooLarge    ErrorCode = "too_large"
+	CodeUnavailable ErrorCode = "unavailable"
+	CodeInternal    ErrorCode = "internal"
 )
 
 var httpStatuses = map[ErrorCode]int{
@@ -29,6 +31,7 @@ var httpStatuses = map[ErrorCode]int{
 	CodeUnauthorized: http.StatusUnauthorized,
 	CodeForbidden:    http.StatusForbidden,
 	CodeNotFound:     http.StatusNotFound,
+	CodeRemoved:      http.StatusNotFound,
 	CodeWrongMethod:  http.StatusMethodNotAllowed,
 	CodeConflict:     http.StatusConflict,
 	CodeTooLarge:     http.StatusRequestEntityTooLarge,

@@ -76,6 +76,8 @@ type Package struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// QueuedAt is when the package last joined its queue.
 	QueuedAt time.Time `json:"queuedAt"`
+	// FileRemovedAt is when retention removed its file.
+	FileRemovedAt time.Time `json:"fileRemovedAt,omitzero"`
 	// ReadyAt is when it got its final file.
 	ReadyAt   time.Time      `json:"readyAt,omitzero"`
 	UpdatedAt time.Time      `json:"updatedAt"`

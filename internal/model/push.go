@@ -92,6 +92,8 @@ type Push struct {
 	NextRetryAt time.Time `json:"nextRetryAt,omitzero"`
 	// Closing is true from an operator's end until Counts has accounted for those who were left.
 	Closing bool `json:"closing,omitempty"`
+	// DetailsRemovedAt is when retention removed what it knew of each person.
+	DetailsRemovedAt time.Time `json:"detailsRemovedAt,omitzero"`
 	// ResultsDueAt is when those who are still without a result become unknown.
 	ResultsDueAt time.Time `json:"resultsDueAt,omitzero"`
 
@@ -249,6 +251,6 @@ type PendingPush struct {
 	FollowingPush
 	ScheduleID ScheduleID `json:"scheduleId"`
 	Due        time.Time  `json:"due"`
-	// Hold is set if the rule no longer fits the schedule.
+	// Hold is set if the rule no longer fits the schedule, and by a restore.
 	Hold string `json:"hold,omitempty"`
 }

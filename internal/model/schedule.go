@@ -49,6 +49,8 @@ type Schedule struct {
 	// Words says when it runs, in plain words.
 	Words  string `json:"words"`
 	Paused bool   `json:"paused"`
+	// Hold says why crowdpick has paused it by itself. Resuming lifts that.
+	Hold string `json:"hold,omitempty"`
 	// NextRuns holds the next five due times, and none while it is paused or once it has ended.
 	NextRuns []time.Time `json:"nextRuns"`
 	// Waiting says why a run that is due has not begun.
@@ -61,8 +63,10 @@ type Schedule struct {
 	UpdatedBy string `json:"updatedBy"`
 }
 
-// Faulty reports whether the last run failed, or a run that is due waits.
-func (s Schedule) Faulty() bool { return s.Waiting != "" || len(s.Runs) > 0 && s.Runs[0].Failed }
+// Faulty reports whether the last run failed, a run that is due waits, or it is held.
+func (s Schedule) Faulty() bool {
+	return s.Waiting != "" || s.Hold != "" || len(s.Runs) > 0 && s.Runs[0].Failed
+}
 
 // ScheduleRun is one due time of a schedule, with the state of its package now.
 type ScheduleRun struct {

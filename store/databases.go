@@ -1,0 +1,197 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Databases names the bbolt files at the top of the data folder, the store first. One that is listed
+// here is opened and closed with the store, as Store.databases[name], and is backed up, checked and compacted.
+var Databases = []string{fileName}
+
+// ErrInUse is matched by the refusal of a data folder that another process has locked.
+var ErrInUse = errors.New("in use by another crowdpick")
+
+func inUse(dir string) error {
+	return fmt.Errorf("the data folder %s is %w; stop that server, or give this one its own server.data_dir", dir, ErrInUse)
+}
+
+// databases holds open bbolt files by name.
+type databases map[string]*bolt.DB
+
+func (d databases) close() (err error) {
+	for _, db := range d {
+		err = errors.Join(err, db.Close())
+	}
+	return err
+}
+
+// openDatabases opens a folder for writing. It first looks without writing, so that one of a newer format stays as it is.
+func openDatabases(dir string) (databases, error) {
+	if stopped, err := openStopped(dir, lockWait); err == nil {
+		_ = stopped.Close() // Nothing was written.
+	} else if !errors.Is(err, errNoStore) {
+		return nil, err
+	}
+	opened, err := openEach(dir, bolt.Options{Timeout: lockWait, InitialMmapSize: initialMapSize, FreelistType: bolt.FreelistMapType})
+	if err != nil {
+		return nil, err
+	}
+	if err := keepBeforeMigrating(opened[fileName]); err != nil {
+		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), opened.close())
+	}
+	return opened, nil
+}
+
+func openEach(dir string, options bolt.Options) (databases, error) {
+	opened := databases{}
+	for _, name := range Databases {
+		db, err := openDatabase(filepath.Join(dir, name), options)
+		if options.ReadOnly && name != fileName && errors.Is(err, fs.ErrNotExist) {
+			continue // The version that wrote the folder had no such file yet.
+		} else if err != nil {
+			return nil, errors.Join(err, opened.close())
+		}
+		opened[name] = db
+	}
+	return opened, nil
+}
+
+func openDatabase(path string, options bolt.Options) (db *bolt.DB, err error) {
+	var file *os.File
+	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
+		opened, err := os.OpenFile(name, flag, mode)
+		if name == path {
+			file = opened
+		}
+		return opened, err
+	}
+	err = surviving(func() (err error) {
+		db, err = bolt.Open(path, 0o600, &options)
+		return err
+	})
+	switch _, ofTheDisk := errors.AsType[*fs.PathError](err); {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, inUse(filepath.Dir(path))
+	case ofTheDisk:
+		return nil, fmt.Errorf("cannot open the store: %w", err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot open %s: %w; restore a backup", path, err)
+	case !stillAt(file, path):
+		// A compact or restore has replaced the file while this waited for its lock.
+		return nil, errors.Join(inUse(filepath.Dir(path)), db.Close())
+	}
+	return db, nil
+}
+
+func stillAt(file *os.File, path string) bool {
+	held, heldErr := file.Stat()
+	named, namedErr := os.Stat(path)
+	return heldErr == nil && namedErr == nil && os.SameFile(held, named)
+}
+
+// surviving runs a read of pages that may be damaged, at which bbolt panics or leaves its mapping.
+func surviving(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its pages are damaged (%v)", cause)
+		}
+	}()
+	return read()
+}
+
+var errNoStore = errors.New("holds no store")
+
+// Stopped is the databases of a folder that no server runs on. None can start until it is closed.
+type Stopped struct {
+	databases databases
+	format    int
+}
+
+// OpenStopped opens a data folder without changing it. It matches ErrInUse at once if a server runs on it.
+func OpenStopped(dir string) (*Stopped, error) { return openStopped(dir, time.Nanosecond) }
+
+func openStopped(dir string, wait time.Duration) (*Stopped, error) {
+	if Swapping(dir) {
+		return nil, fmt.Errorf("a restore into the data folder %s has not finished; wait for it, or run \"crowdpick restore\" again", dir)
+	}
+	if info, err := os.Stat(filepath.Join(dir, fileName)); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("the data folder %s %w; check server.data_dir, or name a running server with --server", dir, errNoStore)
+	}
+	opened, err := openEach(dir, bolt.Options{Timeout: wait, ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	stopped := &Stopped{databases: opened}
+	err = surviving(func() (err error) {
+		stopped.format, err = formatOf(opened[fileName])
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), opened.close())
+	}
+	return stopped, nil
+}
+
+// Close releases the folder.
+func (s *Stopped) Close() error { return s.databases.close() }
+
+// Snapshot is Store.Snapshot.
+func (s *Stopped) Snapshot(dir string) (format int, err error) {
+	return s.format, s.databases.copyTo(dir)
+}
+
+// Snapshot copies each database, as of one moment, into a local folder, and gives their format.
+// The store comes first, so the others know all that it refers to.
+func (s *Store) Snapshot(dir string) (format int, err error) {
+	return Format(), s.databases.copyTo(dir)
+}
+
+func (d databases) copyTo(dir string) error {
+	for _, name := range Databases {
+		if db := d[name]; db != nil {
+			if err := copyDatabase(db, filepath.Join(dir, name)); err != nil {
+				return fmt.Errorf("cannot copy %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// copyDatabase makes a copy appear whole or not at all.
+func copyDatabase(db *bolt.DB, path string) error {
+	part := path + ".part"
+	defer os.Remove(part)
+	if err := db.View(func(tx *bolt.Tx) error { return tx.CopyFile(part, 0o600) }); err != nil {
+		return err
+	}
+	return putInPlace(part, path)
+}
+
+func putInPlace(from, to string) error {
+	if err := Sync(from); err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(to))
+}
+
+// Sync makes a file, or the names in a folder, outlast a power cut.
+func Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,195 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"crowdpick/internal/model"
+)
+
+const (
+	// swapMark is in a data folder while a restore moves its parts, and keeps servers out.
+	swapMark = "restore.unfinished"
+	// idGap, and one for each second since the backup, is how many ids a restore passes over.
+	idGap = 1000
+	// alsoHeld stands between the hold of a restore and one for another reason.
+	alsoHeld = ". It is also held for "
+)
+
+// Swapping reports whether a restore has begun to move a folder's parts, and not finished.
+func Swapping(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, swapMark))
+	return err == nil
+}
+
+// Lock keeps servers off a folder, whatever state its store is in, until unlock is called.
+func Lock(dir string) (unlock func(), _ error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, fileName)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	// This is the lock that bbolt takes.
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) || !stillAt(file, path) {
+		return nil, errors.Join(inUse(dir), file.Close())
+	} else if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() {
+		if info, err := file.Stat(); err == nil && info.Size() == 0 && stillAt(file, path) {
+			_ = os.Remove(path) // It was made only to be locked.
+		}
+		_ = file.Close()
+	}, nil
+}
+
+// Swap replaces the named parts of a locked folder by those of from, and moves the old ones to aside,
+// unless that is "". Whenever it stops, the folder is the old one, the new one, or refused as unfinished.
+func Swap(dir string, names []string, from, aside string) error {
+	mark := filepath.Join(dir, swapMark)
+	if err := errors.Join(os.WriteFile(mark, nil, 0o600), Sync(dir)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		var err error
+		if aside == "" {
+			err = os.RemoveAll(path)
+		} else {
+			err = moveIfThere(path, filepath.Join(aside, name))
+		}
+		if err == nil {
+			err = moveIfThere(filepath.Join(from, name), path)
+		}
+		if err != nil {
+			return fmt.Errorf("%w; no server starts on the folder until a restore has finished, so mend that and run it again", err)
+		}
+	}
+	if err := Sync(dir); err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(mark), Sync(dir))
+}
+
+func moveIfThere(from, to string) error {
+	if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.Rename(from, to)
+}
+
+// MarkRestored holds all that could contact people a second time, in a store that has come back
+// from a backup, and moves the ids on beyond those that may have been given out since.
+func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
+	return update(s, model.BySystem, func(t *txn) (restored model.Restored, err error) {
+		gap := idGap + uint64(max(t.now.Sub(backup.TakenAt), 0)/time.Second)
+		t.removeAll(bucketChanges, t.ascending(bucketChanges, nil))
+		for _, numbered := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketChanges} {
+			t.skipNumbers(numbered, gap)
+		}
+		origin := "from the backup of " + backup.TakenAt.Format("2006-01-02 15:04 -07:00")
+		restored.Backup = backup
+		if restored.HeldPushes, err = t.holdPushes(fmt.Sprintf("%s it is %s, and may have gone out since; ask the receiver, then release, cancel or end it", model.HoldRestored, origin)); err != nil {
+			return restored, err
+		}
+		restored.HeldSchedules, err = t.holdSchedules(fmt.Sprintf("%s it is %s, and may have run since; resuming it goes on from its next time", model.HoldRestored, origin))
+		t.audit(model.AuditEntry{Action: model.AuditRestored, Target: "data", Remark: origin})
+		return restored, err
+	})
+}
+
+// unfinishedPushes lists those that may still send.
+func (t *txn) unfinishedPushes() (all []model.Push, _ error) {
+	for _, status := range []model.PushStatus{model.PushScheduled, model.PushPushing, model.PushSucceeded, model.PushFailed} {
+		pushes, err := t.pushesIn(bucketPushByStatus, numberKey(status))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, pushes...)
+	}
+	return all, nil
+}
+
+func (t *txn) holdPushes(reason string) (held int, _ error) {
+	pushes, err := t.unfinishedPushes()
+	if err != nil {
+		return 0, err
+	}
+	for _, before := range pushes {
+		after := before
+		t.hold(&after, underRestore(reason, otherHold(before.Hold)))
+		if err := t.replacePush(&before, &after); err != nil {
+			return 0, err
+		}
+	}
+	var pending []*model.Package
+	for _, data := range t.ascending(bucketPackages, nil) {
+		if pkg, err := decode[model.Package](data); err != nil {
+			return 0, err
+		} else if len(pkg.PendingPushes) > 0 {
+			pending = append(pending, pkg)
+		}
+	}
+	for _, before := range pending {
+		after := *before
+		after.PendingPushes = slices.Clone(before.PendingPushes)
+		for i, push := range after.PendingPushes {
+			after.PendingPushes[i].Hold = underRestore(reason, otherHold(push.Hold))
+		}
+		t.replacePackage(before, &after)
+		held += len(after.PendingPushes)
+	}
+	return held + len(pushes), nil
+}
+
+// holdSchedules leaves alone those that an operator had paused.
+func (t *txn) holdSchedules(reason string) (int, error) {
+	var active []*scheduleRecord
+	for _, data := range t.ascending(bucketSchedules, nil) {
+		if record, err := decode[scheduleRecord](data); err != nil {
+			return 0, err
+		} else if !record.Paused || record.Hold != "" {
+			active = append(active, record)
+		}
+	}
+	for _, before := range active {
+		after := *before
+		after.Paused, after.Hold, after.Next, after.WaitsFor, after.UpdatedAt = true, reason, time.Time{}, "", t.now
+		t.replaceSchedule(before, &after)
+		if err := t.announceSchedule(&after, model.EventHeld, reason); err != nil {
+			return 0, err
+		}
+	}
+	return len(active), nil
+}
+
+// restoreHold gives the part of a hold that a restore has set, or "".
+func restoreHold(hold string) string {
+	if own, _, _ := strings.Cut(hold, alsoHeld); strings.HasPrefix(own, model.HoldRestored) {
+		return own
+	}
+	return ""
+}
+
+// otherHold gives the rest of a hold.
+func otherHold(hold string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(hold, restoreHold(hold)), alsoHeld)
+}
+
+// underRestore joins the two parts of a hold.
+func underRestore(restore, other string) string {
+	if restore == "" || other == "" {
+		return restore + other
+	}
+	return restore + alsoHeld + other
+}
