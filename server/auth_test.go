@@ -39,6 +39,9 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		admitted["POST /api/"+path] = operators
 	}
 	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
+	for path := range strings.FieldsSeq("backup check retention") {
+		admitted["GET /api/data/"+path] = []model.Role{model.RoleAdmin}
+	}
 	r := start(t)
 	equal(t, "routes beside /healthz", len(r.server.routes())-1, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)

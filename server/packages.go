@@ -53,11 +53,15 @@ func (s *Server) sendFile(w http.ResponseWriter, name string, format model.FileF
 	if err := model.OneOf("format", "format", format, slices.Sorted(maps.Keys(contentTypes))); err != nil {
 		return err
 	}
+	return s.sendAs(w, name+"."+string(format), contentTypes[format], write)
+}
+
+func (s *Server) sendAs(w http.ResponseWriter, name, contentType string, write func(begin func() io.Writer) error) error {
 	begun := false
 	err := write(func() io.Writer {
 		begun = true
-		w.Header().Set("Content-Type", contentTypes[format])
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + string(format)}))
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 		return w
 	})
 	if err != nil && begun {

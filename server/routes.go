@@ -102,6 +102,10 @@ func (s *Server) routes() []route {
 		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.Results)},
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 
+		{get, "/api/data/backup", model.RoleAdmin, s.backup},
+		{get, "/api/data/check", model.RoleAdmin, serve(s.checkData)},
+		{get, "/api/data/retention", model.RoleAdmin, serve(s.tryRetention)},
+
 		{get, "/api/queue/list", viewer, serve(s.listQueues)},
 		{post, "/api/queue/pause", operator, serve(s.setPaused(true))},
 		{post, "/api/queue/resume", operator, serve(s.setPaused(false))},

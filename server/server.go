@@ -28,6 +28,7 @@ import (
 	"crowdpick/pipeline/rules"
 	"crowdpick/pipeline/schedule"
 	"crowdpick/pipeline/timers"
+	"crowdpick/pipeline/upkeep"
 	"crowdpick/store"
 )
 
@@ -62,6 +63,7 @@ type Server struct {
 	people    *person.People
 	intake    *intake.Intake
 	queues    *queue.Queues
+	keeper    *upkeep.Keeper
 	monitor   *health.Monitor
 
 	// The API comes first, and then any second address for executors.
@@ -138,6 +140,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
 	s.people = person.New(s.picker, s.pushes)
+	s.keeper = &upkeep.Keeper{Config: s.config, Snapshots: s.store, Live: s.store, Files: s.files, Clock: s.clock}
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil
@@ -166,7 +169,9 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { s.queues.Dispatch(ctx, waker) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerTimeout, s.picker.TimeOut) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerRetry, s.picker.RetryDue) })
-	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.picker.CleanUp) })
+	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.keeper.Removing(s.picker.CleanUp)) })
+	s.work.Go(func() { waker.Fire(ctx, store.TimerForget, s.keeper.Removing(s.pushes.Forget)) })
+	s.work.Go(func() { s.keeper.Retain(s.starting, waker) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerCut, s.packs.CutDue) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerSchedule, s.schedules.RunDue) })
 	s.work.Go(func() { waker.Loop(s.starting, "held runs", s.schedules.RunFreed) })

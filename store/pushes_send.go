@@ -123,9 +123,11 @@ func (s *Store) FollowDue(code model.PackageCode, drafts []model.Push) error {
 		after.PendingPushes = nil
 		t.replacePackage(pkg, &after)
 		for _, draft := range drafts {
+			restored := restoreHold(draft.Hold)
 			if err := cmp.Or(t.holdIfBooked(pkg, &draft), t.holdIfPushed(pkg, &draft)); err != nil {
 				return err
 			}
+			draft.Hold = underRestore(restored, otherHold(draft.Hold))
 			if _, err := t.addPush(draft); err != nil {
 				return err
 			}
@@ -143,8 +145,7 @@ func (t *txn) holdIfPushed(pkg *model.Package, draft *model.Push) error {
 	kin, err := t.kinPushes(run, draft.Channel)
 	for _, other := range kin {
 		if slices.Contains(run, other.PackageCode) || slices.Contains(other.Lineage, pkg.PackageCode) {
-			again := fmt.Sprintf("push.again: %s already has these people; cancel this one, or release it to contact them again", pushName(&other))
-			draft.Hold = underRestore(restoreHold(draft.Hold), again)
+			draft.Hold = fmt.Sprintf("push.again: %s already has these people; cancel this one, or release it to contact them again", pushName(&other))
 		}
 	}
 	return err

@@ -95,10 +95,8 @@ func (w *sweep) walk(ctx context.Context, s *Store, records bucket, judge judge)
 
 // remove judges each record again, in the transaction that removes it.
 func (w *sweep) remove(s *Store, records bucket, due []uint64, judge judge) error {
-	seen := w.needs.seen
 	removals, err := update(s, model.BySystem, func(t *txn) (removals []model.Removal, _ error) {
 		clear(w.planned)
-		w.needs.seen = seen // A step may be run again.
 		if err := w.needs.catchUp(t); err != nil {
 			return nil, err
 		}

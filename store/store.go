@@ -27,7 +27,7 @@ type Options struct {
 	Clock clock.Clock
 	// Location is the zone that stored times are written in.
 	Location *time.Location
-	// PriorityAging is how long a wait counts as much as one step of priority.
+	// PriorityAging is how long a wait counts as much as one step of priority. With 0, it stays as it is stored.
 	PriorityAging time.Duration
 }
 
@@ -56,10 +56,23 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{db: opened[fileName], databases: opened, options: options, turn: make(chan struct{}, 1), changed: make(chan struct{})}
+	if options.PriorityAging == 0 {
+		s.options.PriorityAging = s.storedAging()
+	}
 	if err := s.write(model.BySystem, (*txn).prepare); err != nil {
 		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), opened.close())
 	}
 	return s, nil
+}
+
+func (s *Store) storedAging() time.Duration {
+	aging, _ := view(s, func(t *txn) (time.Duration, error) {
+		if t.bucket(bucketMeta) == nil {
+			return 0, nil
+		}
+		return time.ParseDuration(string(t.get(bucketMeta, []byte(metaAging))))
+	})
+	return aging
 }
 
 func (t *txn) prepare() error {

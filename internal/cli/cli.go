@@ -51,6 +51,7 @@ func rootCommand() *cobra.Command {
 	},
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
 		executeCommand(), reloadCommand(), versionCommand(),
+		backupCommand(), restoreCommand(), checkCommand(), compactCommand(), retentionCommand(),
 		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(),
 		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
 		completionCommand(),

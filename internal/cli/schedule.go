@@ -132,7 +132,7 @@ func scheduleList(r *remote) *cobra.Command {
 	flags.StringVar(&filter.Search, "search", "", "only schedules with this `TEXT` in their id, rule or operator")
 	flags.StringVar(&ruleName, "rule", "", "only schedules of this `RULE`")
 	flags.StringVar(&filter.Operator, "operator", "", "only schedules of this `OPERATOR`")
-	flags.BoolVar(&filter.Faults, "faults", false, "only schedules whose last run failed, or whose due run waits")
+	flags.BoolVar(&filter.Faults, "faults", false, "only schedules that are held, whose last run failed, or whose due run waits")
 	sortFlag(flags, &filter.Sort, model.ScheduleSorts)
 	pageFlags(flags, &filter.Page)
 	return cmd

@@ -40,6 +40,8 @@ func scheduleTitle(schedule model.Schedule) string {
 
 func scheduleState(schedule model.Schedule) string {
 	switch {
+	case schedule.Hold != "":
+		return "held"
 	case schedule.Paused:
 		return "paused"
 	case schedule.Waiting != "":
@@ -53,6 +55,7 @@ func scheduleState(schedule model.Schedule) string {
 func scheduleTimes(schedule model.Schedule) (t table) {
 	t.fact("When", schedule.Words)
 	t.fact("State", scheduleState(schedule))
+	t.fact("Held", schedule.Hold)
 	t.fact("Waiting", schedule.Waiting)
 	t.facts("Pushes", schedulePushes(schedule))
 	label := "Next"

@@ -18,6 +18,8 @@ import (
 func OpenPackage(ctx context.Context, s Store, pkg model.Package) (io.ReadCloser, error) {
 	if !pkg.PullStatus.Ready() {
 		return nil, NotReady(pkg)
+	} else if err := pkg.CheckFileKept(); err != nil {
+		return nil, err
 	}
 	content, err := s.Open(ctx, pkg.FTPPath)
 	if err != nil {

@@ -96,6 +96,8 @@ func (j *journal) append(next entry) error {
 	return nil
 }
 
+const wholeFile = 1 << 62
+
 // replay hands use the entries in the first so many bytes, and says where they end. A crash can
 // spoil only entries that were not synced, which no whole one follows; any other damage is an error.
 func replay(file *os.File, size int64, use func(entry)) (end int64, _ error) {
@@ -119,4 +121,12 @@ func replay(file *os.File, size int64, use func(entry)) (end int64, _ error) {
 			end += int64(len(line))
 		}
 	}
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }

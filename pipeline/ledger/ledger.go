@@ -94,19 +94,12 @@ func Open(dir string, total int64, now func() time.Time) (*Ledger, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, diskFailure(err)
 	}
-	file, err := os.OpenFile(filepath.Join(dir, "journal"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, journalFile), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, diskFailure(err)
 	}
-	l := &Ledger{
-		dir: dir, total: total, now: now, journal: journal{file: file},
-		in: map[state]*Set{}, groups: map[group]*Set{}, open: map[int]*openBatch{}, resent: map[int]*Set{}, reported: roaring.New(), doubted: roaring.New(),
-	}
-	for _, state := range states {
-		l.in[state] = roaring.New()
-	}
-	l.in[fresh].AddRange(0, uint64(total))
-	const wholeFile = 1 << 62
+	l := blank(total)
+	l.dir, l.now, l.journal.file = dir, now, file
 	if l.journal.size, err = replay(file, wholeFile, l.apply); err == nil {
 		err = diskFailure(file.Truncate(l.journal.size))
 	}
@@ -119,12 +112,17 @@ func Open(dir string, total int64, now func() time.Time) (*Ledger, error) {
 	return l, nil
 }
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
+// blank is the ledger of a push that has done nothing yet, without its files.
+func blank(total int64) *Ledger {
+	l := &Ledger{
+		total: total, in: map[state]*Set{}, groups: map[group]*Set{}, open: map[int]*openBatch{}, resent: map[int]*Set{},
+		reported: roaring.New(), doubted: roaring.New(),
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+	for _, state := range states {
+		l.in[state] = roaring.New()
+	}
+	l.in[fresh].AddRange(0, uint64(total))
+	return l
 }
 
 // Close has nothing to report: what matters has been synced.

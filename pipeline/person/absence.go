@@ -31,6 +31,12 @@ func (s *search) explain(trail store.Trail, held bool) error {
 		}
 		return nil
 	}
+	if !pkg.FileRemovedAt.IsZero() {
+		if !held {
+			s.say(pkg, model.AbsentUntold, "the record of whom the package dropped was %s", model.RemovedOn(pkg.FileRemovedAt))
+		}
+		return nil
+	}
 	drops, err := s.drops(pkg)
 	if errors.Is(err, fs.ErrNotExist) {
 		s.note("the side file of package %s is gone, so whom it dropped cannot be told", model.Quote(pkg.PackageName))
@@ -77,6 +83,9 @@ func (s *search) askParents(pkg model.Package) error {
 		}
 		held, err := s.holds(parent)
 		switch {
+		case model.CodeOf(err) == model.CodeRemoved:
+			s.say(pkg, model.AbsentUntold, "it came from package %s, whose file was %s", code, model.RemovedOn(parent.FileRemovedAt))
+			continue
 		case err != nil:
 		case !held:
 			err = s.explain(store.Trail{Package: &parent}, false)
@@ -104,7 +113,7 @@ func (s *search) askSiblings(part, whole model.Package) error {
 		if other.Operation == nil || other.Operation.First != part.Operation.First || other.PackageCode == part.PackageCode || !other.PullStatus.Ready() {
 			continue
 		}
-		if held, err := s.holds(other); err != nil {
+		if held, err := s.holds(other); err != nil && model.CodeOf(err) != model.CodeRemoved {
 			return err
 		} else if held {
 			s.add(part, model.Absence{Step: model.AbsentByCut, KeptIn: other.PackageCode, Remark: "the cut put them in package " + model.Quote(other.PackageName)})

@@ -3,6 +3,7 @@
 package person
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -70,6 +71,7 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 	for _, account := range s.who.accounts {
 		s.answer.Accounts = append(s.answer.Accounts, model.Account{Source: account.Source, Key: s.shown(account.Key)[0], Contacts: s.shown(account.Contacts...)})
 	}
+	removed := 0
 	for _, trail := range trails.Items {
 		held, err := s.look(trail)
 		if err == nil && request.PackageCode != "" {
@@ -77,9 +79,17 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 		}
 		if err != nil && (request.PackageCode != "" || ctx.Err() != nil) {
 			return s.answer, err
+		} else if model.CodeOf(err) == model.CodeRemoved {
+			removed++
 		} else if err != nil {
 			s.note("package %s could not be searched: %v", model.Quote(describe(trail).PackageName), err)
 		}
+	}
+	if removed > 0 {
+		s.note("packages that were not searched, as retention has removed their people: %d", removed)
+	}
+	if days := p.Config.Get().Retention.Packages.Days(); days > 0 && request.PackageCode == "" && trails.Next == "" {
+		s.note("retention removes packages %d days after their last use, so the person may have been in earlier ones", days)
 	}
 	return s.answer, nil
 }
@@ -164,16 +174,21 @@ func (s *search) find(trail store.Trail, test func(rows.Row) bool) (all found, e
 		}
 		return nil
 	}
+	var removed error
 	if trail.Package != nil {
-		err = files.EachPerson(s.ctx, s.Files, *trail.Package, use)
-		return all, err
-	}
-	for _, push := range trail.Pushes {
-		if err := s.pushes.EachPerson(s.ctx, push, use); model.CodeOf(err) != model.CodeNotFound {
+		if removed = trail.Package.CheckFileKept(); removed == nil {
+			err = files.EachPerson(s.ctx, s.Files, *trail.Package, use)
 			return all, err
 		}
 	}
-	return all, nil
+	for _, push := range trail.Pushes {
+		if err := s.pushes.EachPerson(s.ctx, push, use); model.CodeOf(err) == model.CodeRemoved {
+			removed = cmp.Or(removed, err)
+		} else if model.CodeOf(err) != model.CodeNotFound {
+			return all, err
+		}
+	}
+	return all, removed
 }
 
 // look adds a package to the answer if it holds the person.
@@ -197,7 +212,9 @@ func (s *search) look(trail store.Trail) (held bool, _ error) {
 	}
 	for _, push := range slices.DeleteFunc(trail.Pushes, func(push model.Push) bool { return push.PushStatus == model.PushNone }) {
 		deliveries, err := s.pushes.Deliveries(push, theirs.places)
-		if err != nil {
+		if model.CodeOf(err) == model.CodeRemoved {
+			s.note("%v", err)
+		} else if err != nil {
 			return false, err
 		}
 		for i, delivery := range deliveries {

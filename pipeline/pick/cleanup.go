@@ -87,7 +87,7 @@ func (p *Picker) removeFiles(ctx context.Context, timer store.Timer) error {
 	if deleted := err != nil; deleted || pkg.TagExclusion != nil {
 		unwanted = append(unwanted, p.layout.picked(code), p.layout.staging(code, 0))
 	}
-	if !pkg.PullStatus.Ready() {
+	if !pkg.PullStatus.Ready() || !pkg.FileRemovedAt.IsZero() {
 		// A deleted package's file may be in an earlier ftp.dir.
 		unwanted = slices.Compact(append(unwanted, p.layout.final(code), cmp.Or(timer.FTPPath, p.layout.final(code))))
 	}

@@ -1,7 +1,9 @@
 package push
 
 import (
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"strconv"
 	"strings"
 
@@ -25,7 +27,22 @@ func (i ids) appendDelivery(dst []byte, at uint32) []byte {
 	return strconv.AppendUint(append(dst, i...), uint64(at)+1, 10)
 }
 
-func (i ids) batch(number int) model.BatchID { return model.BatchID(fmt.Sprintf("%sb%d", i, number)) }
+// batch ends in a checksum of the batch's rows. A restored push numbers its batches a second time,
+// and so repeats a key exactly if it repeats the people.
+func (i ids) batch(number int, people *ledger.Set) model.BatchID {
+	sum, row := crc32.NewIEEE(), make([]byte, 0, 4)
+	people.Iterate(func(at uint32) bool {
+		_, _ = sum.Write(binary.BigEndian.AppendUint32(row, at))
+		return true
+	})
+	return model.BatchID(fmt.Sprintf("%sb%d-%08x", i, number, sum.Sum32()))
+}
+
+// batchNumber gives 0 for what is not one of the push's batch ids.
+func (i ids) batchNumber(id model.BatchID) int {
+	checksum := max(strings.LastIndexByte(string(id), '-'), 0)
+	return int(i.number(string(id[:checksum]), "b"))
+}
 
 // number reads the number that ends one of the push's ids, or gives 0.
 func (i ids) number(id, mark string) int64 {
@@ -69,7 +86,7 @@ func (m *mapping) apply(row rows.Row) rows.Row {
 func (r *run) outgoing(batch *ledger.Batch) channel.Batch {
 	var id []byte
 	return channel.Batch{
-		PushID: r.push.PushID, ID: r.ids.batch(batch.Number), Fields: r.mapping.fields, KeyAt: r.mapping.keyAt, HasHead: r.push.HasHead,
+		PushID: r.push.PushID, ID: r.ids.batch(batch.Number, batch.People), Fields: r.mapping.fields, KeyAt: r.mapping.keyAt, HasHead: r.push.HasHead,
 		Size: int(batch.People.GetCardinality()),
 		People: func(use func([]byte, rows.Row) error) error {
 			return r.people.Each(batch.People, func(at uint32, row rows.Row) error {

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -42,6 +40,9 @@ type folder struct {
 
 // withFolder runs work on a push's ledger.
 func (p *Pushes) withFolder(push model.Push, work func(*folder) error) (err error) {
+	if err := push.CheckDetailsKept(); err != nil {
+		return err
+	}
 	p.mu.Lock()
 	f := p.folders[push.PushID]
 	if f == nil {
@@ -55,17 +56,13 @@ func (p *Pushes) withFolder(push model.Push, work func(*folder) error) (err erro
 
 	f.opening.Lock()
 	if f.Ledger == nil {
-		f.Ledger, err = ledger.Open(p.dirOf(push.PushID), push.Counts.Total, p.Store.Now)
+		f.Ledger, err = p.openLedger(push.PushID)
 	}
 	f.opening.Unlock()
 	if err != nil {
 		return err
 	}
 	return work(f)
-}
-
-func (p *Pushes) dirOf(id model.PushID) string {
-	return filepath.Join(p.Config.Get().Server.DataDir, "pushes", strconv.FormatInt(int64(id), 10))
 }
 
 func (p *Pushes) release(f *folder) {

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"crowdpick/internal/model"
+	"crowdpick/store"
 )
 
 const (
 	// leastRuns earlier runs are needed to judge a run. Its size is held to sizeRuns, and its new people to shareRuns.
-	leastRuns, sizeRuns, shareRuns = 3, 10, 3
+	leastRuns, sizeRuns, shareRuns = 3, store.GuardRuns, 3
 	holdRemedy                     = "; check the data, then release or cancel it"
 )
 
@@ -50,7 +51,7 @@ func (p *Pushes) guards(ctx context.Context, push model.Push) (string, error) {
 		return reason, nil
 	}
 	reason, err := p.oddShare(ctx, run, earlier)
-	if lasting(err) || model.CodeOf(err) == model.CodeInvalid {
+	if lasting(err) || model.CodeOf(err) == model.CodeInvalid || model.CodeOf(err) == model.CodeRemoved {
 		return "", p.unjudged(push, err)
 	}
 	return reason, err

@@ -154,7 +154,8 @@ func (p *Pushes) sameCut(pkg model.Package, code model.PackageCode) bool {
 	return err == nil && pkg.Origin == model.OriginCut && other.Origin == model.OriginCut && pkg.Operation.First == other.Operation.First
 }
 
-// overlap counts a package's people who are in other pushes. One of its direct line that cannot be compared counts in full.
+// overlap counts a package's people who are in other pushes. One of its direct line that cannot be compared counts
+// in full, as does any whose details are gone.
 func (p *Pushes) overlap(ctx context.Context, pkg model.Package, draft model.Push, direct, cousins []model.Push) (overlap int64, err error) {
 	if slices.ContainsFunc(direct, func(other model.Push) bool { return other.PackageCode == pkg.PackageCode }) {
 		return pkg.PeopleNumber, nil
@@ -164,7 +165,9 @@ func (p *Pushes) overlap(ctx context.Context, pkg model.Package, draft model.Pus
 	}
 	err = p.withAcquaintance(ctx, draft, func(a *acquaintance) error {
 		for i, other := range slices.Concat(direct, cousins) {
-			if comparable, err := a.meet(ctx, other, unskipped); err != nil {
+			if comparable, err := a.meet(ctx, other, unskipped); model.CodeOf(err) == model.CodeRemoved {
+				overlap += other.Counts.Total
+			} else if err != nil {
 				return err
 			} else if !comparable && i < len(direct) {
 				overlap += other.Counts.Total

@@ -45,7 +45,7 @@ func (p *Pushes) Results(_ context.Context, caller model.Caller, results model.P
 		case result.Retryable != nil && !*result.Retryable:
 			sorted.add(model.OutcomeRejected, result.Reason, uint32(row-1))
 		default:
-			sorted.addOf(int(ids.number(string(cmp.Or(result.BatchID, results.BatchID)), "b")), model.OutcomeFailed, result.Reason, uint32(row-1))
+			sorted.addOf(ids.batchNumber(cmp.Or(result.BatchID, results.BatchID)), model.OutcomeFailed, result.Reason, uint32(row-1))
 		}
 	}
 	err = p.withFolder(push, func(f *folder) (err error) {

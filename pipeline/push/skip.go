@@ -65,7 +65,12 @@ func (r *run) skipListed(ctx context.Context) error {
 }
 
 // skipKnown leaves a push for only new people with those.
-func (r *run) skipKnown(ctx context.Context) error {
+func (r *run) skipKnown(ctx context.Context) (err error) {
+	defer func() {
+		if model.CodeOf(err) == model.CodeRemoved {
+			err = model.Lasting("push.onlyNew", fmt.Errorf("who is new cannot be told; end this push and use fewer onlyNewDays: %w", err))
+		}
+	}()
 	days := r.push.OnlyNewDays
 	if days <= 0 {
 		return nil

@@ -99,6 +99,8 @@ func (d *desk) zoneOf(schedule model.Schedule) *time.Location {
 
 func (d *desk) nextRun(schedule model.Schedule) widget.Span {
 	switch {
+	case schedule.Hold != "":
+		return widget.Styled(theme.Warning, "‖ held")
 	case schedule.Paused:
 		return widget.Styled(theme.Warning, "‖ paused")
 	case schedule.Waiting != "":
@@ -142,6 +144,9 @@ func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule) {
 		next.Text = d.due(schedule, schedule.NextRuns[0]) + ", " + next.Text
 	}
 	doc.Field("Next", next)
+	if schedule.Hold != "" {
+		doc.Field("Held", widget.Styled(theme.Warning, schedule.Hold))
+	}
 	doc.Field("Pushes", widget.Plain(followingWords(schedule.Pushes, "\n")))
 }
 
