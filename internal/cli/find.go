@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crowdpick/internal/model"
+	"crowdpick/store"
 )
 
 // findRule reads the rule that has this id, or else this code, or else exactly this name.
@@ -61,9 +62,9 @@ func allPages[T any](read func(model.Page) (model.List[T], error)) (items []T, e
 
 // findPackage reads the package that has this code, or else exactly this name.
 func (c call) findPackage(ctx context.Context, name string) (model.Package, error) {
-	pkg, err := c.api.Package(ctx, model.PackageCode(name))
-	if code := model.CodeOf(err); code != model.CodeNotFound && code != model.CodeInvalid {
-		return pkg, err
+	pkg, refusal := c.api.Package(ctx, model.PackageCode(name))
+	if code := model.CodeOf(refusal); code != model.CodeNotFound && code != model.CodeInvalid {
+		return pkg, refusal
 	}
 	page, err := c.api.Packages(ctx, model.PackageFilter{PackageName: name})
 	if err != nil {
@@ -73,6 +74,10 @@ func (c call) findPackage(ctx context.Context, name string) (model.Package, erro
 		if pkg.PackageName == name {
 			return c.api.Package(ctx, pkg.PackageCode)
 		}
+	}
+	// The server knows whether retention has removed it.
+	if name != "" && store.CodePattern.FindString(name) == name {
+		return pkg, refusal
 	}
 	return model.Package{}, fmt.Errorf("no package has the code or name %s; see \"crowdpick package list\"", model.Quote(name))
 }

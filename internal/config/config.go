@@ -158,8 +158,9 @@ func (c *Config) SourceNames() []model.QuotaCode { return slices.Sorted(maps.Key
 
 func defaults() *Config {
 	return &Config{
-		Server: Server{Listen: "127.0.0.1:8640", DataDir: "data", Timezone: Zone{time.Local}, Drain: Duration{30 * time.Second}, LogFormat: LogText, LogLevel: "info"},
-		Push:   defaultPush,
+		Server:    Server{Listen: "127.0.0.1:8640", DataDir: "data", Timezone: Zone{time.Local}, Drain: Duration{30 * time.Second}, LogFormat: LogText, LogLevel: "info"},
+		Push:      defaultPush,
+		Retention: model.Retention{Packages: model.KeepForever, Files: model.KeepForever, Details: model.KeepForever, History: model.KeepForever},
 		Pick: Pick{
 			Timeout:        Duration{2 * time.Hour},
 			RetryBase:      Duration{time.Minute},

@@ -77,10 +77,10 @@ func (r *DataReport) Add(subject, problem, remedy string) {
 // Keep is how long something is kept: days, as "90d", or "forever", as when it is empty.
 type Keep string
 
-const (
-	keepForever Keep = "forever"
-	maxKeptDays      = 36500
-)
+// KeepForever is the default.
+const KeepForever Keep = "forever"
+
+const maxKeptDays = 36500
 
 // Days gives 0 for ever.
 func (k Keep) Days() int {
@@ -93,10 +93,10 @@ func (k Keep) Days() int {
 
 // Check refuses what is no time to keep something for.
 func (k Keep) Check(field string) error {
-	if k == "" || k == keepForever || k.Days() > 0 {
+	if k == "" || k == KeepForever || k.Days() > 0 {
 		return nil
 	}
-	return Invalid(field, `%s is no time to keep things for; write "1d" to "%dd", or %q`, Quote(k), maxKeptDays, keepForever)
+	return Invalid(field, `%s is no time to keep things for; write "1d" to "%dd", or %q`, Quote(k), maxKeptDays, KeepForever)
 }
 
 // Retention says how long each kind of thing is kept. It is the [retention] section, and what a dry run tries in its place.
