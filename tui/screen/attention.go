@@ -60,12 +60,11 @@ func (d *desk) concerns(overview model.Overview) (all []concern) {
 func seeCause(run func() tea.Cmd) ui.Action { return worded("see why", action(keys.Open, "", run)) }
 
 func (d *desk) checkConcern(check model.Check) concern {
-	explain := func() tea.Cmd {
+	explain := worded("see why", ui.Do(keys.Open, func() {
 		text := fmt.Sprintf("%s\n\nLast tried at %s. The server keeps trying, and \"crowdpick doctor\" tries at once.", check.Message, d.Clock(check.At))
 		d.Show(widget.NewQuestion(d.Env, check.Name, text, widget.Choice{Label: "Close"}))
-		return nil
-	}
-	return concern{id: "check " + check.Name, name: check.Name, cause: check.Message, actions: func() []ui.Action { return []ui.Action{seeCause(explain)} }}
+	}))
+	return concern{id: "check " + check.Name, name: check.Name, cause: check.Message, actions: func() []ui.Action { return []ui.Action{explain} }}
 }
 
 func (d *desk) pushConcern(push model.Push) concern {

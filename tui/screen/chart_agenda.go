@@ -57,11 +57,11 @@ func (d *desk) agendaLines(agenda []model.Lane, width, height int) []string {
 		return []string{widget.Line(widget.Faint(emptyAgenda))}
 	}
 	nameWidth := width - model.AgendaSteps - len(clockLayout) - 1
-	scale := widget.Fit("", nameWidth+len(clockLayout)+1)
+	scale := []widget.Span{widget.Plain(widget.Fit("", nameWidth+len(clockLayout)+1))}
 	for step := 0; step < model.AgendaSteps; step += tickSteps {
-		scale += widget.Fit("╷"+d.Now.Add(time.Duration(step)*model.AgendaStep).Format(clockLayout), tickSteps)
+		scale = append(scale, widget.Faint(widget.Fit("╷"+d.Now.Add(time.Duration(step)*model.AgendaStep).Format(clockLayout), tickSteps)))
 	}
-	lines := []string{widget.Line(widget.Faint(scale))}
+	lines := []string{widget.Line(scale...)}
 	for i, lane := range agenda {
 		if left := len(agenda) - i; len(lines) == height-1 && left > 1 {
 			return append(lines, widget.Line(widget.Faint(fmt.Sprintf("and %d more", left))))
