@@ -6,6 +6,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 )
 
@@ -73,6 +74,7 @@ func (s *Store) commitQueued() {
 		}
 		return errNothingToCommit
 	})
+	failpoint.At(failpoint.StoreCommitted)
 	if fault = nil; errors.Is(err, errNothingToCommit) {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crowdpick/internal/config"
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/server"
 )
@@ -45,7 +46,7 @@ func runServer(ctx context.Context, path string) error {
 	syscall.Umask(ownerOnly)
 	log := newLog(os.Stderr, cfg.Server)
 	log.Info("starting", "version", currentBuild().Version)
-	running, err := server.Start(cfg, server.Options{Log: log, ConfigPath: path})
+	running, err := server.Start(cfg, server.Options{Log: log, Clock: failpoint.Clock(), ConfigPath: path})
 	if err != nil {
 		return err
 	}

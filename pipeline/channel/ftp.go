@@ -14,6 +14,7 @@ import (
 	"regexp"
 
 	"crowdpick/internal/config"
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
@@ -98,6 +99,7 @@ func (f *folder) Send(ctx context.Context, batch Batch) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
+	failpoint.At(failpoint.OutboxWritten)
 	text, err := json.Marshal(written)
 	if err == nil {
 		err = files.Publish(ctx, f.store, done+partSuffix, done, bytes.NewReader(append(text, '\n')))

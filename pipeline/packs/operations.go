@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/store"
@@ -163,5 +164,6 @@ func (p *Packs) CutDue(ctx context.Context, timer store.Timer) error {
 	} else if err != nil {
 		return p.store.CutDue(whole.PackageCode, nil, "cut.failed: "+err.Error())
 	}
+	failpoint.At(failpoint.CutPlanned)
 	return p.store.CutDue(whole.PackageCode, parts, "")
 }

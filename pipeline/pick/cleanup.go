@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/store"
@@ -25,6 +26,7 @@ func (p *Picker) CleanUp(ctx context.Context, timer store.Timer) error {
 	err := errors.Join(p.stopExecution(ctx, timer), p.removeFiles(ctx, timer))
 	switch {
 	case err == nil:
+		failpoint.At(failpoint.CleanupRemoved)
 		return p.Store.ClearTimer(timer)
 	case ctx.Err() != nil:
 		return err

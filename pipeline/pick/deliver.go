@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"crowdpick/internal/clock"
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/selection"
@@ -62,9 +63,11 @@ func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, pa
 	if file.Bytes, err = spool.finish(); err != nil {
 		return err
 	}
+	failpoint.At(failpoint.FileSpooled)
 	if file.SHA256, err = upload.finish(ctx, file); err != nil {
 		return err
 	}
+	failpoint.At(failpoint.FileUploaded)
 	unlock, err := p.naming.lock(ctx, pkg.PackageCode)
 	if err != nil {
 		return err
@@ -79,10 +82,12 @@ func (p *Picker) sendAs(ctx context.Context, pkg model.Package, spool *spool, pa
 	if err := p.Files.Rename(ctx, staging, path); err != nil {
 		return err
 	}
+	failpoint.At(failpoint.FileRenamed)
 	p.persist(ctx, func() error {
 		err = commit(file)
 		return err
 	})
+	failpoint.At(failpoint.FileCommitted)
 	return err
 }
 
@@ -107,6 +112,7 @@ func (p *Picker) Receive(ctx context.Context, by string, draft model.Package, fi
 	if err != nil {
 		return made, err
 	}
+	failpoint.At(failpoint.UploadReserved)
 	draft.PackageCode, draft.Attempt = reservation.PackageCode, reservation.Attempt
 	err = p.withSpool(draft, &meter{clock: clock.System{}}, func(dir string, spool *spool) error {
 		return p.sendAs(ctx, draft, spool, p.layout.final(draft.PackageCode), nil, func() (model.PackageFile, error) {
@@ -116,6 +122,7 @@ func (p *Picker) Receive(ctx context.Context, by string, draft model.Package, fi
 			counts, err := fill(dir, spool)
 			return described(draft, counts), err
 		}, func(file model.PackageFile) (err error) {
+			failpoint.At(failpoint.UploadRenamed)
 			draft.PackageFile = file
 			made, err = p.Store.Receive(by, draft, reservation)
 			return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/rows"
@@ -178,5 +179,6 @@ func (p *Picker) fillAll(ctx context.Context, pkg model.Package, workDir string,
 	if filled.counts, err = p.Operations.Run(ctx, operation, inputs, workDir, sinks, own.watchRows(inputs)); err != nil {
 		return model.Counts{}, err
 	}
+	failpoint.At(failpoint.OperationFilled)
 	return filled.counts[operation.Output], nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/azkaban"
@@ -127,6 +128,7 @@ func asFailure(err error) *model.Failure {
 }
 
 func (p *Picker) attempt(ctx context.Context, pkg model.Package, meter *meter) error {
+	failpoint.At(failpoint.PickClaimed)
 	return p.deliver(ctx, pkg, meter, func(dir string, spool *spool) (model.PackageFile, error) { return p.read(ctx, pkg, dir, spool) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/store"
 )
@@ -35,6 +36,7 @@ func (p *Picker) deleted(pkg model.Package) bool {
 }
 
 func (p *Picker) dedupAgainst(ctx context.Context, pkg model.Package, rivals []model.Package, meter *meter) error {
+	failpoint.At(failpoint.DedupBegun)
 	checked, final := make([]model.PackageCode, len(rivals)), p.layout.final(pkg.PackageCode)
 	for i, rival := range rivals {
 		checked[i] = rival.PackageCode
@@ -42,6 +44,7 @@ func (p *Picker) dedupAgainst(ctx context.Context, pkg model.Package, rivals []m
 	return p.withSpool(pkg, meter, func(dir string, spool *spool) error {
 		fill := func() (model.PackageFile, error) { return p.withoutRivals(ctx, pkg, rivals, dir, spool) }
 		return p.sendAs(ctx, pkg, spool, final, checked, fill, func(file model.PackageFile) error {
+			failpoint.At(failpoint.DedupRenamed)
 			_, err := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, File: &file}, checked)
 			if errors.Is(err, store.ErrNewRival) {
 				_ = p.Files.Remove(ctx, final) // If it stays, the next round replaces it.

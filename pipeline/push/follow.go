@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/store"
 )
@@ -34,5 +35,6 @@ func (p *Pushes) FollowDue(_ context.Context, timer store.Timer) error {
 		}
 		drafts = append(drafts, draft)
 	}
+	failpoint.At(failpoint.FollowPlanned)
 	return p.Store.FollowDue(pkg.PackageCode, drafts)
 }

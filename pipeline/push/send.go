@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crowdpick/internal/config"
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/ledger"
@@ -64,6 +65,7 @@ func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
 	if err == nil {
 		step.SentAttempt = push.Attempt
 	}
+	failpoint.At(failpoint.PushSent)
 	settled, fault := p.settle(push.PushID, f, step)
 	if err == nil && fault == nil {
 		p.Log.Info("pushed", "push", push.PushID, "attempt", push.Attempt, "status", settled.PushStatus.String(), "counts", settled.Counts.String())
@@ -177,7 +179,9 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 // deliver sends a batch and records the answer.
 func (r *run) deliver(batch *ledger.Batch) error {
 	outgoing := r.outgoing(batch)
+	failpoint.At(failpoint.BatchJournalled)
 	receipt, err := r.outlet.Send(r.Sending, outgoing)
+	failpoint.At(failpoint.BatchAnswered)
 	untaken, certain := errors.AsType[*channel.Untaken](err)
 	if err != nil {
 		r.Metrics.Failed("push", err)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/rules"
 	"crowdpick/store"
@@ -106,6 +107,7 @@ func (s *Schedules) Run(_ context.Context, caller model.Caller, ref model.Schedu
 
 // RunDue handles a store.TimerSchedule.
 func (s *Schedules) RunDue(_ context.Context, timer store.Timer) error {
+	failpoint.At(failpoint.ScheduleDue)
 	return s.store.RunDue(timer.ScheduleID, s.planner)
 }
 
