@@ -124,7 +124,7 @@ func (b *bench) startCluster(ctx context.Context) (c *cluster, sections string, 
 		projects = append(projects, fmt.Sprint("slot_", slot))
 	}
 	sections = fmt.Sprintf(clusterSections, c.sim.URL(), strings.Join(projects, `", "`))
-	cfg, err := config.Parse(sections, b.scratch)
+	cfg, err := config.Parse(b.ftp.TOML()+sections, b.scratch)
 	for i := 0; i < len(projects) && err == nil; i++ {
 		err = azkaban.New(*cfg.Azkaban).Install(ctx, projects[i], "visits", "execute")
 	}
