@@ -138,7 +138,7 @@ func TestOperationsRecordLineageNamesAndCounts(t *testing.T) {
 
 	merged := r.holds(r.operate("mergePackage", `{"packageCodes": [%q, %q], "packageName": "m", "fields": ["MOBILE"], "operator": "ann"}`, a, b)[0], "1 2 3 4 5 56")
 	contains(t, r.file(merged), "user_id,mobile,city\n1,13000000001,\n", "56,13000000006,\n")
-	equal(t, "the merge", fmt.Sprintln(merged.Origin, merged.Parents, merged.Operator, merged.Counts), fmt.Sprintln("merge", []model.PackageCode{a, b}, "ann {9 6 map[duplicate:3] 0}"))
+	equal(t, "the merge", fmt.Sprintln(merged.Origin, merged.Parents, merged.Operator, merged.Counts), fmt.Sprintln("merge", []model.PackageCode{a, b}, "ann {9 6 map[duplicate:3] 0 0}"))
 	equal(t, "its side file", readFile(t, r.config.Server.DataDir, "drops", filepath.Base(merged.FTPPath)),
 		"key,reason,value\n53,duplicate,13000000003\n54,duplicate,13000000004\n55,duplicate,13000000005\n")
 	byKey := r.holds(r.operate("mergePackage", `{"packageCodes": [%q, %q], "packageName": "by key"}`, a, b)[0], "1 2 3 4 5 53 54 55 56")

@@ -59,7 +59,7 @@ func TestTagDedupDropsThePeopleOfRecentTaggedPackages(t *testing.T) {
 		statuses = append(statuses, entry.PullStatus)
 	}
 	equal(t, "statuses", statuses, []model.PullStatus{1, 2, 3, 5, 6})
-	equal(t, "counts", fmt.Sprint(pkg.Counts), "{6 3 map[limit:1 tagged:2] 0}")
+	equal(t, "counts", fmt.Sprint(pkg.Counts), "{6 3 map[limit:1 tagged:2] 0 0}")
 	side := readFile(t, r.config.Server.DataDir, "drops", filepath.Base(pkg.FTPPath))
 	contains(t, side, "key,reason,value\n6,limit,", "\n3,tagged,13000000003\n4,tagged,13000000004\n")
 	equal(t, "lines of the side file", strings.Count(side, "\n"), 4)

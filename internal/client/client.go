@@ -31,7 +31,7 @@ func New(server, token string) *Client { return NewTrusting(server, token, nil) 
 // NewTrusting is New with TLS settings in place of the machine's.
 func NewTrusting(server, token string, trust *tls.Config) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = trust
+	transport.TLSClientConfig, transport.MaxIdleConnsPerHost = trust, transport.MaxIdleConns
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
