@@ -7,13 +7,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"crowdpick/internal/client"
+	"crowdpick/internal/config"
+	"crowdpick/internal/ftpd"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/upkeep"
+	"crowdpick/store"
 )
 
 func (r *rig) admin() *client.Client { return client.New(r.Server(), secretOf(model.RoleAdmin)) }
@@ -146,7 +151,7 @@ func TestARefusedRestoreChangesNothing(t *testing.T) {
 		contains(t, fmt.Sprint(err), words)
 	}
 	refused(archive, true, "a server is running")
-	before, store := r.leftovers(), checksum(readFile(t, dir, "crowdpick.db"))
+	before, sum := r.leftovers(), checksum(readFile(t, dir, "crowdpick.db"))
 	refused(archive, false, "add --replace")
 	flipped := bytes.Clone(archive)
 	flipped[len(flipped)/2] ^= 1
@@ -154,7 +159,7 @@ func TestARefusedRestoreChangesNothing(t *testing.T) {
 		refused(spoilt, true, "nothing was restored: it is not a whole crowdpick backup")
 	}
 	equal(t, "files", filesIn(t, dir), before)
-	equal(t, "store", checksum(readFile(t, dir, "crowdpick.db")), store)
+	equal(t, "store", checksum(readFile(t, dir, "crowdpick.db")), sum)
 }
 
 // altered changes a phone within an archive, and compresses it anew.
@@ -218,4 +223,64 @@ func TestCheckNamesEachKindOfDamage(t *testing.T) {
 		check(t, os.WriteFile(filepath.Join(r.config.Server.DataDir, stray), nil, 0o600))
 	}
 	equal(t, "orphans", strings.Count(r.findings(), "belongs to no package or push"), 3)
+}
+
+func TestBackupsAndChecksOfABusyServerAreSound(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, g.channel(1))
+	id := r.push(r.numbered("many", 1, 300), "")
+	var archives [][]byte
+	for round := range 3 {
+		doomed := r.numbered(fmt.Sprint("doomed ", round), 1, 2)
+		var deleting sync.WaitGroup
+		deleting.Go(func() { equal(t, "deletion", second(r.DeletePackage(r.ctx, doomed)), nil) })
+		archives = append(archives, r.backup())
+		equal(t, "findings while busy", r.findings(), "")
+		deleting.Wait()
+	}
+	r.ended(id)
+	once := g.contacts()
+	for _, archive := range archives {
+		if r.restore(archive).HeldPushes > 0 {
+			r.act(client.PushRelease, id)
+		}
+		equal(t, "delivered", r.ended(id).Counts.Delivered, 300)
+		equal(t, "findings", r.findings(), "")
+	}
+	equal(t, "contacts", g.contacts(), once)
+}
+
+func TestFilesOnFTPAreCheckedAndNotBackedUp(t *testing.T) {
+	t.Parallel()
+	root, section := embeddedFTP(t, ftpd.Options{})
+	r := start(t, section)
+	pkg := r.picked(r.numbered("two", 1, 2))
+	archive := r.backup()
+	check(t, os.Remove(filepath.Join(root, pkg.FTPPath)))
+	equal(t, "the store and a side file", r.restore(archive).Backup.Files, 2)
+	contains(t, r.findings(), pkg.FTPPath+" is missing")
+}
+
+func TestADamagedStoreIsFoundAndNotBackedUp(t *testing.T) {
+	t.Parallel()
+	r, dir := start(t), t.TempDir()
+	// A few packages would share the page that opening the store reads.
+	for i := range 10 {
+		r.numbered(fmt.Sprint("two ", i), 1, 2)
+	}
+	must(upkeep.Unpack(r.ctx, bytes.NewReader(r.backup()), dir))(t)
+	path := filepath.Join(dir, "crowdpick.db")
+	content := []byte(readFile(t, path))
+	for page := range slices.Chunk(content, os.Getpagesize()) {
+		if bytes.Contains(page, []byte(`"packageName":"two 9"`)) {
+			clear(page)
+		}
+	}
+	check(t, os.WriteFile(path, content, 0o600))
+	stopped := must(store.OpenStopped(dir))(t)
+	defer stopped.Close()
+	keeper := upkeep.Keeper{Config: config.NewLive(&config.Config{Server: config.Server{DataDir: dir}}), Snapshots: stopped, Clock: r.clock}
+	contains(t, fmt.Sprint(must(keeper.Check(r.ctx))(t).Findings), "pages are damaged", "restore a backup")
+	contains(t, fmt.Sprint(keeper.Backup(r.ctx, func() (io.Writer, error) { return io.Discard, nil })), "not fit for a backup")
 }

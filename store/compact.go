@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	bolt "go.etcd.io/bbolt"
@@ -28,10 +29,10 @@ func Compact(dir string) (sizes []model.Compacted, _ error) {
 	}
 	defer opened.close()
 	// The store comes last, since its lock ends with its file.
-	for at := len(Databases) - 1; at >= 0; at-- {
-		size, err := compact(opened[Databases[at]])
+	for _, name := range slices.Backward(Databases) {
+		size, err := compact(opened[name])
 		if err != nil {
-			return sizes, fmt.Errorf("%s is left as it was: %w", Databases[at], err)
+			return sizes, fmt.Errorf("%s is left as it was: %w", name, err)
 		}
 		sizes = append(sizes, size)
 	}

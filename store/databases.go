@@ -75,7 +75,9 @@ func openDatabase(path string, options bolt.Options) (db *bolt.DB, err error) {
 		return opened, err
 	}
 	err = surviving(func() (err error) {
-		db, err = bolt.Open(path, 0o600, &options)
+		if db, err = bolt.Open(path, 0o600, &options); err != nil && file != nil {
+			return fmt.Errorf("%w; if the disk is sound, restore a backup", err)
+		}
 		return err
 	})
 	switch _, ofTheDisk := errors.AsType[*fs.PathError](err); {
@@ -84,7 +86,7 @@ func openDatabase(path string, options bolt.Options) (db *bolt.DB, err error) {
 	case ofTheDisk:
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	case err != nil:
-		return nil, fmt.Errorf("cannot open %s: %w; restore a backup", path, err)
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	case !stillAt(file, path):
 		// A compact or restore has replaced the file while this waited for its lock.
 		return nil, errors.Join(inUse(filepath.Dir(path)), db.Close())
@@ -103,7 +105,7 @@ func surviving(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("its pages are damaged (%v)", cause)
+			err = fmt.Errorf("its pages are damaged (%v); restore a backup", cause)
 		}
 	}()
 	return read()

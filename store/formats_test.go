@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ func TestMigrationsRunInOrderAllOrNoneAfterACopy(t *testing.T) {
 			return err
 		}}
 	}
-	migrations = append(known[:from-1:from-1], adding("a"), migration{"fail", func(*txn) error { return errors.New("no") }})
+	migrations = slices.Concat(known, []migration{adding("a"), {"fail", func(*txn) error { return errors.New("no") }}})
 	_, err := Open(r.dir, r.options)
 	refusedAs(t, err, fmt.Sprintf("it is still of format %d", from))
 
@@ -74,7 +75,7 @@ func TestNewerFolderWithoutAFreeListIsLeftAsItIs(t *testing.T) {
 func TestAListedDatabaseIsCopiedCheckedAndCompacted(t *testing.T) {
 	const name = "more.db"
 	known := Databases
-	Databases = append(known[:len(known):len(known)], name)
+	Databases = slices.Concat(known, []string{name})
 	t.Cleanup(func() { Databases = known })
 	r := newRig(t)
 	code := r.generate("kept", 5)

@@ -77,11 +77,12 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 		if err == nil && request.PackageCode != "" {
 			err = s.explain(trail, held)
 		}
-		if err != nil && (request.PackageCode != "" || ctx.Err() != nil) {
+		switch {
+		case err != nil && (request.PackageCode != "" || ctx.Err() != nil):
 			return s.answer, err
-		} else if model.CodeOf(err) == model.CodeRemoved {
+		case model.CodeOf(err) == model.CodeRemoved:
 			removed++
-		} else if err != nil {
+		case err != nil:
 			s.note("package %s could not be searched: %v", model.Quote(describe(trail).PackageName), err)
 		}
 	}

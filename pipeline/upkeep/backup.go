@@ -3,6 +3,7 @@ package upkeep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -20,6 +21,10 @@ func (k *Keeper) Backup(ctx context.Context, begin func() (io.Writer, error)) er
 		backup, err := k.pin(ctx, dir)
 		if err != nil {
 			return files.LocalFailure("backup", err)
+		}
+		// Restore would refuse it, and that must not be the first that anybody hears of it.
+		if err := checkPages(dir); err != nil {
+			return fmt.Errorf("the store is not fit for a backup: %w; keep the earlier backups, and run \"crowdpick check\"", err)
 		}
 		to, err := begin()
 		if err != nil {

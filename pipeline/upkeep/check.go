@@ -133,11 +133,12 @@ func (i *inspection) checkPackage(pkg model.Package) error {
 // fileProblem fails if the fault is the server's, and not this file's.
 func (i *inspection) fileProblem(pkg model.Package) (string, error) {
 	content, err := i.Files.Open(i.ctx, pkg.FTPPath)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return pkg.FTPPath + " is missing", nil
-	} else if err != nil && (i.ctx.Err() != nil || i.Files.Ping(i.ctx) != nil) {
+	case err != nil && (i.ctx.Err() != nil || i.Files.Ping(i.ctx) != nil):
 		return "", err
-	} else if err != nil {
+	case err != nil:
 		return err.Error(), nil
 	}
 	defer content.Close()
