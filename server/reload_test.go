@@ -9,6 +9,7 @@ import (
 
 	"crowdpick/internal/client"
 	"crowdpick/internal/clock"
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 )
 
@@ -134,4 +135,25 @@ func TestARunningPushGoesOnThroughAReload(t *testing.T) {
 			equal(t, "contacts", [2]string{old.contacts(), newer.contacts()}, want)
 		})
 	}
+}
+
+func TestARunningPickKeepsItsConfig(t *testing.T) {
+	t.Parallel()
+	schema := newSchema(t, madeUpPeople)
+	r := startFromFile(t, sources(config.DriverMySQL, schema.DSN))
+	rule := r.addRule(everyone)
+	locker := must(schema.DB.Conn(r.ctx))(t)
+	defer locker.Close()
+	must(locker.ExecContext(r.ctx, "LOCK TABLES people WRITE"))(t)
+	code := r.generate(rule, "running")
+	r.poll("the pick waits for the table", func() (waits bool) {
+		query := "SELECT COUNT(*) > 0 FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting for table%'"
+		check(t, schema.DB.QueryRowContext(r.ctx, query).Scan(&waits))
+		return waits
+	})
+	r.reload()
+	must(locker.ExecContext(r.ctx, "UNLOCK TABLES"))(t)
+	pkg := r.picked(code)
+	equal(t, "attempt", pkg.Attempt, 1)
+	equal(t, "file", r.file(pkg), everyoneFile)
 }

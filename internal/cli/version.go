@@ -9,7 +9,7 @@ import (
 )
 
 // release is set by .ci/release.
-var release version
+var release string
 
 type version string
 
@@ -25,7 +25,7 @@ func currentBuild() build {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		stamped = cmp.Or(version(info.Main.Version), stamped)
 	}
-	return build{cmp.Or(release, stamped), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+	return build{cmp.Or(version(release), stamped), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 }
 
 func versionCommand() *cobra.Command {
