@@ -131,6 +131,10 @@ func TestASecondPushOfTheSamePeopleNeedsAgain(t *testing.T) {
 	r.ended(r.push(parts[1], ""))
 	r.ended(must(r.SetCrowd(r.ctx, model.SetCrowd{PackageCode: parts[1], Channel: "sms", Again: true}))(t).PushID)
 	equal(t, "contacts", g.contacts(), "1 2 3 4 5 5 6 6")
+
+	must(r.DeletePackage(r.ctx, whole))(t)
+	grandchild := r.picked(r.operate("cutPackage", `{"packageCode": %q, "by": "size", "size": 2}`, others[0])[0])
+	refusedWith(t, second(r.SetCrowd(r.ctx, model.SetCrowd{PackageCode: grandchild.PackageCode, Channel: "sms"})), model.CodeConflict, "again", "2 of the 2")
 }
 
 func TestABadPushIsRefusedBeforeAnythingIsSent(t *testing.T) {

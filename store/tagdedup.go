@@ -54,7 +54,7 @@ func (t *txn) checkRivals(pkg *model.Package, checked []model.PackageCode) error
 	return err
 }
 
-// Ancestors lists the stored packages that some parents came from, however far back.
+// Ancestors lists the stored or pushed packages that some parents came from, however far back.
 func (s *Store) Ancestors(parents []model.PackageCode) ([]model.PackageCode, error) {
 	return view(s, func(t *txn) ([]model.PackageCode, error) { return t.ancestors(parents) })
 }
@@ -69,7 +69,11 @@ func (t *txn) ancestors(parents []model.PackageCode) (codes []model.PackageCode,
 	}
 	slices.Sort(codes)
 	return slices.DeleteFunc(slices.Compact(codes), func(code model.PackageCode) bool {
-		return t.get(bucketPackages, numberKey(serialOf(code))) == nil
+		id := numberKey(serialOf(code))
+		// A deleted one still ties its line to the pushes of its people.
+		own, _ := t.first(bucketPushesOf, id)
+		below, _ := t.first(bucketPushesBelow, id)
+		return t.get(bucketPackages, id) == nil && own == nil && below == nil
 	}), nil
 }
 

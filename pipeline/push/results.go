@@ -27,9 +27,27 @@ func (p *Pushes) Results(_ context.Context, caller model.Caller, results model.P
 	} else if push.StartedAt.IsZero() {
 		return push, model.Errorf(model.CodeConflict, "push %d has not begun, so it can have no results; check the pushId", push.PushID)
 	}
-	ids, unusable := idsOf(push), 0
-	var sorted verdicts
-	var refusal *model.Error
+	sorted, unusable, refusal := sortResults(push, results)
+	err = p.withFolder(push, func(f *folder) (err error) {
+		if err = f.Results(sorted.list); err == nil {
+			push, err = p.settle(push.PushID, f, store.Tally{})
+		}
+		return err
+	})
+	// A channel reports all day, and that is no operator's doing.
+	if err == nil && caller.Role.Covers(model.RoleOperator) {
+		err = p.audit(caller, model.AuditPushReported, push, fmt.Sprintf("results: %d", len(results.Results)-unusable))
+	}
+	if err == nil && refusal != nil {
+		refusal.Message += fmt.Sprintf(" (unusable: %d; the other %d are stored)", unusable, len(results.Results)-unusable)
+		return push, refusal
+	}
+	return push, err
+}
+
+// sortResults gathers the usable results, and refuses the first of the others.
+func sortResults(push model.Push, results model.PushResults) (sorted verdicts, unusable int, refusal *model.Error) {
+	ids := idsOf(push)
 	for i, result := range results.Results {
 		row := ids.number(string(result.DeliveryID), "")
 		switch {
@@ -48,21 +66,7 @@ func (p *Pushes) Results(_ context.Context, caller model.Caller, results model.P
 			sorted.addOf(ids.batchNumber(cmp.Or(result.BatchID, results.BatchID)), model.OutcomeFailed, result.Reason, uint32(row-1))
 		}
 	}
-	err = p.withFolder(push, func(f *folder) (err error) {
-		if err = f.Results(sorted.list); err == nil {
-			push, err = p.settle(push.PushID, f, store.Tally{})
-		}
-		return err
-	})
-	// A channel reports all day, and that is no operator's doing.
-	if err == nil && caller.Role.Covers(model.RoleOperator) {
-		err = p.audit(caller, model.AuditPushReported, push, fmt.Sprintf("results: %d", len(results.Results)-unusable))
-	}
-	if err == nil && refusal != nil {
-		refusal.Message += fmt.Sprintf(" (unusable: %d; the other %d are stored)", unusable, len(results.Results)-unusable)
-		return push, refusal
-	}
-	return push, err
+	return sorted, unusable, refusal
 }
 
 // ResultMessage handles a message of the result queue. It fails only if the message must come again.
