@@ -41,7 +41,7 @@ const (
 	bucketReaders    bucket = "readers"    // an input's serial, serial of an operation's package that is not settled
 	bucketDeduping   bucket = "deduping"   // when it was picked, serial of a package at status 5
 	bucketByStatus   bucket = "byStatus"   // pullStatus, serial
-	bucketWaiting    bucket = "waiting"    // queue, rank, serial
+	bucketWaiting    bucket = "waiting"    // queue, rank, serial → when it joined
 	bucketRunning    bucket = "running"    // queue, slot, serial → markSubmitting or nothing
 	bucketChecking   bucket = "checking"   // serial of a package whose executor has delivered its file
 	bucketRetrying   bucket = "retrying"   // queue, due, serial
@@ -169,7 +169,7 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 		add(bucketRunning, slices.Concat(nameKey(pkg.Queue), numberKey(attempt.Slot), id), mark)
 		addTimer(TimerTimeout, attempt.Deadline)
 	case pkg.PullStatus == model.PullQueueing:
-		add(bucketWaiting, waitingKey(pkg, aging), "")
+		add(bucketWaiting, waitingKey(pkg, aging), string(timeKey(pkg.QueuedAt)))
 	case pkg.PullStatus == model.PullDistincting:
 		add(bucketDeduping, slices.Concat(timeKey(lastAttempt(pkg).EndedAt), id), "")
 	case pkg.PullStatus.Ready() && pkg.PendingCut != nil:

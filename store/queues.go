@@ -215,7 +215,7 @@ func (t *txn) rerankQueues() error {
 	waiting, err := t.packagesIn(bucketWaiting, nil, everything)
 	t.removeAll(bucketWaiting, t.ascending(bucketWaiting, nil))
 	for _, pkg := range waiting {
-		t.put(bucketWaiting, waitingKey(&pkg, t.aging), nil)
+		t.put(bucketWaiting, waitingKey(&pkg, t.aging), timeKey(pkg.QueuedAt))
 	}
 	t.put(bucketMeta, []byte(metaAging), aging)
 	return err
