@@ -24,6 +24,7 @@ const (
 	bucketPushes       bucket = "pushes"       // push id → Push, without its people
 	bucketSetAside     bucket = "setAside"     // id → SetAside; only the latest are kept
 	bucketRemoved      bucket = "removed"      // what retention has removed → a time; see removed.go
+	bucketFailures     bucket = "failures"     // serial → PastFailure; only the latest are kept
 	bucketPaused       bucket = "paused"       // queue → who paused it
 	bucketTimers       bucket = "timers"       // kind, due, package code, attempt, any execution, schedule or push → Timer
 	bucketChanges      bucket = "changes"      // id → Change; only the latest are kept
@@ -71,6 +72,7 @@ var (
 	allBuckets = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
+		bucketFailures,
 	}, indexBuckets...)
 )
 

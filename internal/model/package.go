@@ -65,6 +65,8 @@ type Package struct {
 
 	Remark      string      `json:"remark"`
 	FailureKind FailureKind `json:"failureKind,omitempty"`
+	// Ignored is true while it stays failed by a strategy that asks for no attention and no alert.
+	Ignored bool `json:"ignored,omitempty"`
 	// Attempt numbers the attempt that is queued, running or was the last, from 1.
 	Attempt int `json:"attempt"`
 	// Retries counts the automatic retries granted since an operator last asked, out of RetryLimit.
@@ -130,9 +132,9 @@ func (p *Package) OpenAttempt() *Attempt {
 	return nil
 }
 
-// Faulty reports whether the package failed other than by an operator's cancel.
+// Faulty reports whether the package failed other than by a cancel, and is not Ignored.
 func (p Package) Faulty() bool {
-	return p.PullStatus == PullFail && p.FailureKind != FailureCancelled
+	return p.PullStatus == PullFail && p.FailureKind != FailureCancelled && !p.Ignored
 }
 
 // Column is one column of a package file.

@@ -80,6 +80,9 @@ type Push struct {
 	Reasons []ReasonCount `json:"reasons"`
 	Remark  string        `json:"remark"`
 
+	// Ignored is true while it is failed only for reasons whose strategies ask for no attention and no alert.
+	Ignored bool `json:"ignored,omitempty"`
+
 	// DelayedPushTime is when a delayed or automatic push is due.
 	DelayedPushTime time.Time `json:"delayedPushTime,omitzero"`
 	OnlyNewDays     int       `json:"onlyNewDays,omitempty"`
@@ -117,12 +120,12 @@ type Push struct {
 	Progress *PushProgress `json:"progress,omitempty"`
 }
 
-// Faulty reports whether the push has failed or is held.
-func (p Push) Faulty() bool { return p.PushStatus == PushFailed || p.Hold != "" }
+// Faulty reports whether the push is held, or has failed and is not Ignored.
+func (p Push) Faulty() bool { return p.PushStatus == PushFailed && !p.Ignored || p.Hold != "" }
 
 // Stuck reports whether the push is Faulty and nothing will happen unless somebody acts.
 func (p Push) Stuck() bool {
-	return p.Hold != "" || p.PushStatus == PushFailed && p.NextRetryAt.IsZero()
+	return p.Hold != "" || p.Faulty() && p.NextRetryAt.IsZero()
 }
 
 // Over reports whether the push has ended or was cancelled.
