@@ -24,10 +24,11 @@ var (
 	seed  = flag.Uint64("seed", 1, "the seed of the first round; each further round takes the next")
 )
 
+// atRandom stands among the points for a kill from outside.
+const atRandom failpoint.Point = "random"
+
 const (
-	// atRandom stands among the points for a kill from outside.
-	atRandom    failpoint.Point = "random"
-	randomKills                 = 6
+	randomKills = 6
 	// patience only turns a hang into a failure.
 	patience = 90 * time.Second
 )

@@ -48,5 +48,5 @@ const (
 	EnvStacks = "CROWDPICK_FAILPOINT_STACKS"
 )
 
-// LastWords, and the Point, go to standard error before the server dies there.
+// LastWords and the Point go to standard error before the server dies there.
 const LastWords = "dying at failpoint "

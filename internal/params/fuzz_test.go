@@ -9,7 +9,7 @@ import (
 
 // What is accepted is the same after a trip from the client to the server.
 func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{"q=a%20b&limit=3&faults=true&pullStatus=4", "limit=1&limit=2", "ruleId=9999999999999999999", "nmae=x", "tag="} {
+	for _, seed := range []string{"q=a%20b&limit=3&faults=true&pullStatus=4", "limit=1&limit=2", "ruleId=9999999999999999999", "colour=x", "tag="} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
