@@ -16,7 +16,7 @@ func (s *Server) healthz(w http.ResponseWriter, _ *http.Request, _ model.Caller)
 }
 
 func (s *Server) session(_ context.Context, caller model.Caller, _ struct{}) (model.Session, error) {
-	return model.Session{Caller: caller, Now: s.store.Now(), Timezone: s.config.Get().Server.Timezone.Location.String()}, nil
+	return model.Session{Caller: caller, Now: s.store.Now(), Timezone: s.config.Get().Server.Timezone.Location.String(), Language: s.config.Get().Language}, nil
 }
 
 func (s *Server) overview(context.Context, model.Caller, struct{}) (model.Overview, error) {

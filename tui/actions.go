@@ -2,12 +2,12 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
 )
@@ -50,13 +50,13 @@ func (r *root) press(press tea.KeyMsg) tea.Cmd {
 
 func (r *root) run(action ui.Action) tea.Cmd {
 	if action.Why != "" {
-		r.Warn(fmt.Sprintf("%s (%s) does not apply: %s", action.Key.Label, word(action), action.Why))
+		r.Warn(lang.F("%s (%s) does not apply: %s", action.Key.Label, word(action), action.Why))
 		return nil
 	}
 	return action.Run()
 }
 
-func word(action ui.Action) string { return cmp.Or(action.Word, action.Key.Word) }
+func word(action ui.Action) string { return cmp.Or(action.Word, lang.T(action.Key.Word)) }
 
 // screenActions gives the top screen's keys, each once, with those barred that this console may not use.
 func (r *root) screenActions() []ui.Action {
@@ -106,7 +106,7 @@ func (r *root) runKey(key *keys.Key) tea.Cmd {
 	if key == keys.Back || key.Moves {
 		return nil
 	}
-	return r.run(ui.Action{Key: key, Why: fmt.Sprintf("this screen has no use for it; %s lists its keys", keys.Help.Label)})
+	return r.run(ui.Action{Key: key, Why: lang.F("this screen has no use for it; %s lists its keys", keys.Help.Label)})
 }
 
 func (r *root) toggleHelp() tea.Cmd {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -27,7 +28,7 @@ func (r *root) View() string {
 	}
 	if r.width < minWidth || r.height < minHeight {
 		doc := widget.Doc{Width: r.width}
-		doc.Text(theme.Plain, fmt.Sprintf("Enlarge the window to %d×%d, or press %s to quit.", minWidth, minHeight, keys.Quit.Label))
+		doc.Text(theme.Plain, lang.F("Enlarge the window to %d×%d, or press %s to quit.", minWidth, minHeight, keys.Quit.Label))
 		return strings.Join(doc.Lines, "\n")
 	}
 	status := r.status()
@@ -47,15 +48,15 @@ func (r *root) View() string {
 
 // header gives up the product's name, the padding of the tabs, the name of a caller who may act, and then the other tabs' names, as the window narrows.
 func (r *root) header() string {
-	marker := widget.Line(widget.Styled(theme.Good, " ● live "))
+	marker := widget.Line(widget.Styled(theme.Good, lang.T(" ● live ")))
 	if r.lost != nil {
-		marker = widget.Line(widget.Styled(theme.Bad, " ○ stale"))
+		marker = widget.Line(widget.Styled(theme.Bad, lang.T(" ○ stale")))
 	}
 	who := model.Shorten(r.env.Caller.Name, maxCallerLetters)
 	if r.env.ReadOnly {
-		who += " · read-only"
+		who += lang.T(" · read-only")
 	} else if r.env.Caller.Role == model.RoleViewer {
-		who += " · viewer"
+		who += lang.T(" · viewer")
 	}
 	right := widget.Line(widget.Faint(who+" · "), widget.Plain(r.env.Now.Format(time.TimeOnly)+" "))
 	left := marker + " " + r.tabRow(true, " ")
@@ -96,7 +97,7 @@ func (r *root) status() []string {
 	case r.outcome.Text != "" && (r.outcome.until.IsZero() || r.env.Now.Before(r.outcome.until)):
 		doc.Hang(" ", r.outcome.Span)
 	case r.lost != nil:
-		doc.Add(widget.Styled(theme.Bad, " Stale since "+r.env.Clock(r.lostAt)+", reconnecting: "+r.lost.Error()))
+		doc.Add(widget.Styled(theme.Bad, lang.F(" Stale since %s, reconnecting: %s", r.env.Clock(r.lostAt), r.lost.Error())))
 	default:
 		notice := widget.Line(widget.Styled(theme.Warning, r.notice))
 		trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail())), r.width-ansi.StringWidth(notice)-2)
@@ -129,11 +130,11 @@ func (r *root) footer() string {
 	var line string
 	if dialog := r.dialog(); dialog != nil {
 		for _, key := range dialog.Keys() {
-			line += hint(key, key.Word)
+			line += hint(key, lang.T(key.Word))
 		}
 		return widget.Fit(line, r.width)
 	}
-	always := hint(keys.Help, keys.Help.Word)
+	always := hint(keys.Help, lang.T(keys.Help.Word))
 	for _, action := range r.screenActions() {
 		if action.Why != "" || action.Key.Moves {
 			continue
@@ -144,7 +145,7 @@ func (r *root) footer() string {
 		}
 		line = longer
 	}
-	if fuller := hint(keys.Jump, keys.Jump.Word) + always + hint(keys.Quit, keys.Quit.Word); ansi.StringWidth(line+fuller) < r.width {
+	if fuller := hint(keys.Jump, lang.T(keys.Jump.Word)) + always + hint(keys.Quit, lang.T(keys.Quit.Word)); ansi.StringWidth(line+fuller) < r.width {
 		always = fuller
 	}
 	return widget.Spread(line, always, r.width)

@@ -31,7 +31,7 @@ func TestReadOnlyAndViewerAreToldWhy(t *testing.T) {
 
 func TestJumpHelpAndKeysOfOtherScreens(t *testing.T) {
 	s := newSite(t, "")
-	c := s.consoleAs(adminToken, Options{Notice: "made-up people"})
+	c := s.consoleAs(adminToken, Options{DemoConfig: "made-up people"})
 	c.see("made-up people")
 	c.press(":que", "enter")
 	c.see("[2 Queues]", "▸ people")
@@ -52,7 +52,7 @@ func TestEveryScreenFitsEveryWindow(t *testing.T) {
 	s := newSite(t, "")
 	rule := s.rule(strings.Repeat("北京👩‍👩‍👧 ", 20) + "\u202e")
 	s.settled(rule, strings.Repeat("长", model.MaxNameLength))
-	c := s.consoleAs(adminToken, Options{Notice: strings.Repeat("notice ", 30)})
+	c := s.consoleAs(adminToken, Options{DemoConfig: strings.Repeat("notice ", 30)})
 	for _, step := range []struct{ keys, shows string }{
 		{"1", "Health"}, {"2", "0/1 slots"}, {"3", "3 picked"}, {"d", "[ Cancel ]"}, {"esc", "3 picked"}, {"enter", "Timeline"},
 		{"w", "Download"}, {"esc", "Timeline"}, {"?", "Help"}, {"4", "Writes"}, {"m", "Priority"}, {"esc", "Writes"}, {"enter", "Runs"}, {":", "Jump"},

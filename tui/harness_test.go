@@ -21,6 +21,7 @@ import (
 	"crowdpick/internal/client"
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/server"
 	"crowdpick/tui/ui"
@@ -82,6 +83,8 @@ type site struct {
 	t     *testing.T
 	dir   string
 	extra string
+	// top holds the config's keys that are in no section.
+	top string
 	// pick holds the keys of the config's [pick].
 	pick   string
 	clock  *clock.Fake
@@ -104,7 +107,7 @@ func (s *site) exec(statements string) {
 }
 
 func (s *site) start(listen string) {
-	cfg := must(config.Parse(fmt.Sprintf(siteConfig, listen, adminToken, viewerToken, s.pick)+s.extra, s.dir))
+	cfg := must(config.Parse(s.top+fmt.Sprintf(siteConfig, listen, adminToken, viewerToken, s.pick)+s.extra, s.dir))
 	s.server = must(server.Start(cfg, server.Options{Clock: s.clock, Log: slog.New(slog.DiscardHandler)}))
 	s.api = client.New(s.server.URL(), adminToken)
 }
@@ -173,7 +176,7 @@ func (s *site) consoleAs(token string, options Options) *console {
 		check(keyboard.Close())
 	})
 	c.resize(80, 24)
-	c.see("Needs attention")
+	c.see(lang.T("Needs attention"))
 	return c
 }
 

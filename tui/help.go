@@ -3,6 +3,7 @@ package tui
 import (
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -16,7 +17,7 @@ type help struct {
 	own, everywhere []ui.Action
 }
 
-func (h *help) Title() string             { return "Help" }
+func (h *help) Title() string             { return lang.T("Help") }
 func (h *help) Refresh() tea.Cmd          { return nil }
 func (h *help) Follows(model.Change) bool { return false }
 
@@ -25,13 +26,13 @@ func (h *help) View(width, height int) []string {
 		doc.Heading(h.about, "")
 		explain(doc, h.own, false)
 	}, func(doc *widget.Doc) {
-		doc.Heading("Everywhere", "")
+		doc.Heading(lang.T("Everywhere"), "")
 		explain(doc, h.everywhere, false)
-		doc.Heading("Moving", "")
+		doc.Heading(lang.T("Moving"), "")
 		explain(doc, h.everywhere, true)
 		explain(doc, h.own, true)
 	})
-	return h.Pane.View("Help", content, width, height)
+	return h.Pane.View(lang.T("Help"), content, width, height)
 }
 
 func explain(doc *widget.Doc, actions []ui.Action, moves bool) {
@@ -40,9 +41,9 @@ func explain(doc *widget.Doc, actions []ui.Action, moves bool) {
 		if action.Key.Moves != moves {
 			continue
 		}
-		text := widget.Plain(action.Key.Help)
+		text := widget.Plain(lang.T(action.Key.Help))
 		if action.Why != "" {
-			text = widget.Faint(action.Key.Help + " (not now: " + action.Why + ")")
+			text = widget.Faint(lang.F("%s (not now: %s)", lang.T(action.Key.Help), action.Why))
 		}
 		doc.Hang(widget.Fit(widget.Line(widget.Styled(theme.Accent, action.Key.Label)), keyWidth), text)
 	}

@@ -121,3 +121,23 @@ func TestOnlyAnAdminMayReloadTheConfig(t *testing.T) {
 	c.press("X")
 	c.see("Make the server read its sources", "[ Cancel ]")
 }
+
+func TestAClickChoosesAndOpensRowsOfOverviewAndPerson(t *testing.T) {
+	s := newSite(t, "")
+	rule := s.rule("vip")
+	s.settled(rule, "spring")
+	s.settled(rule, "summer")
+	s.exec("ALTER TABLE people DROP COLUMN city")
+	s.settled(rule, "first")
+	s.settled(rule, "second")
+	c := s.console()
+	c.see("Needs attention 2")
+	c.click("first")
+	c.click("first")
+	c.see("Overview › first")
+	c.press(":person", "enter", "2", "enter")
+	c.see("spring")
+	c.click("spring")
+	c.click("spring")
+	c.see("Person › spring")
+}

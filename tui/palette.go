@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/screen"
 	"crowdpick/tui/ui"
@@ -23,7 +25,7 @@ type destination struct {
 
 func (r *root) destinations() (all []destination) {
 	for i, tab := range r.tabs {
-		all = append(all, destination{tab.Title(), strconv.Itoa(i + 1), "go to the screen", tab, func(then func() tea.Cmd) tea.Cmd {
+		all = append(all, destination{tab.Title(), strconv.Itoa(i + 1), lang.T("go to the screen"), tab, func(then func() tea.Cmd) tea.Cmd {
 			return leaving(r.stack, func() tea.Cmd { return tea.Batch(r.openTab(i), then()) })
 		}})
 	}
@@ -41,7 +43,16 @@ func (r *root) destinations() (all []destination) {
 
 func entry(label, key, note string, run func() tea.Cmd) widget.Choice {
 	const keyWidth = 6
-	return widget.Choice{Label: label, Note: widget.Fit(key, keyWidth) + note, Run: run}
+	return widget.Choice{Label: label, Also: inEnglish(label), Note: widget.Fit(key, keyWidth) + note, Run: run}
+}
+
+// inEnglish lets an entry be found by its English name in any language.
+func inEnglish(label string) string {
+	var words []string
+	for part := range strings.SplitSeq(label, ": ") {
+		words = append(words, lang.Originals(part)...)
+	}
+	return strings.Join(words, " ")
 }
 
 // palette lists every screen, this screen's actions, and then those of the others.
@@ -54,13 +65,13 @@ func (r *root) palette() []widget.Choice {
 		if !listed(action) {
 			continue
 		}
-		note := action.Key.Help
+		note := lang.T(action.Key.Help)
 		if action.Why != "" {
-			note = fmt.Sprintf("not now: %s", action.Why)
+			note = lang.F("not now: %s", action.Why)
 		}
 		// The rows may change while the list is open, so the key is looked up afresh.
 		choice := entry(word(action), action.Key.Label, note, func() tea.Cmd { return r.runKey(action.Key) })
-		choice.Also = action.Key.Help
+		choice.Also += " " + action.Key.Help + " " + lang.T(action.Key.Help)
 		here = append(here, choice)
 	}
 	for _, to := range r.destinations() {
@@ -70,10 +81,10 @@ func (r *root) palette() []widget.Choice {
 		}
 		for _, action := range onceEach(to.screen.Actions()) {
 			if listed(action) && action.Key != keys.Back {
-				choice := entry(fmt.Sprintf("%s: %s", to.name, word(action)), action.Key.Label, action.Key.Help, func() tea.Cmd {
+				choice := entry(fmt.Sprintf("%s: %s", to.name, word(action)), action.Key.Label, lang.T(action.Key.Help), func() tea.Cmd {
 					return to.visit(func() tea.Cmd { return r.arrive(action) })
 				})
-				choice.Also = action.Key.Help
+				choice.Also += " " + action.Key.Help + " " + lang.T(action.Key.Help)
 				elsewhere = append(elsewhere, choice)
 			}
 		}
@@ -89,8 +100,8 @@ func (r *root) arrive(action ui.Action) tea.Cmd {
 	if action.Key.Rowless {
 		return r.runKey(action.Key)
 	}
-	r.outcome = outcome{Span: widget.Plain(fmt.Sprintf("Choose a row, then press %s (%s).", action.Key.Label, word(action)))}
+	r.outcome = outcome{Span: widget.Plain(lang.F("Choose a row, then press %s (%s).", action.Key.Label, word(action)))}
 	return nil
 }
 
-func (r *root) jump() { r.Show(widget.NewPicker(r.env, "Jump", r.palette(), 0)) }
+func (r *root) jump() { r.Show(widget.NewPicker(r.env, lang.T("Jump"), r.palette(), 0)) }

@@ -2,11 +2,11 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
 )
@@ -16,12 +16,12 @@ func (r *root) askReload() {
 	reload := ui.Limited(func(ctx context.Context) (string, error) {
 		reloaded, err := api.Reload(ctx)
 		if len(reloaded.NeedRestart) > 0 {
-			return fmt.Sprintf("Reloaded, but these keys change only at a restart: %s.", strings.Join(reloaded.NeedRestart, ", ")), err
+			return lang.F("Reloaded, but these keys change only at a restart: %s.", strings.Join(reloaded.NeedRestart, ", ")), err
 		}
-		return "Reloaded the config.", err
+		return lang.T("Reloaded the config."), err
 	})
-	const text = "Make the server read its sources, exclusion lists, channels and tokens again? Running picks and pushes go on."
-	r.Show(widget.Confirm(r.env, "Reload", text, "Reload", func() tea.Cmd {
+	text := lang.T("Make the server read its sources, exclusion lists, channels and tokens again? Running picks and pushes go on.")
+	r.Show(widget.Confirm(r.env, lang.T("Reload"), text, lang.T("Reload"), func() tea.Cmd {
 		return ui.Call(r.env, reload, func(outcome string, err error) tea.Cmd { return tea.Batch(r.env.Report(outcome, err), r.rejoin()) })
 	}))
 }

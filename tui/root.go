@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -8,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/client"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/screen"
 	"crowdpick/tui/ui"
@@ -41,7 +43,11 @@ type root struct {
 }
 
 func newRoot(ctx context.Context, api *client.Client, session ui.Session, options Options, terminal io.Writer) *root {
-	r := &root{link: openLink(ctx, api), terminal: terminal, notice: options.Notice}
+	lang.Use(cmp.Or(options.Language, session.Language))
+	r := &root{link: openLink(ctx, api), terminal: terminal}
+	if options.DemoConfig != "" {
+		r.notice = lang.F("Demo: commands take --config %s", options.DemoConfig)
+	}
 	r.env = ui.NewEnv(ctx, api, r)
 	r.env.ReadOnly = options.ReadOnly
 	r.env.Join(session)

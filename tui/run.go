@@ -11,6 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/client"
+	"crowdpick/internal/lang"
+	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 )
 
@@ -21,8 +23,10 @@ const framesPerSecond = 30
 type Options struct {
 	// ReadOnly turns off every key that a viewer may not use.
 	ReadOnly bool
-	// Notice is shown in the frame, such as the demo's label.
-	Notice string
+	// DemoConfig is the path of a demo's config, which the frame then shows.
+	DemoConfig string
+	// Language, if set, replaces the server's.
+	Language model.Language
 }
 
 // Run shows the console until the operator quits or ctx ends. It fails at once, before it takes
@@ -33,6 +37,7 @@ func Run(ctx context.Context, api *client.Client, options Options) error {
 		return err
 	}
 	console := newRoot(ctx, api, session, options, os.Stdout)
+	defer lang.Use(model.English) // What the command prints afterwards is English.
 	defer console.stop()
 	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond)).Run()
 	if ctx.Err() != nil {

@@ -117,3 +117,21 @@ func TestTheScheduleListShowsIdsAndWholeTimes(t *testing.T) {
 	c.press("6")
 	c.see("S000001 day 31 23:30 Los_Angeles", "S000002 30 9 * * 1-5", "S000003 Sun 08:00")
 }
+
+func TestAScheduleWithPushesSaysWhomItsKeysReach(t *testing.T) {
+	s, _ := newPushSite(t)
+	spec := model.ScheduleSpec{RuleID: s.repeating("daily", model.PushDaily).RuleID, Time: "08:00", Pushes: []model.FollowingPush{{Channel: "sms", Time: "10:00"}}}
+	must(s.api.AddSchedule(t.Context(), spec))
+	c := s.console()
+	c.resize(160, 48)
+	c.press("6")
+	c.see("daily 08:00")
+	c.press("m")
+	c.see("People will be contacted", "to sms at 10:00")
+	c.press("esc", "z")
+	c.see("Paused", "already booked stay")
+	c.press("d")
+	c.see("[ Cancel ]", "booked")
+	c.press("esc", "space", "m")
+	c.see("People will be contacted", "to sms at 10:00")
+}

@@ -8,12 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"crowdpick/internal/demo"
+	"crowdpick/internal/model"
 	"crowdpick/tui"
 )
 
 func demoCommand() *cobra.Command {
 	var options demo.Options
 	var dsn, ftpURL string
+	var language model.Language
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Try crowdpick on made-up people, with nothing to set up",
@@ -31,6 +33,9 @@ Without --dir, nothing is left behind.`,
 			if options.FTP, err = demo.ParseFTP(ftpURL); err != nil {
 				return misusef("--ftp: %w", err)
 			}
+			if err := settleLanguage(&language); err != nil {
+				return err
+			}
 			if !options.Headless && !canShowConsole() {
 				return misusef("the console needs a terminal; without one, use --headless")
 			}
@@ -44,9 +49,10 @@ Without --dir, nothing is left behind.`,
 			if options.Headless {
 				return errors.Join(pickOnce(ctx, running), running.Close())
 			}
-			return errors.Join(showDemo(ctx, running), running.Close())
+			return errors.Join(showDemo(ctx, running, language), running.Close())
 		},
 	}
+	addLanguageFlag(cmd, &language)
 	flags := cmd.Flags()
 	flags.StringVar(&options.Dir, "dir", "", "keep everything in `DIR`, and carry on from what is there")
 	flags.BoolVar(&options.Headless, "headless", false, "run one pick, print its package as JSON and exit")
@@ -63,11 +69,11 @@ func pickOnce(ctx context.Context, running *demo.Demo) error {
 	return call{printer: printer{json: true}, api: running.Client()}.wait(ctx, pkg)
 }
 
-func showDemo(ctx context.Context, running *demo.Demo) error {
+func showDemo(ctx context.Context, running *demo.Demo, language model.Language) error {
 	if err := running.KeepBusy(ctx); err != nil {
 		return err
 	}
-	err := tui.Run(ctx, running.Client(), tui.Options{Notice: "Demo: commands take --config " + running.ConfigPath()})
+	err := tui.Run(ctx, running.Client(), tui.Options{DemoConfig: running.ConfigPath(), Language: language})
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -97,6 +97,10 @@ func (c *Config) settle(dir string) error {
 // settleReloadable settles what a reload changes, and what depends on it. It writes to nothing
 // that the next config shares with the running one.
 func (c *Config) settleReloadable(check *checker) {
+	c.Language = cmp.Or(c.Language, model.English)
+	if err := c.Language.Check(); err != nil {
+		check.fail("language", "%v", err)
+	}
 	c.Server.settleServing(check)
 	c.settleTokens(check)
 	c.settleDatabases(check)

@@ -12,6 +12,7 @@ import (
 
 // Config is a checked config.toml: defaults filled in, secrets read and paths absolute.
 type Config struct {
+	Language  model.Language                `toml:"language"`
 	Server    Server                        `toml:"server"`
 	Tokens    []Token                       `toml:"tokens"`
 	FTP       *FTP                          `toml:"ftp"`

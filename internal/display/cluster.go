@@ -1,9 +1,9 @@
 package display
 
 import (
-	"fmt"
 	"strings"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 )
 
@@ -13,9 +13,9 @@ const Simulation = "SQLite stands in for Spark"
 // Execution says where an attempt runs on the cluster: "project pick_1, execution 42".
 func Execution(execution model.Execution) string {
 	if execution.ExecID == 0 {
-		return "project " + execution.Project
+		return lang.F("project %s", execution.Project)
 	}
-	return fmt.Sprintf("project %s, execution %d", execution.Project, execution.ExecID)
+	return lang.F("project %s, execution %d", execution.Project, execution.ExecID)
 }
 
 // Cluster is the Execution of a package's current attempt, or "" if that has none.
@@ -49,7 +49,7 @@ func Project(queue model.Queue, slot int) string {
 
 // LogTitle says whose log it is: "attempt 2, execution 42, RUNNING".
 func LogTitle(log model.JobLog) string {
-	return fmt.Sprintf("attempt %d, execution %d, %s", log.Attempt, log.ExecID, log.Status)
+	return lang.F("attempt %d, execution %d, %s", log.Attempt, log.ExecID, log.Status)
 }
 
 // Lines makes a log safe for a terminal, line by line. Tabs, which indent stack traces, become spaces.

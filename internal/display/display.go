@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"crowdpick/internal/lang"
 )
 
 // Text makes stored text safe for one line of a terminal. Whatever could steer the terminal or
@@ -71,13 +73,13 @@ func Age(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
 	case d >= day:
-		return fmt.Sprintf("%dd", d/day)
+		return lang.F("%dd", d/day)
 	case d >= time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
+		return lang.F("%dh", d/time.Hour)
 	case d >= time.Minute:
-		return fmt.Sprintf("%dm", d/time.Minute)
+		return lang.F("%dm", d/time.Minute)
 	}
-	return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	return lang.F("%ds", max(d, 0)/time.Second)
 }
 
 // Ahead writes a wait, rounded to two units: 40s, 4m, 1h 30m, 2d 3h. So one of two hours, just begun, is 2h.

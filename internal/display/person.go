@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 )
 
@@ -15,7 +16,7 @@ func Values(values []model.FieldValue) string {
 	texts := make([]string, len(values))
 	for i, value := range values {
 		if texts[i] = value.Name + " " + value.Value; value.Value == "" {
-			texts[i] = fmt.Sprintf("%s (empty)", value.Name)
+			texts[i] = lang.F("%s (empty)", value.Name)
 		}
 	}
 	return strings.Join(texts, " · ")
@@ -39,17 +40,17 @@ func HeldRow(columns []model.Column, row []string) string {
 func Verdict(answer model.Explanation, packageName string) string {
 	switch name := model.Quote(packageName); {
 	case len(answer.Packages) == 0:
-		return fmt.Sprintf("✗ Not in package %s.", name)
+		return lang.F("✗ Not in package %s.", name)
 	case len(answer.Absences) > 0:
-		return fmt.Sprintf("✓ In package %s, though not with every row that has this value.", name)
+		return lang.F("✓ In package %s, though not with every row that has this value.", name)
 	default:
-		return fmt.Sprintf("✓ In package %s.", name)
+		return lang.F("✓ In package %s.", name)
 	}
 }
 
 // Found counts the packages that hold the person.
 func Found(answer model.Explanation) string {
-	return fmt.Sprintf("Packages that hold them: %s of %s searched.", Count(int64(len(answer.Packages))), Count(int64(answer.Searched)))
+	return lang.F("Packages that hold them: %s of %s searched.", Count(int64(len(answer.Packages))), Count(int64(answer.Searched)))
 }
 
 // Trial says what each part of a condition did to the person. One that finds them out already is not to blame.
@@ -58,11 +59,11 @@ func Trial(steps []model.Step) []string {
 	for i, step := range steps {
 		switch {
 		case step.Count > 0:
-			texts[i] = fmt.Sprintf("✓ in: %s", step.Label)
+			texts[i] = lang.F("✓ in: %s", step.Label)
 		case i > 0 && steps[i-1].Count == 0:
-			texts[i] = fmt.Sprintf("· still out: %s", step.Label)
+			texts[i] = lang.F("· still out: %s", step.Label)
 		default:
-			texts[i] = fmt.Sprintf("✗ out: %s", step.Label)
+			texts[i] = lang.F("✗ out: %s", step.Label)
 		}
 	}
 	return texts
@@ -71,7 +72,7 @@ func Trial(steps []model.Step) []string {
 // Outcome writes what a push did for one row.
 func Outcome(delivery model.Delivery) string {
 	if delivery.Reason == "" {
-		return string(delivery.Outcome)
+		return lang.T(string(delivery.Outcome))
 	}
-	return fmt.Sprintf("%s: %s", delivery.Outcome, delivery.Reason)
+	return fmt.Sprintf("%s: %s", lang.T(string(delivery.Outcome)), delivery.Reason)
 }

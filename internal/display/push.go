@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 )
 
@@ -20,7 +21,7 @@ var pushSigns = map[model.PushStatus]string{
 
 // PushStatus writes a pushStatus as sign, number and word: "◐ 1 pushing".
 func PushStatus(status model.PushStatus) string {
-	return strings.TrimSpace(fmt.Sprintf("%s %d %s", pushSigns[status], status, status))
+	return strings.TrimSpace(pushSigns[status] + " " + numbered(status))
 }
 
 // PushState is a push's PushStatus with what matters at that status: "✗ 3 failed, retry 2/3 in 0:41".
@@ -28,7 +29,7 @@ func PushState(push model.Push, now time.Time) string {
 	status := PushStatus(push.PushStatus)
 	switch counts := PushCounts(push); {
 	case push.PushStatus == model.PushNone:
-		return status + ", cancelled"
+		return lang.F("%s, cancelled", status)
 	case push.PushStatus == model.PushEnded:
 		return status
 	case push.Hold != "" || push.Paused:
@@ -41,9 +42,9 @@ func PushState(push model.Push, now time.Time) string {
 		sent := counts.Total - counts.Pending + counts.Awaiting
 		return fmt.Sprintf("%s %s %d%%", status, Bar(float64(sent)/float64(counts.Total), barWidth), 100*sent/counts.Total)
 	case push.PushStatus == model.PushSucceeded && counts.Awaiting > 0:
-		return status + ", awaits " + Count(counts.Awaiting)
+		return lang.F("%s, awaits %s", status, Count(counts.Awaiting))
 	case push.PushStatus == model.PushFailed && !push.NextRetryAt.IsZero():
-		return fmt.Sprintf("%s, retry %d/%d in %s", status, push.Retries, push.RetryLimit, Countdown(push.NextRetryAt.Sub(now)))
+		return lang.F("%s, retry %d/%d in %s", status, push.Retries, push.RetryLimit, Countdown(push.NextRetryAt.Sub(now)))
 	}
 	return status
 }
@@ -59,10 +60,10 @@ func ChannelState(state model.ChannelStatus, now time.Time) string {
 
 func blocked(held, paused bool) (text string) {
 	if held {
-		text += ", held"
+		text += lang.T(", held")
 	}
 	if paused {
-		text += ", paused"
+		text += lang.T(", paused")
 	}
 	return text
 }
@@ -73,7 +74,7 @@ func Due(at, now time.Time) string {
 	case now.Format(time.DateOnly):
 		return at.Format("15:04")
 	case now.AddDate(0, 0, 1).Format(time.DateOnly):
-		return at.Format("tomorrow 15:04")
+		return at.Format(lang.T("tomorrow 15:04"))
 	}
 	return at.Format("2006-01-02 15:04")
 }
@@ -88,35 +89,35 @@ func PushCounts(push model.Push) model.PushCounts {
 
 // PushFunnel shows how a push's counts add up: "1,010 people − failed 7 − skipped 3 = delivered 1,000".
 func PushFunnel(counts model.PushCounts) string {
-	text := Count(counts.Total) + " people"
+	text := lang.F("%s people", Count(counts.Total))
 	if counts.Total == 1 {
-		text = "1 person"
+		text = lang.T("1 person")
 	}
 	if counts.Total == 0 {
 		return text
 	}
 	if counts.Delivered == counts.Total {
-		return text + ", all delivered"
+		return lang.F("%s, all delivered", text)
 	}
 	for _, outcome := range model.Outcomes {
 		if count := counts.Of(outcome); count > 0 && outcome != model.OutcomeDelivered {
-			text += fmt.Sprintf(" − %s %s", outcome, Count(count))
+			text += fmt.Sprintf(" − %s %s", lang.T(string(outcome)), Count(count))
 		}
 	}
 	if counts.Awaiting > 0 {
-		text += " (" + Count(counts.Awaiting) + " handed over)"
+		text += lang.F(" (%s handed over)", Count(counts.Awaiting))
 	}
-	return text + " = delivered " + Count(counts.Delivered)
+	return lang.F("%s = delivered %s", text, Count(counts.Delivered))
 }
 
 // FollowingPush says what a schedule does with each run: "part 1 to sms at 10:00, only people new in 30 days".
 func FollowingPush(push model.FollowingPush) string {
-	text := "to " + cmp.Or(string(push.Channel), "the source's channel")
+	text := lang.F("to %s", cmp.Or(string(push.Channel), lang.T("the source's channel")))
 	if push.Part != "" {
-		text = "part " + push.Part + " " + text
+		text = lang.F("part %s %s", push.Part, text)
 	}
 	if push.Time != "" {
-		text += " at " + push.Time
+		text += lang.F(" at %s", push.Time)
 	}
 	if push.OnlyNewDays > 0 {
 		text += ", " + OnlyNew(push.OnlyNewDays)
@@ -127,7 +128,7 @@ func FollowingPush(push model.FollowingPush) string {
 // OnlyNew words an onlyNewDays.
 func OnlyNew(days int) string {
 	if days == 1 {
-		return "only people new in 1 day"
+		return lang.T("only people new in 1 day")
 	}
-	return fmt.Sprintf("only people new in %d days", days)
+	return lang.F("only people new in %d days", days)
 }

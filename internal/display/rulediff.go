@@ -5,6 +5,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 )
 
@@ -83,6 +84,6 @@ func (d *diffLines) fold(same []string, head, tail int) {
 		return
 	}
 	d.add(Same, same[:head]...)
-	d.add(Same, "… "+Count(int64(hidden))+" unchanged lines")
+	d.add(Same, lang.F("… %s unchanged lines", Count(int64(hidden))))
 	d.add(Same, same[head+hidden:]...)
 }

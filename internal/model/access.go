@@ -46,6 +46,7 @@ type Session struct {
 	Caller
 	Now      time.Time `json:"now"`
 	Timezone string    `json:"timezone"`
+	Language Language  `json:"language"`
 }
 
 // AuditAction names what an AuditEntry records, such as "package.cancelled".

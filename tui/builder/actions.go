@@ -5,6 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/keys"
@@ -29,16 +30,16 @@ func (b *builder) Actions() []ui.Action {
 	actions := slices.Concat(
 		[]ui.Action{
 			{Key: keys.Open, Word: r.word, Run: r.enter},
-			when(!b.saving, keys.Save, "it is being saved", b.save),
-			when(len(b.past) > 0, keys.Undo, "nothing was changed", b.undo),
-			when(!b.draft.Empty(), keys.Preview, "add a condition first", b.openPreview),
+			when(!b.saving, keys.Save, lang.T("it is being saved"), b.save),
+			when(len(b.past) > 0, keys.Undo, lang.T("nothing was changed"), b.undo),
+			when(!b.draft.Empty(), keys.Preview, lang.T("add a condition first"), b.openPreview),
 			{Key: keys.Edit, Word: "JSON", Run: b.editJSON},
 		},
 		b.rowActions(r),
 		widget.Moves(b.height, len(b.rows), func(by int) { b.cursor = max(0, min(b.cursor+by, len(b.rows)-1)) }),
 	)
 	if len(b.marked) > 0 {
-		actions = append(actions, worded("unmark", ui.Do(keys.Back, func() { b.marked = nil })))
+		actions = append(actions, worded(lang.T("unmark"), ui.Do(keys.Back, func() { b.marked = nil })))
 	}
 	return actions
 }
@@ -46,12 +47,12 @@ func (b *builder) Actions() []ui.Action {
 // rowActions gives the keys that reshape the rule at a row.
 func (b *builder) rowActions(r row) []ui.Action {
 	parent, add := b.draft.Parent(r.node), r.enter
-	if r.word != "add" {
+	if r.word != lang.T("add") {
 		add = func() tea.Cmd { return b.add(r.holder) }
 	}
 	return slices.Concat([]ui.Action{
-		when(r.holder != nil, keys.Add, "move to a condition, a group or an element to add beside it", add),
-		when(parent != nil || r.clear != nil || len(b.marked) > 0, keys.Remove, "this row has nothing to remove", func() tea.Cmd { return b.remove(r) }),
+		when(r.holder != nil, keys.Add, lang.T("move to a condition, a group or an element to add beside it"), add),
+		when(parent != nil || r.clear != nil || len(b.marked) > 0, keys.Remove, lang.T("this row has nothing to remove"), func() tea.Cmd { return b.remove(r) }),
 	}, b.shapeActions(r, parent), b.orderActions(r, parent))
 }
 
@@ -69,15 +70,15 @@ func (b *builder) edit(edit func() (*draft.Node, error)) func() tea.Cmd {
 // unbracketable says why the cursor's row cannot be marked or bracketed.
 func (b *builder) unbracketable() string {
 	if b.draft.Select.Kind == draft.Group {
-		return "brackets are for the conditions under Select; move to one of those"
+		return lang.T("brackets are for the conditions under Select; move to one of those")
 	}
-	return "brackets are for the conditions of a nested rule; change the Form to get one"
+	return lang.T("brackets are for the conditions of a nested rule; change the Form to get one")
 }
 
 func (b *builder) shapeActions(r row, parent *draft.Node) []ui.Action {
 	inTree := parent != nil && parent.Kind == draft.Group
 	toggles := r.holder != nil && (r.holder.Kind == draft.Group || r.holder.Kind == draft.Element)
-	target, word := r.holder, "and/or"
+	target, word := r.holder, lang.T("and/or")
 	if r.node != nil && r.node.Kind == draft.Element {
 		target, toggles = r.node, true
 	}
@@ -91,17 +92,17 @@ func (b *builder) shapeActions(r row, parent *draft.Node) []ui.Action {
 			}
 			return b.draft.Join(r.node)
 		})),
-		when(inTree && (r.node.Kind == draft.Group || parent != b.draft.Select), keys.Unbracket, "the row is in no bracket", b.edit(func() (*draft.Node, error) {
+		when(inTree && (r.node.Kind == draft.Group || parent != b.draft.Select), keys.Unbracket, lang.T("the row is in no bracket"), b.edit(func() (*draft.Node, error) {
 			b.draft.Unbracket(r.node)
 			return r.node, nil
 		})),
-		worded(word, when(toggles, keys.Toggle, "move to a group or an element", func() tea.Cmd { return b.change(target.Toggle) })),
+		worded(word, when(toggles, keys.Toggle, lang.T("move to a group or an element"), func() tea.Cmd { return b.change(target.Toggle) })),
 	}
 }
 
 func (b *builder) orderActions(r row, parent *draft.Node) []ui.Action {
 	move := func(key *keys.Key, by int) ui.Action {
-		return when(parent != nil && (parent.Kind == draft.Group || parent.Kind == draft.Elements), key, "only elements and nested conditions have an order",
+		return when(parent != nil && (parent.Kind == draft.Group || parent.Kind == draft.Elements), key, lang.T("only elements and nested conditions have an order"),
 			b.edit(func() (*draft.Node, error) {
 				b.draft.Move(r.node, by)
 				return r.node, nil
@@ -150,5 +151,5 @@ func (b *builder) openPreview() tea.Cmd {
 	if b.counter.err != nil && model.CodeOf(b.counter.err) != model.CodeInvalid {
 		retry = b.counter.again()
 	}
-	return tea.Batch(retry, b.Open(&preview{title: "Preview", counter: b.counter}))
+	return tea.Batch(retry, b.Open(&preview{title: lang.T("Preview"), counter: b.counter}))
 }

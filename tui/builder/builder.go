@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/ui"
@@ -71,9 +72,9 @@ func (b *builder) learnt(first bool) tea.Cmd {
 
 func (b *builder) Title() string {
 	if b.id == 0 {
-		return cmp.Or(b.draft.Keys.RuleName, "New rule")
+		return cmp.Or(b.draft.Keys.RuleName, lang.T("New rule"))
 	}
-	return "Edit " + b.draft.Keys.RuleName
+	return lang.F("Edit %s", b.draft.Keys.RuleName)
 }
 
 func (b *builder) Refresh() tea.Cmd          { return b.catalog.refresh() }

@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 )
@@ -81,7 +82,7 @@ func (c *catalog) sample(name model.QuotaCode) tea.Cmd {
 	return ui.Call(c.env, fetch, func(source model.Source, err error) tea.Cmd {
 		if c.sampled[name] = source; err != nil {
 			delete(c.sampled, name)
-			c.env.Warn("No common values to offer: " + err.Error())
+			c.env.Warn(lang.F("No common values to offer: %s", err.Error()))
 		}
 		return nil
 	})

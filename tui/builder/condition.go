@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/widget"
@@ -43,7 +44,7 @@ func (b *builder) askCondition(holder, old *draft.Node) tea.Cmd {
 	q := &question{builder: b, holder: holder, done: func(node *draft.Node) (*draft.Node, error) {
 		err := holder.Put(node, old)
 		if err != nil && !node.Total && b.draft.Parent(holder) == b.draft.Select {
-			err = fmt.Errorf("%w. For and/or, set the Form to nested", err)
+			err = fmt.Errorf(lang.T("%w. For and/or, set the Form to nested"), err)
 		}
 		return node, err
 	}}
@@ -73,7 +74,7 @@ func (q *question) start() tea.Cmd {
 	case q.draft.SourceOf(q.holder) == "":
 		return q.askSource()
 	case len(source.Columns) == 0:
-		q.Warn(fmt.Sprintf("The columns of %s are not known: %s", q.draft.SourceOf(q.holder), cmp.Or(source.Error, "choose another source, or edit the JSON")))
+		q.Warn(lang.F("The columns of %s are not known: %s", q.draft.SourceOf(q.holder), cmp.Or(source.Error, lang.T("choose another source, or edit the JSON"))))
 		return nil
 	case !q.find(q.node.Field):
 		q.askField()
@@ -91,10 +92,10 @@ func columnNote(column model.SourceColumn) string {
 		notes = append(notes, string(column.Kind))
 	}
 	if column.Encrypted {
-		notes = append(notes, "encrypted")
+		notes = append(notes, lang.T("encrypted"))
 	}
 	if column.Indexed {
-		notes = append(notes, "indexed")
+		notes = append(notes, lang.T("indexed"))
 	}
 	return strings.Join(notes, ", ")
 }
@@ -104,16 +105,16 @@ func (q *question) askField() {
 	for _, field := range q.fields() {
 		note := columnNote(field.SourceColumn)
 		if field.MonthDay {
-			note = "the date without its year"
+			note = lang.T("the date without its year")
 		} else if field.Total {
-			note = "a total per person (having)"
+			note = lang.T("a total per person (having)")
 		}
 		options = append(options, widget.Option{Value: field.Name, Label: field.Name, Note: note})
 	}
 	if q.offersEveryone {
-		options = slices.Insert(options, len(q.source().Columns), widget.Option{Value: everyone, Label: "(everyone)", Note: "no condition"})
+		options = slices.Insert(options, len(q.source().Columns), widget.Option{Value: everyone, Label: lang.T("(everyone)"), Note: lang.T("no condition")})
 	}
-	spec := widget.SelectSpec{Title: "Column of " + string(q.source().QuotaCode), Options: fixed(options), Back: q.back, Done: func(values []string) (tea.Cmd, error) {
+	spec := widget.SelectSpec{Title: lang.F("Column of %s", string(q.source().QuotaCode)), Options: fixed(options), Back: q.back, Done: func(values []string) (tea.Cmd, error) {
 		if values[0] == everyone {
 			return q.try(func() (*draft.Node, error) { return q.done(nil) })
 		}
@@ -175,8 +176,8 @@ func (q *question) askValue() {
 		}
 		q.ask(spec)
 	case q.node.Operator == model.OpBetween:
-		q.askOne(title+" … and", present, q.askOperator, func(lowest json.RawMessage) (tea.Cmd, error) {
-			title := fmt.Sprintf("%s %s and …", title, q.masked(q.holder, &q.node, draft.Text(lowest)))
+		q.askOne(lang.F("%s … and", title), present, q.askOperator, func(lowest json.RawMessage) (tea.Cmd, error) {
+			title := lang.F("%s %s and …", title, q.masked(q.holder, &q.node, draft.Text(lowest)))
 			q.askOne(title, present[min(1, len(present)):], q.askValue, func(highest json.RawMessage) (tea.Cmd, error) { return q.finish(draft.List(lowest, highest)) })
 			return nil, nil
 		})
@@ -196,18 +197,18 @@ func (q *question) valueSpec(title string, present []json.RawMessage, back func(
 	field, hint, examples := q.field, "", []string(nil)
 	switch {
 	case q.node.Operator == model.OpFileURL:
-		field, hint = draft.Field{}, "A path on the FTP server, such as /packages/in/carrier.csv."
+		field, hint = draft.Field{}, lang.T("A path on the FTP server, such as /packages/in/carrier.csv.")
 	case q.node.Operator == model.OpLike || q.node.Operator == model.OpNotLike:
-		hint = "% is any text, and _ one letter."
+		hint = lang.T("% is any text, and _ one letter.")
 	case field.MonthDay:
-		hint, examples = "Such as 12-31, or today+6d.", []string{"today", "today+1d", "today+6d", "today+29d"}
+		hint, examples = lang.T("Such as 12-31, or today+6d."), []string{"today", "today+1d", "today+6d", "today+29d"}
 	case field.Type.HasDay():
-		hint, examples = "Such as 2026-12-31, 2026-12-31 18:00:00, today-30d or now-2h.", []string{"today", "today-7d", "today-30d", "today-90d", "today-365d", "now"}
+		hint, examples = lang.T("Such as 2026-12-31, 2026-12-31 18:00:00, today-30d or now-2h."), []string{"today", "today-7d", "today-30d", "today-90d", "today-365d", "now"}
 	case field.Type == model.TypeTime:
-		hint = "Such as 18:30."
+		hint = lang.T("Such as 18:30.")
 	}
 	if q.node.Value != nil {
-		hint = strings.TrimSpace(hint + " To change the operator or column, go back.")
+		hint = strings.TrimSpace(lang.F("%s To change the operator or column, go back.", hint))
 	}
 	spec := widget.SelectSpec{Title: title, Hint: hint, Back: back, Typed: func(text string) string { return string(field.Value(text)) }}
 	var own []widget.Option
@@ -230,7 +231,7 @@ func (q *question) withCommon(field draft.Field, own []widget.Option) []widget.O
 		bar := display.Bar(float64(common.Count)/float64(column.CommonValues[0].Count), barWidth)
 		option := widget.Option{
 			Value: string(field.Value(common.Value)), Label: cmp.Or(common.Value, `""`),
-			Note: fmt.Sprintf("%s %6s of %s sampled", bar, display.Count(common.Count), display.Count(source.Sampled)),
+			Note: lang.F("%s %6s of %s sampled", bar, display.Count(common.Count), display.Count(source.Sampled)),
 		}
 		if at := slices.IndexFunc(own, func(listed widget.Option) bool { return listed.Label == option.Label }); at >= 0 {
 			options[at].Note = option.Note

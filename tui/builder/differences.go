@@ -2,12 +2,12 @@ package builder
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/theme"
@@ -39,7 +39,7 @@ func (d *differences) View(width, height int) []string {
 // DescribeDiff adds the lines of a difference, with phones and emails masked.
 func DescribeDiff(doc *widget.Doc, lines []display.DiffLine) {
 	if len(lines) == 0 {
-		doc.Add(widget.Faint("No difference."))
+		doc.Add(widget.Faint(lang.T("No difference.")))
 	}
 	for _, line := range lines {
 		sign, style := "  ", theme.Faint
@@ -69,7 +69,7 @@ func changedLines(before, after model.RuleSpec) string {
 		}
 	}
 	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("… and %d more", len(lines)-most))
+		lines = append(lines[:most], lang.F("… and %d more", len(lines)-most))
 	}
-	return cmp.Or(strings.Join(lines, "\n"), "No setting differs.")
+	return cmp.Or(strings.Join(lines, "\n"), lang.T("No setting differs."))
 }

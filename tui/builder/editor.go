@@ -10,6 +10,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/keys"
@@ -30,14 +31,14 @@ func inEditor(text []byte, suffix string, then func([]byte, error) tea.Cmd) tea.
 			err = errors.Join(err, file.Close())
 		}
 		if err != nil {
-			return reply(nil, fmt.Errorf("cannot make a file to edit: %w; set TMPDIR to a folder you can write in", err))
+			return reply(nil, fmt.Errorf(lang.T("cannot make a file to edit: %w; set TMPDIR to a folder you can write in"), err))
 		}
 		// The shell splits an editor with options, such as "code --wait". The path stays an argument.
 		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 		return tea.ExecProcess(exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name()), func(err error) tea.Msg {
 			defer os.Remove(file.Name())
 			if err != nil {
-				return reply(nil, fmt.Errorf("the editor %s failed (%w), so the draft is as it was; set VISUAL or EDITOR to one that works", model.Quote(editor), err))
+				return reply(nil, fmt.Errorf(lang.T("the editor %s failed (%w), so the draft is as it was; set VISUAL or EDITOR to one that works"), model.Quote(editor), err))
 			}
 			return reply(os.ReadFile(file.Name()))
 		})()
@@ -59,11 +60,11 @@ func (b *builder) editJSON() tea.Cmd {
 			return b.change(func() { b.draft = read })
 		}
 		b.unread = written
-		question := widget.NewQuestion(b.Env, "The JSON cannot be read", model.Shorten(err.Error(), 600),
-			widget.Choice{Label: "Edit again", Run: b.editJSON},
-			widget.Choice{Label: "Drop the text", Run: func() tea.Cmd { b.unread = nil; return nil }})
+		question := widget.NewQuestion(b.Env, lang.T("The JSON cannot be read"), model.Shorten(err.Error(), 600),
+			widget.Choice{Label: lang.T("Edit again"), Run: b.editJSON},
+			widget.Choice{Label: lang.T("Drop the text"), Run: func() tea.Cmd { b.unread = nil; return nil }})
 		question.Dismissed.Run = func() tea.Cmd {
-			b.Warn("The draft is as it was. " + keys.Edit.Label + " takes up your text again.")
+			b.Warn(lang.F("The draft is as it was. %s takes up your text again.", keys.Edit.Label))
 			return nil
 		}
 		b.Show(question)

@@ -2,12 +2,12 @@ package builder
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/ui"
@@ -25,9 +25,9 @@ func (b *builder) askElement(list, old *draft.Node) tea.Cmd {
 	}
 	var options []widget.Option
 	for _, set := range model.SetOperations {
-		options = append(options, widget.Option{Value: string(set), Label: string(set), Note: setWords[set] + " these people"})
+		options = append(options, widget.Option{Value: string(set), Label: string(set), Note: lang.F("%s these people", setWords()[set])})
 	}
-	spec := widget.SelectSpec{Title: "How the element joins those above", Options: fixed(options), Done: func(values []string) (tea.Cmd, error) {
+	spec := widget.SelectSpec{Title: lang.T("How the element joins those above"), Options: fixed(options), Done: func(values []string) (tea.Cmd, error) {
 		b.askWhom(list, old, model.SetOperation(values[0]), func() { b.askElement(list, old) })
 		return nil, nil
 	}}
@@ -45,8 +45,8 @@ func (b *builder) askWhom(list, old *draft.Node, set model.SetOperation, back fu
 			chosen = earlierPackage
 		}
 	}
-	options := append(b.sourceOptions(), widget.Option{Value: earlierPackage, Label: "(a package)", Note: "the people of an earlier package"})
-	b.ask(widget.SelectSpec{Title: "People from", Options: fixed(options), Chosen: []string{chosen}, Back: back, Done: func(values []string) (tea.Cmd, error) {
+	options := append(b.sourceOptions(), widget.Option{Value: earlierPackage, Label: lang.T("(a package)"), Note: lang.T("the people of an earlier package")})
+	b.ask(widget.SelectSpec{Title: lang.T("People from"), Options: fixed(options), Chosen: []string{chosen}, Back: back, Done: func(values []string) (tea.Cmd, error) {
 		element := model.Element{Type: set}
 		if old != nil {
 			element = old.Element
@@ -86,10 +86,10 @@ func (b *builder) askPackage(list, old *draft.Node, element model.Element, back 
 	var packages []model.Package
 	var options []widget.Option
 	if code := string(element.PackageCode); code != "" { // It leads, so that going through unchanged keeps it.
-		options = []widget.Option{{Value: code, Label: code, Note: "as it is now"}}
+		options = []widget.Option{{Value: code, Label: code, Note: lang.T("as it is now")}}
 	}
 	b.ask(widget.SelectSpec{
-		Title: "Package", Hint: "The picked ones among the latest 1,000. For an older one, type its code.", Back: back,
+		Title: lang.T("Package"), Hint: lang.T("The picked ones among the latest 1,000. For an older one, type its code."), Back: back,
 		Options: func() []widget.Option { return options }, Codes: true, Typed: asTyped,
 		Done: func(values []string) (tea.Cmd, error) {
 			element.PackageCode, element.All = model.PackageCode(values[0]), false
@@ -112,7 +112,7 @@ func (b *builder) askPackage(list, old *draft.Node, element model.Element, back 
 		}
 		packages = slices.DeleteFunc(found.Items, func(pkg model.Package) bool { return !pkg.PullStatus.Ready() })
 		for _, pkg := range packages {
-			note := fmt.Sprintf("%s  %s, %s ago", pkg.PackageCode, people(pkg.PeopleNumber), display.Age(b.Now.Sub(pkg.CreatedAt)))
+			note := lang.F("%s  %s, %s ago", pkg.PackageCode, people(pkg.PeopleNumber), display.Age(b.Now.Sub(pkg.CreatedAt)))
 			options = append(options, widget.Option{Value: string(pkg.PackageCode), Label: pkg.PackageName, Note: note})
 		}
 		return nil
@@ -120,11 +120,11 @@ func (b *builder) askPackage(list, old *draft.Node, element model.Element, back 
 }
 
 func (b *builder) askMatch(list, old *draft.Node, element model.Element, columns []model.SourceColumn, back func()) {
-	options := []widget.Option{{Label: "(the key)", Note: "the people whose keys it holds"}}
+	options := []widget.Option{{Label: lang.T("(the key)"), Note: lang.T("the people whose keys it holds")}}
 	for _, column := range columns {
-		options = append(options, widget.Option{Value: column.Name, Label: column.Name, Note: "the people whose " + column.Name + " it holds"})
+		options = append(options, widget.Option{Value: column.Name, Label: column.Name, Note: lang.F("the people whose %s it holds", column.Name)})
 	}
-	b.ask(widget.SelectSpec{Title: "Match the package by", Options: fixed(options), Chosen: []string{element.Field}, Back: back, Done: func(values []string) (tea.Cmd, error) {
+	b.ask(widget.SelectSpec{Title: lang.T("Match the package by"), Options: fixed(options), Chosen: []string{element.Field}, Back: back, Done: func(values []string) (tea.Cmd, error) {
 		element.Field = values[0]
 		node := &draft.Node{Kind: draft.Element, Element: element}
 		return b.try(func() (*draft.Node, error) { return node, list.Put(node, old) })

@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -36,10 +37,10 @@ func Resplit(text string, proposed []string) []string {
 
 // DescribeFinishing adds what happens to a rule's package once it is picked.
 func DescribeFinishing(doc *widget.Doc, spec model.RuleSpec) {
-	doc.Field("Tag dedup", widget.Plain(tagExclusionWords(spec.TagExcludeCondition)))
-	doc.Field("Tags", widget.Plain(Join(spec.Tags)))
+	doc.Field(lang.T("Tag dedup"), widget.Plain(tagExclusionWords(spec.TagExcludeCondition)))
+	doc.Field(lang.T("Tags"), widget.Plain(Join(spec.Tags)))
 	if spec.Cut != nil {
-		doc.Field("Cut", widget.Plain(display.Cut(*spec.Cut)))
+		doc.Field(lang.T("Cut"), widget.Plain(display.Cut(*spec.Cut)))
 	}
 }
 
@@ -47,7 +48,7 @@ func tagExclusionWords(exclusion *model.TagExclusion) string {
 	if exclusion == nil {
 		return ""
 	}
-	return "drops " + display.TagExclusion(*exclusion)
+	return lang.F("drops %s", display.TagExclusion(*exclusion))
 }
 
 // askValues asks for a setting in a form. read gives what apply puts in the draft.
@@ -63,30 +64,30 @@ func askValues[T any](b *builder, title, about string, fields []widget.Field, re
 }
 
 func (b *builder) tagsRow() row {
-	const hint = "Each of the rule's packages gets these tags."
+	hint := lang.T("Each of the rule's packages gets these tags.")
 	keys := &b.draft.Keys
-	return setting("Tags", "tags", Join(keys.Tags), "none", hint, func() tea.Cmd {
+	return setting(lang.T("Tags"), "tags", Join(keys.Tags), lang.T("none"), hint, func() tea.Cmd {
 		tags := keys.Tags
-		return askValues(b, "Tags", hint, []widget.Field{{Name: "tags", Label: "Tags", Proposed: Join(tags), Hint: "with commas between them"}},
+		return askValues(b, lang.T("Tags"), hint, []widget.Field{{Name: "tags", Label: lang.T("Tags"), Proposed: Join(tags), Hint: lang.T("with commas between them")}},
 			func(values map[string]string) ([]string, error) { return Resplit(values["tags"], tags), nil },
 			func(tags []string) { b.draft.Keys.Tags = tags })
 	}, func() { keys.Tags = nil })
 }
 
 func (b *builder) cutRow() row {
-	const hint = "Each package is also cut into parts, once it is ready."
+	hint := lang.T("Each package is also cut into parts, once it is ready.")
 	keys := &b.draft.Keys
 	cut, words := model.Cut{}, ""
 	if keys.Cut != nil {
 		cut, words = *keys.Cut, display.Cut(*keys.Cut)
 	}
-	return setting("Cut", "cut", words, "none", hint, func() tea.Cmd {
-		return askValues(b, "Cut", hint, CutFields(cut, "one of the columns that the rule writes"), ReadCut, func(cut model.Cut) { b.draft.Keys.Cut = &cut })
+	return setting(lang.T("Cut"), "cut", words, lang.T("none"), hint, func() tea.Cmd {
+		return askValues(b, lang.T("Cut"), hint, CutFields(cut, lang.T("one of the columns that the rule writes")), ReadCut, func(cut model.Cut) { b.draft.Keys.Cut = &cut })
 	}, func() { keys.Cut = nil })
 }
 
 func (b *builder) tagExclusionRow() row {
-	const hint = "Drops the people who are in other finished packages with any of some tags."
+	hint := lang.T("Drops the people who are in other finished packages with any of some tags.")
 	keys := &b.draft.Keys
 	var was model.TagExclusion
 	if keys.TagExcludeCondition != nil {
@@ -95,7 +96,7 @@ func (b *builder) tagExclusionRow() row {
 	read := func(values map[string]string) (*model.TagExclusion, error) {
 		exclusion := &model.TagExclusion{Tags: Resplit(values["tags"], was.Tags), Fields: Resplit(values["fields"], was.Fields)}
 		if len(exclusion.Tags) == 0 {
-			return nil, model.Invalid("tags", "is missing; name a tag, or close this and clear the setting with x")
+			return nil, model.Invalid("tags", "%s", lang.T("is missing; name a tag, or close this and clear the setting with x"))
 		}
 		if values["withinDays"] == "" {
 			return exclusion, nil
@@ -104,11 +105,11 @@ func (b *builder) tagExclusionRow() row {
 		exclusion.WithinDays = days
 		return exclusion, err
 	}
-	return setting("Tag dedup", "tagExcludeCondition", tagExclusionWords(keys.TagExcludeCondition), "none", hint, func() tea.Cmd {
-		return askValues(b, "Tag dedup", hint, []widget.Field{
-			{Name: "tags", Label: "Tags", Proposed: Join(was.Tags), Hint: "with commas between them"},
-			{Name: "withinDays", Label: "Days", Proposed: countText(was.WithinDays), Hint: "only packages this recent; empty for any age"},
-			{Name: "fields", Label: "Compare", Proposed: Join(was.Fields), Hint: "the columns that identify a person; empty for those of Distinct"},
+	return setting(lang.T("Tag dedup"), "tagExcludeCondition", tagExclusionWords(keys.TagExcludeCondition), lang.T("none"), hint, func() tea.Cmd {
+		return askValues(b, lang.T("Tag dedup"), hint, []widget.Field{
+			{Name: "tags", Label: lang.T("Tags"), Proposed: Join(was.Tags), Hint: lang.T("with commas between them")},
+			{Name: "withinDays", Label: lang.T("Days"), Proposed: countText(was.WithinDays), Hint: lang.T("only packages this recent; empty for any age")},
+			{Name: "fields", Label: lang.T("Compare"), Proposed: Join(was.Fields), Hint: lang.T("the columns that identify a person; empty for those of Distinct")},
 		}, read, func(exclusion *model.TagExclusion) { b.draft.Keys.TagExcludeCondition = exclusion })
 	}, func() { keys.TagExcludeCondition = nil })
 }
@@ -123,7 +124,7 @@ func countText(n int) string {
 func readCount(values map[string]string, name string) (int, error) {
 	n, err := strconv.Atoi(strings.ReplaceAll(values[name], ",", ""))
 	if err != nil || n < 1 {
-		return 0, model.Invalid(name, "%s is not a whole number from 1; type one", model.Quote(values[name]))
+		return 0, model.Invalid(name, lang.T("%s is not a whole number from 1; type one"), model.Quote(values[name]))
 	}
 	return n, nil
 }

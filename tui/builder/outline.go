@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/draft"
 	"crowdpick/tui/theme"
@@ -58,9 +59,9 @@ func (b *builder) layOut() {
 	b.rows = b.headRows()
 	switch d.Select.Kind {
 	case draft.Elements:
-		b.addElements(row{label: "Select", place: "ruleCondition", text: spans(widget.Faint("these people, combined from the top down"))}, d.Select)
+		b.addElements(row{label: lang.T("Select"), place: "ruleCondition", text: spans(widget.Faint(lang.T("these people, combined from the top down")))}, d.Select)
 	case draft.Group:
-		b.addGroup(row{label: "Select", place: "ruleCondition"}, d.Select, "")
+		b.addGroup(row{label: lang.T("Select"), place: "ruleCondition"}, d.Select, "")
 	default:
 		b.addCode()
 	}
@@ -71,20 +72,20 @@ func (b *builder) layOut() {
 
 func (b *builder) addFilters() {
 	d := b.draft
-	require := row{label: "Require", place: "preCondition", step: step{kind: model.StepPreCondition}, hint: "Conditions that every written row must meet (preCondition)."}
-	b.addSection(require, d.Require, "nothing more", "of every row")
+	require := row{label: lang.T("Require"), place: "preCondition", step: step{kind: model.StepPreCondition}, hint: lang.T("Conditions that every written row must meet (preCondition).")}
+	b.addSection(require, d.Require, lang.T("nothing more"), lang.T("of every row"))
 	b.addMap(d.Require, "preCondition", "")
 	lists, active := b.listsRow()
 	b.rows = append(b.rows, lists)
-	exclude := row{label: "Exclude", place: "excludeCondition", step: step{model.StepExclusion, active},
-		hint: "Who must not be written, nor their phones and emails under another account."}
-	if b.addSection(exclude, d.Exclude, "nobody else", "these people, and who shares their phone or email"); len(d.Exclude.Children) > 0 {
+	exclude := row{label: lang.T("Exclude"), place: "excludeCondition", step: step{model.StepExclusion, active},
+		hint: lang.T("Who must not be written, nor their phones and emails under another account.")}
+	if b.addSection(exclude, d.Exclude, lang.T("nobody else"), lang.T("these people, and who shares their phone or email")); len(d.Exclude.Children) > 0 {
 		b.addElementsOf(d.Exclude, "excludeCondition")
 	}
 }
 
 func (b *builder) adder(r row, holder *draft.Node) row {
-	r.holder, r.word, r.enter = holder, "add", func() tea.Cmd { return b.add(holder) }
+	r.holder, r.word, r.enter = holder, lang.T("add"), func() tea.Cmd { return b.add(holder) }
 	return r
 }
 
@@ -102,31 +103,33 @@ func (b *builder) addPlus(holder *draft.Node, lead, what, hint string) {
 const elementHint = "A set of people: from any source, by totals, or of an earlier package."
 
 func (b *builder) addElements(head row, list *draft.Node) {
-	head.node, head.hint = list, elementHint
+	head.node, head.hint = list, lang.T(elementHint)
 	if b.rows = append(b.rows, b.adder(head, list)); len(list.Children) == 0 {
-		b.addPlus(list, "", "condition", "Pick a column, operator and value. For and/or brackets, change the Form.")
+		b.addPlus(list, "", lang.T("condition"), lang.T("Pick a column, operator and value. For and/or brackets, change the Form."))
 		b.rows[len(b.rows)-1].enter = func() tea.Cmd { return b.askElementCondition(list, nil, model.Element{Type: model.Union}, nil) }
 	}
 	b.addElementsOf(list, head.place)
 }
 
-var setWords = map[model.SetOperation]string{model.Union: "add", model.Inter: "keep only", model.Diff: "take away"}
+func setWords() map[model.SetOperation]string {
+	return map[model.SetOperation]string{model.Union: lang.T("add"), model.Inter: lang.T("keep only"), model.Diff: lang.T("take away")}
+}
 
 func (b *builder) addElementsOf(list *draft.Node, place string) {
 	for i, node := range list.Children {
-		whom := fmt.Sprintf("those in %s with", b.draft.SourceOf(node))
+		whom := lang.F("those in %s with", b.draft.SourceOf(node))
 		if element := node.Element; element.PackageCode != "" {
-			whom = fmt.Sprintf("package %s, by %s", element.PackageCode, cmp.Or(element.Field, "key"))
+			whom = lang.F("package %s, by %s", element.PackageCode, cmp.Or(element.Field, lang.T("key")))
 		} else if element.All {
-			whom = fmt.Sprintf("everyone in %s", b.draft.SourceOf(node))
+			whom = lang.F("everyone in %s", b.draft.SourceOf(node))
 		}
 		if i > 0 {
-			whom = setWords[node.Set()] + " " + whom
+			whom = setWords()[node.Set()] + " " + whom
 		}
 		r := row{
 			text:  spans(widget.Styled(theme.Strong, fmt.Sprintf("%-5s ", node.Set())), widget.Plain(whom)),
-			place: fmt.Sprintf("%s[%d]", place, i), node: node, holder: node, hint: elementHint,
-			word: "change", enter: func() tea.Cmd { return b.askElement(list, node) },
+			place: fmt.Sprintf("%s[%d]", place, i), node: node, holder: node, hint: lang.T(elementHint),
+			word: lang.T("change"), enter: func() tea.Cmd { return b.askElement(list, node) },
 		}
 		if list == b.draft.Select {
 			r.step = step{model.StepElement, i}
@@ -137,37 +140,37 @@ func (b *builder) addElementsOf(list *draft.Node, place string) {
 		b.rows = append(b.rows, r)
 		b.addMap(node, r.place, "      ")
 	}
-	b.addPlus(list, "", "element", elementHint)
+	b.addPlus(list, "", lang.T("element"), lang.T(elementHint))
 }
 
 func (b *builder) addMap(holder *draft.Node, place, indent string) {
 	for i, node := range holder.Children {
 		at, lead := place, indent
 		if i > 0 {
-			lead += "and "
+			lead += lang.T("and ")
 		}
 		if node.Total {
-			at, lead = at+".having", lead+"having "
+			at, lead = at+".having", lang.F("%shaving ", lead)
 		} else if holder.Kind == draft.Element {
 			at += ".conditionMap"
 		}
 		b.addCondition(row{place: fmt.Sprintf("%s.%s.%s", at, node.Operator, node.Field)}, holder, node, lead)
 	}
 	if len(holder.Children) > 0 {
-		b.addPlus(holder, indent, "and", "One more condition that the same row must meet.")
+		b.addPlus(holder, indent, lang.T("and"), lang.T("One more condition that the same row must meet."))
 	}
 }
 
 func (b *builder) addGroup(head row, group *draft.Node, indent string) {
-	words := map[model.Logic]string{model.LogicAnd: "all of", model.LogicOr: "any of"}
-	head.text = append(head.text, widget.Styled(theme.Strong, cmp.Or(words[group.Logic], string(group.Logic))))
-	head.node, head.holder, head.hint = group, group, "A group holds if all of its rows do (and), or any of them (or)."
-	head.word, head.enter = "and/or", func() tea.Cmd { return b.change(group.Toggle) }
+	words := map[model.Logic]string{model.LogicAnd: lang.T("all of"), model.LogicOr: lang.T("any of")}
+	head.text = append(head.text, widget.Styled(theme.Strong, cmp.Or(words[group.Logic], lang.T(string(group.Logic)))))
+	head.node, head.holder, head.hint = group, group, lang.T("A group holds if all of its rows do (and), or any of them (or).")
+	head.word, head.enter = lang.T("and/or"), func() tea.Cmd { return b.change(group.Toggle) }
 	b.rows = append(b.rows, head)
 	for i, node := range group.Children {
 		r, lead := row{place: fmt.Sprintf("%s.conditions[%d]", head.place, i)}, indent+"    "
 		if i > 0 {
-			lead = indent + fmt.Sprintf("%-4s", group.Logic)
+			lead = indent + widget.Fit(lang.T(string(group.Logic)), 4)
 		}
 		if group == b.draft.Select {
 			r.step = step{model.StepElement, i}
@@ -182,19 +185,19 @@ func (b *builder) addGroup(head row, group *draft.Node, indent string) {
 	if outer, nested := strings.CutSuffix(indent, "│ "); nested {
 		indent = outer + "└ "
 	}
-	what := string(group.Logic)
+	what := lang.T(string(group.Logic))
 	if len(group.Children) == 0 {
-		what = "condition"
+		what = lang.T("condition")
 	}
-	b.addPlus(group, indent, what, "One more condition in this group.")
+	b.addPlus(group, indent, what, lang.T("One more condition in this group."))
 }
 
 func (b *builder) addCondition(r row, holder, node *draft.Node, lead string) {
 	r.text = spans(widget.Faint(lead), widget.Plain(node.Field), widget.Styled(theme.Accent, " "+draft.Words(node.Operator)+" "), widget.Plain(b.valueText(holder, node)))
 	if holder.Kind == draft.Group {
-		r.hint = "Grouping brackets this with the row above, or brackets the marked rows."
+		r.hint = lang.T("Grouping brackets this with the row above, or brackets the marked rows.")
 	}
-	r.node, r.holder, r.word = node, holder, "change"
+	r.node, r.holder, r.word = node, holder, lang.T("change")
 	r.enter = func() tea.Cmd { return b.askCondition(holder, node) }
 	b.rows = append(b.rows, r)
 }
@@ -206,16 +209,16 @@ func (b *builder) valueText(holder, node *draft.Node) string {
 	}
 	items, joint := draft.Items(node.Value), ", "
 	if node.Operator == model.OpBetween {
-		joint = " and "
+		joint = lang.T(" and ")
 	}
 	var texts []string
 	for _, item := range items[:min(len(items), shown)] {
 		texts = append(texts, b.masked(holder, node, draft.Text(item)))
 	}
 	if len(items) > shown {
-		return fmt.Sprintf("%s values: %s, …", display.Count(int64(len(items))), strings.Join(texts, joint))
+		return lang.F("%s values: %s, …", display.Count(int64(len(items))), strings.Join(texts, joint))
 	}
-	return cmp.Or(strings.Join(texts, joint), "(nothing)")
+	return cmp.Or(strings.Join(texts, joint), lang.T("(nothing)"))
 }
 
 // masked writes a condition's value for the screen.
@@ -234,11 +237,11 @@ func (b *builder) masked(holder, node *draft.Node, text string) string {
 
 func (b *builder) addCode() {
 	query := strings.TrimSpace(model.MaskText(draft.Text(b.draft.Select.Value)))
-	head := row{label: "Select", place: "ruleCondition", node: b.draft.Select, step: step{kind: model.StepElement}, word: "edit query", enter: b.editQuery,
-		hint: "One SELECT, edited as text in $EDITOR. Only an admin can save it."}
-	none := "no query yet"
+	head := row{label: lang.T("Select"), place: "ruleCondition", node: b.draft.Select, step: step{kind: model.StepElement}, word: lang.T("edit query"), enter: b.editQuery,
+		hint: lang.T("One SELECT, edited as text in $EDITOR. Only an admin can save it.")}
+	none := lang.T("no query yet")
 	if b.draft.Keys.ConditionType == model.ConditionScala {
-		none, head.word, head.hint = "no code yet", "edit code", "Scala whose value is a DataFrame, edited in $EDITOR. For admins."
+		none, head.word, head.hint = lang.T("no code yet"), lang.T("edit code"), lang.T("Scala whose value is a DataFrame, edited in $EDITOR. For admins.")
 	}
 	for line := range strings.SplitSeq(cmp.Or(query, none), "\n") {
 		head.text = spans(widget.Plain(strings.ReplaceAll(strings.TrimRight(line, "\r"), "\t", "  ")))

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -26,7 +27,7 @@ type preview struct {
 
 // Preview shows whom a version of a saved rule would select now.
 func Preview(env *ui.Env, rule model.Rule) tea.Cmd {
-	p := &preview{title: fmt.Sprintf("Preview of %s, version %d", model.Quote(rule.RuleName), rule.Version), counter: &counter{env: env}, owned: true}
+	p := &preview{title: lang.F("Preview of %s, version %d", model.Quote(rule.RuleName), rule.Version), counter: &counter{env: env}, owned: true}
 	return tea.Batch(env.Open(p), p.counter.ask(model.PreviewRequest{RuleID: rule.RuleID, Version: rule.Version}, 0))
 }
 
@@ -45,12 +46,12 @@ func (p *preview) Leaving(leave func() tea.Cmd) tea.Cmd {
 }
 
 func (p *preview) Actions() []ui.Action {
-	again := when(!p.counter.busy(), keys.Preview, "it is counting", p.counter.again)
+	again := when(!p.counter.busy(), keys.Preview, lang.T("it is counting"), p.counter.again)
 	if shown := p.counter.preview; shown != nil {
 		again.Why = shown.Uncounted
 	}
 	return append(p.Pane.Actions(),
-		worded("count again", again),
+		worded(lang.T("count again"), again),
 		ui.Do(keys.Left, func() { p.column = max(p.column-1, 0) }),
 		ui.Do(keys.Right, func() {
 			if p.moreColumns {
@@ -72,39 +73,39 @@ func (p *preview) View(width, height int) []string {
 
 func people(n int64) string {
 	if n == 1 {
-		return "1 person"
+		return lang.T("1 person")
 	}
-	return display.Count(n) + " people"
+	return lang.F("%s people", display.Count(n))
 }
 
 func (c *counter) headline() widget.Span {
 	switch {
 	case c.busy():
-		return widget.Faint("counting…")
+		return widget.Faint(lang.T("counting…"))
 	case c.preview == nil:
 		return widget.Span{}
 	case c.preview.Uncounted != "":
-		return widget.Faint("not counted")
+		return widget.Faint(lang.T("not counted"))
 	case c.preview.Count == 0:
-		return widget.Styled(theme.Warning, "nobody")
+		return widget.Styled(theme.Warning, lang.T("nobody"))
 	}
 	return widget.Styled(theme.Good.Bold(true), people(c.preview.Count))
 }
 
-func uncounted(shown model.Preview) string { return "No counts: " + shown.Uncounted }
+func uncounted(shown model.Preview) string { return lang.F("No counts: %s", shown.Uncounted) }
 
 func describeCounts(doc *widget.Doc, shown model.Preview) {
 	const barWidth, countWidth = 12, 11
 	if shown.Uncounted != "" {
-		doc.Heading("Selects", "")
+		doc.Heading(lang.T("Selects"), "")
 		doc.Text(theme.Plain, shown.Words)
 		doc.Gap()
 		doc.Text(theme.Faint, uncounted(shown))
 		return
 	}
-	doc.Heading("Selects", people(shown.Count))
+	doc.Heading(lang.T("Selects"), people(shown.Count))
 	doc.Text(theme.Plain, shown.Words)
-	doc.Heading("Funnel", "rows left after each step")
+	doc.Heading(lang.T("Funnel"), lang.T("rows left after each step"))
 	var most int64
 	for _, taken := range shown.Steps {
 		most = max(most, taken.Count)

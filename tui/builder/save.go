@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -23,8 +24,8 @@ func (b *builder) Leaving(leave func() tea.Cmd) tea.Cmd {
 	if !b.changed() && b.unread == nil {
 		return discard()
 	}
-	b.Show(widget.NewQuestion(b.Env, "Unsaved changes", model.Quote(cmp.Or(b.draft.Keys.RuleName, "New rule"))+" has changes that are not saved.",
-		widget.Choice{Label: "Keep editing"}, widget.Choice{Label: "Save", Run: b.save}, widget.Choice{Label: "Discard", Run: discard}))
+	b.Show(widget.NewQuestion(b.Env, lang.T("Unsaved changes"), lang.F("%s has changes that are not saved.", model.Quote(cmp.Or(b.draft.Keys.RuleName, lang.T("New rule")))),
+		widget.Choice{Label: lang.T("Keep editing")}, widget.Choice{Label: lang.T("Save"), Run: b.save}, widget.Choice{Label: lang.T("Discard"), Run: discard}))
 	return nil
 }
 
@@ -32,9 +33,9 @@ func (b *builder) save() tea.Cmd {
 	switch {
 	case b.draft.Empty():
 		b.toSelection()
-		b.Warn("The rule selects nobody yet. Add a condition first.")
+		b.Warn(lang.T("The rule selects nobody yet. Add a condition first."))
 	case b.id != 0 && !b.changed():
-		b.Warn("Nothing was changed, so nothing was saved.")
+		b.Warn(lang.T("Nothing was changed, so nothing was saved."))
 	case b.draft.Keys.RuleName == "":
 		return b.askName(b.save)
 	default:
@@ -68,31 +69,31 @@ func (b *builder) send(id model.RuleID, version int) tea.Cmd {
 			b.counter.reset()
 			b.Leave(b)
 		}
-		return b.Done(fmt.Sprintf("Saved %s as version %d.", model.Quote(rule.RuleName), rule.Version))
+		return b.Done(lang.F("Saved %s as version %d.", model.Quote(rule.RuleName), rule.Version))
 	})
 }
 
 func (b *builder) refused(cause error, latest model.Rule) tea.Cmd {
-	keep := widget.Choice{Label: "Keep editing"}
-	asNew := widget.Choice{Label: "Save as new", Run: func() tea.Cmd { return b.send(0, 0) }}
+	keep := widget.Choice{Label: lang.T("Keep editing")}
+	asNew := widget.Choice{Label: lang.T("Save as new"), Run: func() tea.Cmd { return b.send(0, 0) }}
 	b.refusal = cause
 	switch refusal, at := b.fault(); {
 	case latest.Version > b.version:
 		b.refusal = nil
-		text := fmt.Sprintf("Version %d was saved by %s while you edited version %d.\nYour draft is kept. They changed:\n\n%s",
+		text := lang.F("Version %d was saved by %s while you edited version %d.\nYour draft is kept. They changed:\n\n%s",
 			latest.Version, latest.UpdatedBy, b.version, changedLines(b.stored, latest.RuleSpec))
-		b.Show(widget.NewQuestion(b.Env, "The rule was not saved", text, keep,
-			widget.Choice{Label: "Compare", Run: func() tea.Cmd {
-				return b.Open(Differences(fmt.Sprintf("Version %d → your draft", latest.Version), display.RuleDiff(latest.RuleSpec, b.draft.Spec())))
+		b.Show(widget.NewQuestion(b.Env, lang.T("The rule was not saved"), text, keep,
+			widget.Choice{Label: lang.T("Compare"), Run: func() tea.Cmd {
+				return b.Open(Differences(lang.F("Version %d → your draft", latest.Version), display.RuleDiff(latest.RuleSpec, b.draft.Spec())))
 			}},
-			widget.Choice{Label: "Save over it", Run: func() tea.Cmd { return b.send(b.id, latest.Version) }}, asNew))
+			widget.Choice{Label: lang.T("Save over it"), Run: func() tea.Cmd { return b.send(b.id, latest.Version) }}, asNew))
 	case at >= 0:
 		b.cursor = at
-		b.Warn("Not saved. Mend the row marked ✗, and press " + keys.Save.Label + " again.")
+		b.Warn(lang.F("Not saved. Mend the row marked ✗, and press %s again.", keys.Save.Label))
 	case refusal != nil && refusal.Code == model.CodeNotFound:
-		b.Show(widget.NewQuestion(b.Env, "The rule was not saved", cause.Error(), keep, asNew))
+		b.Show(widget.NewQuestion(b.Env, lang.T("The rule was not saved"), cause.Error(), keep, asNew))
 	default:
-		return b.Fail(fmt.Errorf("not saved: %w", cause))
+		return b.Fail(fmt.Errorf(lang.T("not saved: %w"), cause))
 	}
 	return nil
 }

@@ -2,13 +2,13 @@ package builder
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -31,7 +31,7 @@ func (b *builder) View(width, height int) []string {
 		describeCounts(&doc, *b.counter.preview)
 		describeRows(&doc, *b.counter.preview, 0)
 	}
-	return widget.Beside(b.outline(left, height), left, widget.Box("Preview", b.counter.headline(), abridge(doc.Lines, height-2), width-left, height))
+	return widget.Beside(b.outline(left, height), left, widget.Box(lang.T("Preview"), b.counter.headline(), abridge(doc.Lines, height-2), width-left, height))
 }
 
 // summary is the preview on a narrow screen, where the counts beside the rows stand for the funnel.
@@ -48,7 +48,7 @@ func (b *builder) summary(width, height int) []string {
 		doc.Text(theme.Plain, shown.Words)
 		doc.Lines = append(abridge(doc.Lines, height-2-len(counts.Lines)), counts.Lines...)
 	}
-	return widget.Box("Preview ("+keys.Preview.Label+": rows, SQL)", b.counter.headline(), abridge(doc.Lines, height-2), width, height)
+	return widget.Box(lang.F("Preview (%s: rows, SQL)", keys.Preview.Label), b.counter.headline(), abridge(doc.Lines, height-2), width, height)
 }
 
 func abridge(lines []string, room int) []string {
@@ -63,21 +63,21 @@ func abridge(lines []string, room int) []string {
 func (b *builder) describeState(doc *widget.Doc) bool {
 	switch refusal, at := b.fault(); {
 	case b.catalog.offer.Err != nil && !b.catalog.offer.Loaded:
-		doc.Text(theme.Bad, "✗ The sources could not be read: "+b.catalog.offer.Err.Error())
+		doc.Text(theme.Bad, lang.F("✗ The sources could not be read: %s", b.catalog.offer.Err.Error()))
 	case b.draft.Empty() && b.catalog.source(b.draft.Keys.QuotaCode).Flow != "":
-		doc.Text(theme.Faint, "This source is on the cluster, so the preview has words and SQL, but no counts.")
+		doc.Text(theme.Faint, lang.T("This source is on the cluster, so the preview has words and SQL, but no counts."))
 	case b.draft.Empty():
-		doc.Text(theme.Faint, "Add a condition, and the counts appear here and beside each step.")
+		doc.Text(theme.Faint, lang.T("Add a condition, and the counts appear here and beside each step."))
 	case b.counter.busy():
-		doc.Text(theme.Faint, "Counting… You can go on editing, or save.")
+		doc.Text(theme.Faint, lang.T("Counting… You can go on editing, or save."))
 	case b.counter.err == nil:
 		return b.counter.preview == nil
 	case at >= 0 && refusal.Code == model.CodeInvalid:
-		doc.Text(theme.Faint, "No counts until the row marked ✗ is mended: "+b.counter.err.Error())
+		doc.Text(theme.Faint, lang.F("No counts until the row marked ✗ is mended: %s", b.counter.err.Error()))
 	case model.CodeOf(b.counter.err) == model.CodeForbidden:
-		doc.Text(theme.Warning, "No counts: "+b.counter.err.Error())
+		doc.Text(theme.Warning, lang.F("No counts: %s", b.counter.err.Error()))
 	default:
-		doc.Text(theme.Warning, "No counts, but you can still save; "+keys.Preview.Label+" tries again. "+b.counter.err.Error())
+		doc.Text(theme.Warning, lang.F("No counts, but you can still save; %s tries again. %s", keys.Preview.Label, b.counter.err.Error()))
 	}
 	return true
 }
@@ -113,7 +113,7 @@ func (b *builder) hints(width int, roomy bool) []string {
 	var offered []widget.Span
 	for _, action := range b.rowActions(r) {
 		if action.Why == "" {
-			offered = append(offered, widget.Styled(theme.Accent, action.Key.Label), widget.Faint(" "+cmp.Or(action.Word, action.Key.Word)+"  "))
+			offered = append(offered, widget.Styled(theme.Accent, action.Key.Label), widget.Faint(" "+cmp.Or(action.Word, lang.T(action.Key.Word))+"  "))
 		}
 	}
 	about, line := widget.Doc{Width: width}, ansi.Truncate(widget.Line(offered...), width, "")
@@ -130,25 +130,25 @@ func (b *builder) hints(width int, roomy bool) []string {
 func (b *builder) note(below int) widget.Span {
 	var notes []string
 	if b.top > 0 {
-		notes = append(notes, fmt.Sprintf("↑ %d more", b.top))
+		notes = append(notes, lang.F("↑ %d more", b.top))
 	}
 	if below > 0 {
-		notes = append(notes, fmt.Sprintf("↓ %d more", below))
+		notes = append(notes, lang.F("↓ %d more", below))
 	}
 	if b.id != 0 {
-		notes = append(notes, fmt.Sprintf("version %d", b.version))
+		notes = append(notes, lang.F("version %d", b.version))
 	}
 	if b.saving {
-		notes = append(notes, "saving…")
+		notes = append(notes, lang.T("saving…"))
 	} else if b.changed() {
-		notes = append(notes, "not saved")
+		notes = append(notes, lang.T("not saved"))
 	}
 	return widget.Faint(strings.Join(notes, " · "))
 }
 
 func (b *builder) line(at, width int, faulty bool) string {
 	r := b.rows[at]
-	parts := slices.Concat(spans(widget.Styled(theme.Accent, " "), widget.Plain(" "), widget.Faint(fmt.Sprintf("%-*s", labelWidth, r.label))), r.text)
+	parts := slices.Concat(spans(widget.Styled(theme.Accent, " "), widget.Plain(" "), widget.Faint(widget.Fit(r.label, labelWidth))), r.text)
 	if faulty {
 		parts[1] = widget.Styled(theme.Bad, "✗")
 	}

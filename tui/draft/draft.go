@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/internal/strictjson"
 )
@@ -130,7 +131,7 @@ func readDomain(written model.Domain) (*Node, error) {
 		return &Node{Field: written.Field, Operator: cmp.Or(operator, model.Operator(written.Operator)), Value: written.Value}, nil
 	}
 	if written.Field != "" || written.Operator != "" || written.Value != nil {
-		return nil, model.Invalid("ruleCondition", `a group also has a field, operator or value; put that among its "conditions"`)
+		return nil, model.Invalid("ruleCondition", "%s", lang.T(`a group also has a field, operator or value; put that among its "conditions"`))
 	}
 	group := &Node{Kind: Group, Logic: written.Logic}
 	for _, inner := range written.Conditions {

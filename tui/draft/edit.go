@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 )
 
@@ -35,7 +36,7 @@ func (n *Node) Set() model.SetOperation { return cmp.Or(n.Element.Type, model.Un
 // Put adds a node, or with old set, puts it in that one's place.
 func (n *Node) Put(node, old *Node) error {
 	if n.clashes(node, old) {
-		return fmt.Errorf("%s already has a condition %q here, and there is room for one; change that one, or use a list of values", node.Field, Words(node.Operator))
+		return fmt.Errorf(lang.T("%s already has a condition %q here, and there is room for one; change that one, or use a list of values"), node.Field, Words(node.Operator))
 	}
 	if at := slices.Index(n.Children, old); at >= 0 {
 		n.Children[at] = node
@@ -107,7 +108,7 @@ func (d *Draft) Bracket(nodes ...*Node) (*Node, error) {
 		}
 	}
 	if len(group.Children) < len(nodes) {
-		return nil, errors.New("the marked rows are in different groups; mark rows of one group")
+		return nil, errors.New(lang.T("the marked rows are in different groups; mark rows of one group"))
 	}
 	parent.Children = kept
 	return group, nil

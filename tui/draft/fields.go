@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 )
 
@@ -15,16 +16,20 @@ const (
 	opContainsAll = model.Operator(model.OpContainsAll)
 )
 
-var operatorWords = map[model.Operator]string{
-	model.OpEqual: "is", model.OpNotEqual: "is not", model.OpIn: "is one of", model.OpNotIn: "is none of",
-	model.OpGreaterThan: ">", model.OpGreaterThanEqual: ">=", model.OpLessThan: "<", model.OpLessThanEqual: "<=",
-	model.OpBetween: "is between", model.OpLike: "is like", model.OpNotLike: "is not like",
-	model.OpIsNull: "is null", model.OpNotNull: "is not null", model.OpFileURL: "is in the file",
-	opContainsAny: "contains any of", opContainsAll: "contains all of",
+func operatorWords() map[model.Operator]string {
+	return map[model.Operator]string{
+		model.OpEqual: lang.T("is"), model.OpNotEqual: lang.T("is not"), model.OpIn: lang.T("is one of"), model.OpNotIn: lang.T("is none of"),
+		model.OpGreaterThan: ">", model.OpGreaterThanEqual: ">=", model.OpLessThan: "<", model.OpLessThanEqual: "<=",
+		model.OpBetween: lang.T("is between"), model.OpLike: lang.T("is like"), model.OpNotLike: lang.T("is not like"),
+		model.OpIsNull: lang.T("is null"), model.OpNotNull: lang.T("is not null"), model.OpFileURL: lang.T("is in the file"),
+		opContainsAny: lang.T("contains any of"), opContainsAll: lang.T("contains all of"),
+	}
 }
 
 // Words says an operator as it reads between a field and a value.
-func Words(operator model.Operator) string { return cmp.Or(operatorWords[operator], string(operator)) }
+func Words(operator model.Operator) string {
+	return cmp.Or(operatorWords()[operator], string(operator))
+}
 
 // TakesList reports whether the operator's value is a list of any length.
 func TakesList(operator model.Operator) bool {

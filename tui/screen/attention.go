@@ -2,13 +2,13 @@ package screen
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -42,13 +42,13 @@ func (d *desk) concerns(overview model.Overview) (all []concern) {
 	}
 	if overview.SetAside > 0 {
 		all = append(all, concern{
-			id: "set aside", name: "Set aside", cause: plural(overview.SetAside, "result message could not be used", "result messages could not be used"),
+			id: lang.T("set aside"), name: lang.T("Set aside"), cause: plural(overview.SetAside, "result message could not be used", "result messages could not be used"),
 			actions: func() []ui.Action { return []ui.Action{seeCause(func() tea.Cmd { return d.Open(newSetAside(d)) })} },
 		})
 	}
 	for _, pkg := range overview.Attention {
 		all = append(all, concern{
-			id: "package " + packageID(pkg), name: pkg.PackageName, cause: pkg.Remark, since: pkg.UpdatedAt, pkg: pkg, remedies: []*keys.Key{keys.Retry},
+			id: lang.F("package %s", packageID(pkg)), name: pkg.PackageName, cause: pkg.Remark, since: pkg.UpdatedAt, pkg: pkg, remedies: []*keys.Key{keys.Retry},
 			actions: func() []ui.Action {
 				return d.failedPickActions(pkg, selection{desk: d, packages: []model.Package{pkg}})
 			},
@@ -57,33 +57,35 @@ func (d *desk) concerns(overview model.Overview) (all []concern) {
 	return all
 }
 
-func seeCause(run func() tea.Cmd) ui.Action { return worded("see why", action(keys.Open, "", run)) }
+func seeCause(run func() tea.Cmd) ui.Action {
+	return worded(lang.T("see why"), action(keys.Open, "", run))
+}
 
 func (d *desk) checkConcern(check model.Check) concern {
-	explain := worded("see why", ui.Do(keys.Open, func() {
-		text := fmt.Sprintf("%s\n\nLast tried at %s. The server keeps trying, and \"crowdpick doctor\" tries at once.", check.Message, d.Clock(check.At))
-		d.Show(widget.NewQuestion(d.Env, check.Name, text, widget.Choice{Label: "Close"}))
+	explain := worded(lang.T("see why"), ui.Do(keys.Open, func() {
+		text := lang.F("%s\n\nLast tried at %s. The server keeps trying, and \"crowdpick doctor\" tries at once.", check.Message, d.Clock(check.At))
+		d.Show(widget.NewQuestion(d.Env, check.Name, text, widget.Choice{Label: lang.T("Close")}))
 	}))
 	return concern{id: "check " + check.Name, name: check.Name, cause: check.Message, actions: func() []ui.Action { return []ui.Action{explain} }}
 }
 
 func (d *desk) pushConcern(push model.Push) concern {
 	c := concern{
-		id: "push " + pushID(push), name: pushName(push), since: push.UpdatedAt,
+		id: lang.F("push %s", pushID(push)), name: pushName(push), since: push.UpdatedAt,
 		actions: func() []ui.Action { return slices.Concat([]ui.Action{d.openPush(push)}, d.pushActions(push)) },
 	}
 	switch {
 	case push.Hold != "":
-		c.cause, c.remedies = fmt.Sprintf("push held: %s", push.Hold), []*keys.Key{keys.Release}
+		c.cause, c.remedies = lang.F("push held: %s", push.Hold), []*keys.Key{keys.Release}
 	case push.PushStatus == model.PushFailed:
-		c.cause, c.remedies = fmt.Sprintf("push failed: %s", cmp.Or(push.Remark, push.Counts.String())), []*keys.Key{keys.Retry, keys.End}
+		c.cause, c.remedies = lang.F("push failed: %s", cmp.Or(push.Remark, push.Counts.String())), []*keys.Key{keys.Retry, keys.End}
 		if push.Paused {
 			c.remedies = []*keys.Key{keys.Pause}
 		}
 	case push.Paused:
-		c.cause, c.since, c.remedies = "push overdue: it is paused", push.DelayedPushTime, []*keys.Key{keys.Pause}
+		c.cause, c.since, c.remedies = lang.T("push overdue: it is paused"), push.DelayedPushTime, []*keys.Key{keys.Pause}
 	default:
-		c.cause, c.since = "push overdue: it has not begun", push.DelayedPushTime
+		c.cause, c.since = lang.T("push overdue: it has not begun"), push.DelayedPushTime
 	}
 	return c
 }
@@ -91,13 +93,13 @@ func (d *desk) pushConcern(push model.Push) concern {
 // scheduleConcern offers a run by hand only for one that was given up: one that is still due would then run twice.
 func (d *desk) scheduleConcern(owed model.OverdueSchedule) concern {
 	schedule := owed.Schedule
-	c := concern{id: "schedule " + scheduleID(schedule), name: schedule.RuleName, cause: "run overdue: it has not begun", since: owed.Due}
+	c := concern{id: lang.F("schedule %s", scheduleID(schedule)), name: schedule.RuleName, cause: lang.T("run overdue: it has not begun"), since: owed.Due}
 	open := func() tea.Cmd { return d.Open(newScheduleDetail(d, schedule)) }
 	switch {
 	case owed.NotQueued != "":
-		c.cause, c.remedies = fmt.Sprintf("run missed: %s", owed.NotQueued), []*keys.Key{keys.Generate}
+		c.cause, c.remedies = lang.F("run missed: %s", owed.NotQueued), []*keys.Key{keys.Generate}
 	case owed.WaitsFor != "":
-		c.cause = fmt.Sprintf("run overdue: %s", schedule.Waiting)
+		c.cause = lang.F("run overdue: %s", schedule.Waiting)
 		open = func() tea.Cmd { return d.Open(newPackageDetail(d, model.Package{PackageCode: owed.WaitsFor})) }
 	}
 	c.actions = func() []ui.Action {
@@ -115,7 +117,7 @@ func (d *desk) remedy(c concern) widget.Span {
 	actions := c.actions()
 	for _, key := range slices.Concat(c.remedies, []*keys.Key{keys.Open}) {
 		if at := slices.IndexFunc(actions, func(a ui.Action) bool { return a.Key == key && a.Why == "" }); at >= 0 && d.Bars(key) == "" {
-			return widget.Styled(theme.Accent, key.Label+" "+cmp.Or(actions[at].Word, key.Word))
+			return widget.Styled(theme.Accent, key.Label+" "+cmp.Or(actions[at].Word, lang.T(key.Word)))
 		}
 	}
 	return widget.Span{}
@@ -148,5 +150,5 @@ func (d *desk) attentionActions(table *widget.Table[concern]) []ui.Action {
 	if ok && table.Marked() == "" {
 		own = current.actions()
 	}
-	return slices.Concat(barred(unless(ok, "nothing needs attention"), slices.Concat(own, table.Marks())...), table.Moves())
+	return slices.Concat(barred(unless(ok, lang.T("nothing needs attention")), slices.Concat(own, table.Marks())...), table.Moves())
 }

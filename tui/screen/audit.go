@@ -8,6 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -26,36 +27,36 @@ var disclosures = []model.AuditAction{model.AuditDownloaded, model.AuditRevealed
 
 func newAudit(d *desk) *audit {
 	return &audit{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.AuditEntry]{
-		Title: "Audit", Empty: "Nobody has changed, downloaded or revealed anything yet.",
+		Title: lang.T("Audit"), Empty: lang.T("Nobody has changed, downloaded or revealed anything yet."),
 		ID: func(entry model.AuditEntry) string { return strconv.FormatUint(entry.ID, 10) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.AuditEntry], error) {
 			return d.API.Audit(ctx, auditFilter(query))
 		},
 		Summary: func(doc *widget.Doc, entry model.AuditEntry) string {
-			doc.Field("Target", widget.Plain(entry.Target))
-			doc.Field("Name", widget.Plain(entry.Name))
-			doc.Field("Remark", widget.Plain(entry.Remark))
-			doc.Field("Filter", widget.Faint("/ takes any text, by:NAME and action:ACTION"))
+			doc.Field(lang.T("Target"), widget.Plain(entry.Target))
+			doc.Field(lang.T("Name"), widget.Plain(entry.Name))
+			doc.Field(lang.T("Remark"), widget.Plain(entry.Remark))
+			doc.Field(lang.T("Filter"), widget.Faint(lang.T("/ takes any text, by:NAME and action:ACTION")))
 			return strings.Join([]string{d.Clock(entry.At), entry.By, string(entry.Action)}, " · ")
 		},
 		Columns: []widget.Column[model.AuditEntry]{
-			{Title: "AT", Width: 14, Cell: func(entry model.AuditEntry) widget.Span {
+			{Title: lang.T("AT"), Width: 14, Cell: func(entry model.AuditEntry) widget.Span {
 				return widget.Faint(entry.At.In(d.Now.Location()).Format("01-02 15:04:05"))
 			}},
-			{Title: "BY", Width: 8, Grow: 1, Cell: func(entry model.AuditEntry) widget.Span { return widget.Plain(entry.By) }},
-			{Title: "ACTION", Width: 21, Cell: func(entry model.AuditEntry) widget.Span {
+			{Title: lang.T("BY"), Width: 8, Grow: 1, Cell: func(entry model.AuditEntry) widget.Span { return widget.Plain(entry.By) }},
+			{Title: lang.T("ACTION"), Width: 21, Cell: func(entry model.AuditEntry) widget.Span {
 				if slices.Contains(disclosures, entry.Action) {
 					return widget.Styled(theme.Warning, string(entry.Action))
 				}
 				return widget.Plain(string(entry.Action))
 			}},
-			{Title: "ON", Names: true, Width: 18, Grow: 4, Cell: func(entry model.AuditEntry) widget.Span {
+			{Title: lang.T("ON"), Names: true, Width: 18, Grow: 4, Cell: func(entry model.AuditEntry) widget.Span {
 				if entry.Name == "" || entry.Action == model.AuditPersonExplained || entry.Action == model.AuditPersonRevealed {
 					return widget.Plain(entry.Target)
 				}
 				return widget.Plain(entry.Name)
 			}},
-			{Title: "REMARK", Width: 20, Grow: 4, Extra: true, Cell: func(entry model.AuditEntry) widget.Span { return widget.Faint(entry.Remark) }},
+			{Title: lang.T("REMARK"), Width: 20, Grow: 4, Extra: true, Cell: func(entry model.AuditEntry) widget.Span { return widget.Faint(entry.Remark) }},
 		},
 	})}
 }
@@ -84,7 +85,7 @@ func (a *audit) Polls() bool { return true }
 
 func (a *audit) Actions() []ui.Action {
 	entry, ok := a.Current()
-	return append(barred(unless(ok, "there is no entry under the cursor"), a.openTarget(entry)), a.List.Actions()...)
+	return append(barred(unless(ok, lang.T("there is no entry under the cursor")), a.openTarget(entry)), a.List.Actions()...)
 }
 
 func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
@@ -107,7 +108,7 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeSetAside)):
 		return open(func() ui.Screen { return newSetAside(d) })
 	}
-	return action(keys.Open, "the log does not keep a person's whole phone or email; ask again under :person", nil)
+	return action(keys.Open, lang.T("the log does not keep a person's whole phone or email; ask again under :person"), nil)
 }
 
 // openPushByID reads the push first, since its screen starts from what is known of it.

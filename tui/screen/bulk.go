@@ -8,6 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -61,7 +62,7 @@ func marked[T any](d *desk, list *widget.List[T], name func(T) string, steps ...
 func every[T any](T) bool { return true }
 
 func leftOut(rows int) string {
-	return unless(rows == 0, fmt.Sprintf(" It does not apply to %d of the marked.", rows))
+	return unless(rows == 0, lang.F(" It does not apply to %d of the marked.", rows))
 }
 
 // bullets lists the first few rows for a confirmation.
@@ -71,7 +72,7 @@ func bullets[T any](rows []T, words func(T) string) string {
 		lines = append(lines, "• "+words(row))
 	}
 	if more := len(rows) - len(lines); more > 0 {
-		lines = append(lines, fmt.Sprintf("• and %d more", more))
+		lines = append(lines, lang.F("• and %d more", more))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -86,7 +87,7 @@ func limited[T any](call func(context.Context, T) error) func(context.Context, T
 
 // run makes the call for each row. A refusal does not stop the rest; a server that is away does.
 func (b batch[T]) run(outcome string, call func(context.Context, T) error) tea.Cmd {
-	b.Warn("Working…")
+	b.Warn(lang.T("Working…"))
 	return ui.Call(b.Env, func(ctx context.Context) (results []error, _ error) {
 		for _, row := range b.rows {
 			err := call(ctx, row)
@@ -99,7 +100,7 @@ func (b batch[T]) run(outcome string, call func(context.Context, T) error) tea.C
 		report := &failures{}
 		for i, row := range b.rows {
 			if i >= len(results) {
-				report.lines = append(report.lines, fmt.Sprintf("%s: not tried, since the server is away", b.name(row)))
+				report.lines = append(report.lines, lang.F("%s: not tried, since the server is away", b.name(row)))
 			} else if results[i] != nil {
 				report.lines = append(report.lines, fmt.Sprintf("%s: %v", b.name(row), results[i]))
 			}
@@ -113,7 +114,7 @@ func (b batch[T]) run(outcome string, call func(context.Context, T) error) tea.C
 		case len(b.rows) == 1:
 			return b.Fail(fmt.Errorf("%s: %w", b.name(b.rows[0]), results[0]))
 		}
-		return tea.Batch(b.Fail(fmt.Errorf("done for only %d of %d", len(b.rows)-len(report.lines), len(b.rows))), b.Open(report))
+		return tea.Batch(b.Fail(fmt.Errorf(lang.T("done for only %d of %d"), len(b.rows)-len(report.lines), len(b.rows))), b.Open(report))
 	})
 }
 
@@ -123,7 +124,7 @@ type failures struct {
 	lines []string
 }
 
-func (f *failures) Title() string             { return fmt.Sprintf("Not done for %d", len(f.lines)) }
+func (f *failures) Title() string             { return lang.F("Not done for %d", len(f.lines)) }
 func (f *failures) Refresh() tea.Cmd          { return nil }
 func (f *failures) Follows(model.Change) bool { return false }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"crowdpick/internal/client"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -44,24 +45,24 @@ func (p *pushes) bulkActions() []ui.Action {
 		return !push.Paused && (pushCan(push, model.EventEnded) || pushCan(push, model.EventCancelled))
 	}
 	paused := func(push model.Push) bool { return push.Paused && !push.Over() }
-	pause := step(keys.Pause, client.PushPause, "Pause", "Pause %s, with %s still to reach?", "Paused %s.", "none of the marked has anybody left to send to", going)
+	pause := step(keys.Pause, client.PushPause, lang.T("Pause"), lang.T("Pause %s, with %s still to reach?"), lang.T("Paused %s."), lang.T("none of the marked has anybody left to send to"), going)
 	if targets := p.Targets(); !slices.ContainsFunc(targets, going) && slices.ContainsFunc(targets, paused) {
-		pause = step(keys.Pause, client.PushResume, "Resume", "Resume %s, with %s still to reach?", "Resumed %s.", "", paused)
-		pause.word = "resume"
+		pause = step(keys.Pause, client.PushResume, lang.T("Resume"), lang.T("Resume %s, with %s still to reach?"), lang.T("Resumed %s."), "", paused)
+		pause.word = lang.T("resume")
 	}
 	return marked(d, p.List, pushWords,
-		step(keys.Release, client.PushRelease, "Release", "Release %s? Up to %s are sent to, at once where a push is due.", "Released %s.",
-			"none of the marked is held", func(push model.Push) bool { return push.Hold != "" && !push.Over() }),
-		step(keys.Retry, client.PushRetry, "Retry", "Retry %s now, for %s? Nobody who is delivered, rejected or unknown is sent to again.", "Retrying %s.",
-			"none of the marked has failed, is not paused and has somebody to retry",
+		step(keys.Release, client.PushRelease, lang.T("Release"), lang.T("Release %s? Up to %s are sent to, at once where a push is due."), lang.T("Released %s."),
+			lang.T("none of the marked is held"), func(push model.Push) bool { return push.Hold != "" && !push.Over() }),
+		step(keys.Retry, client.PushRetry, lang.T("Retry"), lang.T("Retry %s now, for %s? Nobody who is delivered, rejected or unknown is sent to again."), lang.T("Retrying %s."),
+			lang.T("none of the marked has failed, is not paused and has somebody to retry"),
 			func(push model.Push) bool {
 				return pushCan(push, model.EventRetried) && push.Counts.Failed > 0 && !push.Paused
 			}),
-		step(keys.Cancel, client.PushCancel, "Call off", "Call off %s, with %s? Nobody is sent to, and the packages stay.", "Cancelled %s.",
-			"none of the marked is scheduled", func(push model.Push) bool { return pushCan(push, model.EventCancelled) }),
+		step(keys.Cancel, client.PushCancel, lang.T("Call off"), lang.T("Call off %s, with %s? Nobody is sent to, and the packages stay."), lang.T("Cancelled %s."),
+			lang.T("none of the marked is scheduled"), func(push model.Push) bool { return pushCan(push, model.EventCancelled) }),
 		pause,
-		step(keys.End, client.PushEnd, "End", "End %s for good? %s not reached so far will not be, and those without a result will be unknown.", "Ended %s.",
-			"none of the marked is being sent or has failed", func(push model.Push) bool { return pushCan(push, model.EventEnded) }),
+		step(keys.End, client.PushEnd, lang.T("End"), lang.T("End %s for good? %s not reached so far will not be, and those without a result will be unknown."), lang.T("Ended %s."),
+			lang.T("none of the marked is being sent or has failed"), func(push model.Push) bool { return pushCan(push, model.EventEnded) }),
 	)
 }
 
@@ -78,9 +79,9 @@ func (s *schedules) bulkActions() []ui.Action {
 		}
 	}
 	going := func(schedule model.Schedule) bool { return !schedule.Paused }
-	pause := step(keys.Pause, api.ResumeSchedule, "resume", "Resume", "Resume %s? Each goes on from its next due time.", "Resumed %s.")
+	pause := step(keys.Pause, api.ResumeSchedule, lang.T("resume"), lang.T("Resume"), lang.T("Resume %s? Each goes on from its next due time."), lang.T("Resumed %s."))
 	if slices.ContainsFunc(s.Targets(), going) {
-		pause = step(keys.Pause, api.PauseSchedule, "", "Pause", "Pause %s? A package that is under way goes on.", "Paused %s.")
+		pause = step(keys.Pause, api.PauseSchedule, "", lang.T("Pause"), lang.T("Pause %s? A package that is under way goes on, and pushes that are already booked stay and will be sent."), lang.T("Paused %s."))
 		pause.fits = going
 	}
 	run := func(ctx context.Context, id model.ScheduleID) (model.Schedule, error) {
@@ -88,11 +89,14 @@ func (s *schedules) bulkActions() []ui.Action {
 		return model.Schedule{}, err
 	}
 	name := func(schedule model.Schedule) string {
-		return fmt.Sprintf("%s of %s", schedule.ScheduleID, model.Quote(schedule.RuleName))
+		return lang.F("%s of %s", schedule.ScheduleID, model.Quote(schedule.RuleName))
 	}
+	runNow := step(keys.Generate, run, lang.T("run now"), lang.T("Run now"), lang.T("Run %s now? The due times stay as they are."), lang.T("Queued a run of %s."))
+	ask := runNow.question
+	runNow.question = func(schedules []model.Schedule) string { return ask(schedules) + contactWarning(schedules...) }
 	return marked(s.desk, s.List, name, pause,
-		step(keys.Generate, run, "run now", "Run now", "Run %s now, with any pushes that follow a run? The due times stay as they are.", "Queued a run of %s."),
-		step(keys.Delete, api.DeleteSchedule, "", "Delete", "Delete %s for good? The rules, packages and pushes stay.", "Deleted %s."),
+		runNow,
+		step(keys.Delete, api.DeleteSchedule, "", lang.T("Delete"), lang.T("Delete %s for good? The rules and packages stay. Pushes that are already booked stay too, and will be sent."), lang.T("Deleted %s.")),
 	)
 }
 
@@ -102,16 +106,16 @@ func (r *rules) bulkActions() []ui.Action {
 	words := func(format string) func([]model.Rule) string { return counted[model.Rule](format, "rule", "rules") }
 	return marked(r.desk, r.List, func(rule model.Rule) string { return model.Quote(rule.RuleName) },
 		bulkStep[model.Rule]{
-			key: keys.Generate, verb: "Generate", fits: every[model.Rule],
-			question: words("Generate from %s? Each package is named after its rule and the time."), outcome: words("Queued the packages of %s."),
+			key: keys.Generate, verb: lang.T("Generate"), fits: every[model.Rule],
+			question: words(lang.T("Generate from %s? Each package is named after its rule and the time.")), outcome: words(lang.T("Queued the packages of %s.")),
 			call: func(ctx context.Context, rule model.Rule) error {
 				_, err := api.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: clock.stamped(rule.RuleName)})
 				return err
 			},
 		},
 		bulkStep[model.Rule]{
-			key: keys.Delete, verb: "Delete", fits: func(rule model.Rule) bool { return !rule.IsUse }, unfit: "packages or schedules refer to each of the marked",
-			question: words("Delete %s for good, with all versions?"), outcome: words("Deleted %s."),
+			key: keys.Delete, verb: lang.T("Delete"), fits: func(rule model.Rule) bool { return !rule.IsUse }, unfit: lang.T("packages or schedules refer to each of the marked"),
+			question: words(lang.T("Delete %s for good, with all versions?")), outcome: words(lang.T("Deleted %s.")),
 			call: func(ctx context.Context, rule model.Rule) error {
 				_, err := api.DeleteRule(ctx, rule.RuleID)
 				return err
@@ -127,9 +131,9 @@ func (q *queues) bulkActions() []ui.Action {
 	}
 	going := func(row queueRow) bool { return row.isQueue() && !row.queue.Paused }
 	words := func(format string) func([]queueRow) string { return counted[queueRow](format, "queue", "queues") }
-	call, step := q.desk.API.ResumeQueue, bulkStep[queueRow]{word: "resume", verb: "Resume", fits: queueRow.isQueue, question: words("Resume %s?"), outcome: words("Resumed %s.")}
+	call, step := q.desk.API.ResumeQueue, bulkStep[queueRow]{word: lang.T("resume"), verb: lang.T("Resume"), fits: queueRow.isQueue, question: words(lang.T("Resume %s?")), outcome: words(lang.T("Resumed %s."))}
 	if slices.ContainsFunc(q.Targets(), going) {
-		call, step = q.desk.API.PauseQueue, bulkStep[queueRow]{verb: "Pause", fits: going, question: words("Pause %s? Running picks go on."), outcome: words("Paused %s.")}
+		call, step = q.desk.API.PauseQueue, bulkStep[queueRow]{verb: lang.T("Pause"), fits: going, question: words(lang.T("Pause %s? Running picks go on.")), outcome: words(lang.T("Paused %s."))}
 	}
 	step.key, step.call = keys.Pause, func(ctx context.Context, row queueRow) error {
 		_, err := call(ctx, row.queue.Queue)

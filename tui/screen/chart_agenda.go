@@ -1,10 +1,10 @@
 package screen
 
 import (
-	"fmt"
 	"time"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/widget"
@@ -14,7 +14,7 @@ const emptyAgenda = "No run or push is due."
 
 func laneName(lane model.Lane) string {
 	if lane.Channel != "" {
-		return fmt.Sprintf("push to %s", lane.Channel)
+		return lang.F("push to %s", lane.Channel)
 	}
 	return lane.RuleName
 }
@@ -39,7 +39,7 @@ func track(counts []int) string {
 func (d *desk) agendaLine(agenda []model.Lane) string {
 	const hours = 24
 	if len(agenda) == 0 {
-		return widget.Line(widget.Faint(emptyAgenda))
+		return widget.Line(widget.Faint(lang.T(emptyAgenda)))
 	}
 	all := make([]int, model.AgendaSteps)
 	for _, lane := range agenda {
@@ -54,7 +54,7 @@ func (d *desk) agendaLine(agenda []model.Lane) string {
 func (d *desk) agendaLines(agenda []model.Lane, width, height int) []string {
 	const clockLayout, tickSteps = "15:04", 12
 	if len(agenda) == 0 {
-		return []string{widget.Line(widget.Faint(emptyAgenda))}
+		return []string{widget.Line(widget.Faint(lang.T(emptyAgenda)))}
 	}
 	nameWidth := width - model.AgendaSteps - len(clockLayout) - 1
 	scale := []widget.Span{widget.Plain(widget.Fit("", nameWidth+len(clockLayout)+1))}
@@ -64,7 +64,7 @@ func (d *desk) agendaLines(agenda []model.Lane, width, height int) []string {
 	lines := []string{widget.Line(scale...)}
 	for i, lane := range agenda {
 		if left := len(agenda) - i; len(lines) == height-1 && left > 1 {
-			return append(lines, widget.Line(widget.Faint(fmt.Sprintf("and %d more", left))))
+			return append(lines, widget.Line(widget.Faint(lang.F("and %d more", left))))
 		}
 		name := widget.Fit(widget.Abridge(laneName(lane), nameWidth-1), nameWidth)
 		lines = append(lines, name+lane.Next.In(d.Now.Location()).Format(clockLayout)+" "+track(lane.Due[:]))

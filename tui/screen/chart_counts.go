@@ -1,13 +1,13 @@
 package screen
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/widget"
@@ -20,14 +20,14 @@ func describeFunnel(doc *widget.Doc, counts model.Counts) {
 		bar.Text = widget.Stretch(from, to, counts.Read, bar.Text, min(doc.Width-textWidth-2, widestBar))
 		doc.Add(widget.Plain(widget.Spread(label, display.Count(to-from), max(textWidth, ansi.StringWidth(label+display.Count(to-from))+1))+"  "), bar)
 	}
-	doc.Heading("Funnel", "")
-	step("  read", 0, counts.Read, widget.Faint("█"))
+	doc.Heading(lang.T("Funnel"), "")
+	step(lang.T("  read"), 0, counts.Read, widget.Faint("█"))
 	left := counts.Read
 	for _, reason := range slices.Sorted(maps.Keys(counts.Dropped)) {
 		step("− "+display.Drop(reason), left-counts.Dropped[reason], left, widget.Styled(theme.Warning, "▒"))
 		left -= counts.Dropped[reason]
 	}
-	step("= written", 0, counts.Written, widget.Styled(theme.Good, "█"))
+	step(lang.T("= written"), 0, counts.Written, widget.Styled(theme.Good, "█"))
 }
 
 // describeSizes draws the sizes of a rule's runs, oldest first, once there are two to compare.
@@ -38,10 +38,10 @@ func describeSizes(doc *widget.Doc, sizes []float64) {
 	}
 	var note string
 	if before, latest := sizes[len(sizes)-2], sizes[len(sizes)-1]; before > 0 {
-		note = fmt.Sprintf("%+.1f%% on the run before", (latest-before)/before*100)
+		note = lang.F("%+.1f%% on the run before", (latest-before)/before*100)
 	}
-	doc.Heading("Size over time", note)
-	doc.Lines = append(doc.Lines, widget.Chart(sizes, display.Count(int64(slices.Max(sizes))), "oldest", "latest", doc.Width, height)...)
+	doc.Heading(lang.T("Size over time"), note)
+	doc.Lines = append(doc.Lines, widget.Chart(sizes, display.Count(int64(slices.Max(sizes))), lang.T("oldest"), lang.T("latest"), doc.Width, height)...)
 }
 
 // lastHour gives the people picked in each minute, and the hour's totals in words.
@@ -51,7 +51,7 @@ func lastHour(minutes []model.Throughput) (picked []float64, totals string) {
 		hour.Packages, hour.People, hour.Failures = hour.Packages+minute.Packages, hour.People+minute.People, hour.Failures+minute.Failures
 		picked = append(picked, float64(minute.People))
 	}
-	return picked, fmt.Sprintf("%s picked, %s, %s failed", display.Count(hour.Packages), people(hour.People), display.Count(hour.Failures))
+	return picked, lang.F("%s picked, %s, %s failed", display.Count(hour.Packages), people(hour.People), display.Count(hour.Failures))
 }
 
 // slotGauge draws a queue's slots as taken or free, or as a bar if they are many.

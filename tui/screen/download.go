@@ -12,6 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -25,21 +26,21 @@ const (
 )
 
 func (s selection) downloadAction(format model.FileFormat) ui.Action {
-	return s.offer(keys.Download, noFile, isReady, func(fit []model.Package) tea.Cmd {
+	return s.offer(keys.Download, lang.T(noFile), isReady, func(fit []model.Package) tea.Cmd {
 		var bytes int64
 		for _, pkg := range fit {
 			bytes += pkg.Bytes
 		}
 		size := people(headTotal(fit)) + unless(format != model.FormatCSV, ", "+display.Bytes(bytes))
 		fileName := func(pkg model.Package) string { return string(pkg.PackageCode) + "." + string(format) }
-		field := widget.Field{Name: pathField, Label: "File", Proposed: fileName(fit[0]), Hint: onThisMachine + "; .csv or .xlsx"}
+		field := widget.Field{Name: pathField, Label: lang.T("File"), Proposed: fileName(fit[0]), Hint: lang.F("%s; .csv or .xlsx", lang.T(onThisMachine))}
 		if len(fit) > 1 {
-			field = widget.Field{Name: pathField, Label: "Folder", Proposed: ".", Hint: onThisMachine + "; each is CODE." + string(format)}
+			field = widget.Field{Name: pathField, Label: lang.T("Folder"), Proposed: ".", Hint: lang.F("%s; each is CODE.%s", lang.T(onThisMachine), string(format))}
 		}
 		written := map[string]bool{} // A second try goes on where the first stopped.
 		s.Show(widget.NewForm(s.Env, widget.FormSpec[string]{
-			Title:  "Download " + named(fit),
-			About:  size + ", unmasked. The audit log records the download." + s.leftOut(fit),
+			Title:  lang.F("Download %s", named(fit)),
+			About:  lang.F("%s, unmasked. The audit log records the download.%s", size, s.leftOut(fit)),
 			Fields: []widget.Field{field},
 			Submit: func(values map[string]string) ui.Work[string] {
 				return func(ctx context.Context) (string, error) {
@@ -61,7 +62,9 @@ func (s selection) downloadAction(format model.FileFormat) ui.Action {
 					return target, nil
 				}
 			},
-			Done: func(path string, _ bool) tea.Cmd { return s.Done("Wrote " + people(headTotal(fit)) + " to " + path) },
+			Done: func(path string, _ bool) tea.Cmd {
+				return s.Done(lang.F("Wrote %s to %s", people(headTotal(fit)), path))
+			},
 		}))
 		return nil
 	})
@@ -79,15 +82,15 @@ func (d *desk) download(ctx context.Context, pkg model.Package, path string, for
 // writeFile writes a file whole or not at all, readable only by its owner, and never over another.
 func writeFile(path string, fetch func(io.Writer) error) error {
 	if _, err := os.Lstat(path); err == nil {
-		return model.Invalid(pathField, "%s exists already; give another name", path)
+		return model.Invalid(pathField, lang.T("%s exists already; give another name"), path)
 	}
 	partial, err := os.CreateTemp(filepath.Dir(path), ".crowdpick-*.part")
 	if err != nil {
-		return model.Invalid(pathField, "cannot write in %s (%v); choose another folder", filepath.Dir(path), errors.Unwrap(err))
+		return model.Invalid(pathField, lang.T("cannot write in %s (%v); choose another folder"), filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(partial.Name())
 	if err := errors.Join(fetch(partial), partial.Sync(), partial.Close()); err != nil {
-		return fmt.Errorf("%s was not written: %w", filepath.Base(path), err)
+		return fmt.Errorf(lang.T("%s was not written: %w"), filepath.Base(path), err)
 	}
 	// Unlike a rename, a link fails if the name was taken meanwhile.
 	return os.Link(partial.Name(), path)

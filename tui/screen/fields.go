@@ -1,9 +1,9 @@
 package screen
 
 import (
-	"fmt"
 	"strconv"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/widget"
@@ -17,7 +17,9 @@ const (
 	commas        = "with commas between them"
 )
 
-var priorityRange = fmt.Sprintf("%d (last) to %d (first)", model.MinPriority, model.MaxPriority)
+func priorityRange() string {
+	return lang.F("%d (last) to %d (first)", model.MinPriority, model.MaxPriority)
+}
 
 // stamped makes a proposed name unique to the second.
 func (d *desk) stamped(name string) string {
@@ -26,17 +28,17 @@ func (d *desk) stamped(name string) string {
 }
 
 func nameInput(proposed string) widget.Field {
-	return widget.Field{Name: nameField, Label: "Name", Proposed: proposed, Hint: "type to replace it, or use ← to edit it"}
+	return widget.Field{Name: nameField, Label: lang.T("Name"), Proposed: proposed, Hint: lang.T("type to replace it, or use ← to edit it")}
 }
 
 func priorityInput(proposed model.Priority) widget.Field {
-	return widget.Field{Name: priorityField, Label: "Priority", Proposed: strconv.Itoa(int(proposed)), Hint: priorityRange}
+	return widget.Field{Name: priorityField, Label: lang.T("Priority"), Proposed: strconv.Itoa(int(proposed)), Hint: priorityRange()}
 }
 
 func readPriority(values map[string]string) (*model.Priority, error) {
 	priority, err := strconv.Atoi(values[priorityField])
 	if err != nil {
-		return nil, model.Invalid(priorityField, "%s is not a number; use %s", model.Quote(values[priorityField]), priorityRange)
+		return nil, model.Invalid(priorityField, lang.T("%s is not a number; use %s"), model.Quote(values[priorityField]), priorityRange())
 	}
 	return new(model.Priority(priority)), nil
 }

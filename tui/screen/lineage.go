@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -82,15 +83,15 @@ func (d *desk) describeLineage(doc *widget.Doc, family []relative, err error) {
 	if len(family) == 0 && err == nil {
 		return
 	}
-	doc.Heading("Lineage", unless(len(family) < nearestShown, "the nearest; ")+keys.Lineage.Label+" lists all, to open")
+	doc.Heading(lang.T("Lineage"), lang.F("%s%s lists all, to open", unless(len(family) < nearestShown, lang.T("the nearest; ")), keys.Lineage.Label))
 	for _, r := range family {
 		name, state := r.PackageName, d.pull(r.Package)
 		if r.deleted() {
-			name, state = string(r.PackageCode), widget.Faint("deleted")
+			name, state = string(r.PackageCode), widget.Faint(lang.T("deleted"))
 		} else if isReady(r.Package) {
 			state.Text = people(r.PeopleNumber)
 		}
-		doc.Add(widget.Faint(widget.Fit(string(r.relation), 10)), widget.Plain(widget.Abridge(name, doc.Width/2)+"  "), state)
+		doc.Add(widget.Faint(widget.Fit(lang.T(string(r.relation)), 10)), widget.Plain(widget.Abridge(name, doc.Width/2)+"  "), state)
 	}
 	if err != nil {
 		doc.Text(theme.Bad, "✗ "+err.Error())
@@ -99,12 +100,12 @@ func (d *desk) describeLineage(doc *widget.Doc, family []relative, err error) {
 
 // openLineage lists a package's sources and then its children, with every key of Packages.
 func (d *desk) openLineage(pkg model.Package) ui.Action {
-	return action(keys.Lineage, unless(pkg.PackageCode != "", noPackage), func() tea.Cmd {
-		spec := d.packageList("Lineage of "+model.Quote(pkg.PackageName), model.PackageFilter{Parent: pkg.PackageCode})
-		spec.Empty, spec.HasFaults = "No package is left that it was made from, and none was made from it.", false
+	return action(keys.Lineage, unless(pkg.PackageCode != "", lang.T(noPackage)), func() tea.Cmd {
+		spec := d.packageList(lang.F("Lineage of %s", model.Quote(pkg.PackageName)), model.PackageFilter{Parent: pkg.PackageCode})
+		spec.Empty, spec.HasFaults = lang.T("No package is left that it was made from, and none was made from it."), false
 		spec.Columns[len(spec.Columns)-1].Extra = true // The age makes room for the relation.
-		spec.Columns = slices.Insert(spec.Columns, 0, packageColumn{Title: "IS", Width: 7, Cell: func(other model.Package) widget.Span {
-			return widget.Faint(string(relationTo(pkg, other.PackageCode)))
+		spec.Columns = slices.Insert(spec.Columns, 0, packageColumn{Title: lang.T("IS"), Width: 7, Cell: func(other model.Package) widget.Span {
+			return widget.Faint(lang.T(string(relationTo(pkg, other.PackageCode))))
 		}})
 		fetchChildren := spec.Fetch
 		spec.Fetch = func(ctx context.Context, query widget.Query) (packageList, error) {

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/theme"
@@ -17,7 +18,7 @@ import (
 // askOverlap keeps the marks, since the counts often lead to another operation.
 func (o operations) askOverlap() tea.Cmd {
 	o.Show(widget.NewForm(o.Env, widget.FormSpec[model.Overlap]{
-		Title: "Overlap of " + named(o.packages), About: "Counts the people that these share:", Listing: o.sizes(),
+		Title: lang.F("Overlap of %s", named(o.packages)), About: lang.T("Counts the people that these share:"), Listing: o.sizes(),
 		Fields: []widget.Field{o.compareInput()},
 		Submit: func(values map[string]string) ui.Work[model.Overlap] {
 			return func(ctx context.Context) (model.Overlap, error) {
@@ -28,7 +29,7 @@ func (o operations) askOverlap() tea.Cmd {
 			if stillOpen {
 				return o.Open(&overlap{counts: counts})
 			}
-			return o.Done(fmt.Sprintf("%s: %s in any, %s in all.", named(o.packages), people(counts.Union), display.Count(counts.Intersection)))
+			return o.Done(lang.F("%s: %s in any, %s in all.", named(o.packages), people(counts.Union), display.Count(counts.Intersection)))
 		},
 	}))
 	return nil
@@ -40,19 +41,19 @@ type overlap struct {
 	counts model.Overlap
 }
 
-func (o *overlap) Title() string             { return "Overlap" }
+func (o *overlap) Title() string             { return lang.T("Overlap") }
 func (o *overlap) Refresh() tea.Cmd          { return nil }
 func (o *overlap) Follows(model.Change) bool { return false }
 
 func (o *overlap) View(width, height int) []string {
 	const numbers, widest = "%12s %12s %12s", 48
 	doc := widget.Doc{Width: widget.Inner(width)}
-	doc.Field("In any", widget.Styled(theme.Strong, people(o.counts.Union)))
-	doc.Field("In all", widget.Styled(theme.Strong, people(o.counts.Intersection)))
-	doc.Field("By", widget.Plain(builder.Join(o.counts.Fields)))
+	doc.Field(lang.T("In any"), widget.Styled(theme.Strong, people(o.counts.Union)))
+	doc.Field(lang.T("In all"), widget.Styled(theme.Strong, people(o.counts.Intersection)))
+	doc.Field(lang.T("By"), widget.Plain(builder.Join(o.counts.Fields)))
 	doc.Gap()
 	nameWidth := min(doc.Width-len(fmt.Sprintf(numbers, "", "", "")), widest)
-	doc.Add(widget.Faint(widget.Fit("PACKAGE", nameWidth) + fmt.Sprintf(numbers, "PEOPLE", "ONLY HERE", "SHARED")))
+	doc.Add(widget.Faint(widget.Fit(lang.T("PACKAGE"), nameWidth) + fmt.Sprintf(numbers, lang.T("PEOPLE"), lang.T("ONLY HERE"), lang.T("SHARED"))))
 	for _, item := range o.counts.Items {
 		doc.Add(widget.Plain(widget.Fit(widget.Abridge(item.PackageName, nameWidth), nameWidth) +
 			fmt.Sprintf(numbers, display.Count(item.People), display.Count(item.Only), display.Count(item.People-item.Only))))

@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -53,7 +53,7 @@ func newOverview(d *desk) *overview {
 	return o
 }
 
-func (o *overview) Title() string             { return "Overview" }
+func (o *overview) Title() string             { return lang.T("Overview") }
 func (o *overview) Refresh() tea.Cmd          { return o.data.Refresh() }
 func (o *overview) Follows(model.Change) bool { return true }
 
@@ -81,13 +81,13 @@ func (o *overview) compact(width, height int) []string {
 	for _, part := range []struct {
 		title   string
 		content []string
-	}{{"Packages", pullStates(data.Packages, inner)}, {"Pushes", pushStates(data.Pushes, inner)}, {"Now", o.digest(inner)}} {
+	}{{lang.T("Packages"), pullStates(data.Packages, inner)}, {lang.T("Pushes"), pushStates(data.Pushes, inner)}, {lang.T("Now"), o.digest(inner)}} {
 		if len(lines)+len(part.content) < height {
 			lines = widget.Stack(lines, panel(part.title, "", part.content, width, len(part.content)))
 		}
 	}
 	if left := height - len(lines) - 1; left > 0 {
-		return widget.Stack(lines, panel("Latest changes", "", o.feed(inner, left), width, left))
+		return widget.Stack(lines, panel(lang.T("Latest changes"), "", o.feed(inner, left), width, left))
 	}
 	if len(lines) < height {
 		lines = slices.Insert(lines, len(lines)-1, panel("", "", nil, width, 1)[1])
@@ -103,30 +103,30 @@ func (o *overview) roomy(width, height int) []string {
 		lines = append(lines, widget.Beside(panel(title, note, content, half, rows), half, panel(rightTitle, "", rightContent, width-half, rows))...)
 	}
 	// The empty line brings the two main paths level.
-	pair(len(pushDiagram), "Packages", "", slices.Concat([]string{""}, pullStates(data.Packages, left)), "Pushes", pushStates(data.Pushes, right))
+	pair(len(pushDiagram), lang.T("Packages"), "", slices.Concat([]string{""}, pullStates(data.Packages, left)), lang.T("Pushes"), pushStates(data.Pushes, right))
 
 	const axisLines = 2
 	rows := height / 6
 	picked, totals := lastHour(data.Throughput)
 	peak := display.Rate(slices.Max(append(picked, 0)))
-	pair(rows, "People picked a minute", totals, widget.Chart(picked, peak, "an hour ago", "now", left, rows-axisLines),
-		"Next 24 hours", o.desk.agendaLines(data.Agenda, right, rows))
+	pair(rows, lang.T("People picked a minute"), totals, widget.Chart(picked, peak, lang.T("an hour ago"), lang.T("now"), left, rows-axisLines),
+		lang.T("Next 24 hours"), o.desk.agendaLines(data.Agenda, right, rows))
 
 	slots, health := slotLines(data.queues), o.health(right)
-	pair(min(max(len(slots), len(health)), rows), "Slots", "", slots, "Health", health)
+	pair(min(max(len(slots), len(health)), rows), lang.T("Slots"), "", slots, lang.T("Health"), health)
 	rows = height - len(lines) - boxEdges
-	return append(lines, panel("Latest changes", "", o.feed(widget.Inner(width), rows), width, rows)...)
+	return append(lines, panel(lang.T("Latest changes"), "", o.feed(widget.Inner(width), rows), width, rows)...)
 }
 
 // attentionPanel shows up to so many rows. They explain themselves, so the table's header is left out.
 func (o *overview) attentionPanel(width, most int) []string {
 	note := widget.Styled(theme.Warning, o.attention.Marked())
 	if o.data.Err != nil {
-		note = widget.Styled(theme.Bad, "stale")
+		note = widget.Styled(theme.Bad, lang.T("stale"))
 	}
-	title, content := "Needs attention", []string{widget.Line(widget.Styled(theme.Good, "✓ No package has failed for good, nothing is overdue, and no push is stuck."))}
+	title, content := lang.T("Needs attention"), []string{widget.Line(widget.Styled(theme.Good, lang.T("✓ No package has failed for good, nothing is overdue, and no push is stuck.")))}
 	if rows := len(o.attention.Rows()); rows > 0 {
-		title, content = fmt.Sprintf("Needs attention %d", rows), o.attention.View(widget.Inner(width), 1+min(rows, most))[1:]
+		title, content = lang.F("Needs attention %d", rows), o.attention.View(widget.Inner(width), 1+min(rows, most))[1:]
 	}
 	return widget.Box(title, note, content, width, len(content)+boxEdges)
 }
@@ -140,10 +140,10 @@ func (o *overview) digest(width int) []string {
 		return widget.Fit(widget.Fit(widget.Line(widget.Faint(label)), labelWidth)+drawn, width)
 	}
 	return []string{
-		line("Health", strings.Join(o.checks(), "  ")),
-		line("Slots", slotLine(data.queues)),
-		line("Last hour", widget.Line(widget.Styled(theme.Accent, widget.Spark(widget.Pool(picked, sparkCells))), widget.Plain(" "+totals))),
-		line("Next 24 h", o.desk.agendaLine(data.Agenda)),
+		line(lang.T("Health"), strings.Join(o.checks(), "  ")),
+		line(lang.T("Slots"), slotLine(data.queues)),
+		line(lang.T("Last hour"), widget.Line(widget.Styled(theme.Accent, widget.Spark(widget.Pool(picked, sparkCells))), widget.Plain(" "+totals))),
+		line(lang.T("Next 24 h"), o.desk.agendaLine(data.Agenda)),
 	}
 }
 
@@ -160,7 +160,7 @@ func (o *overview) checks() []string {
 		sign, style := theme.Check(check.State)
 		drawn = append(drawn, widget.Line(widget.Styled(style, sign+" "), widget.Plain(check.Name)))
 	}
-	return slices.Insert(drawn, 0, widget.Line(widget.Styled(theme.Strong, fmt.Sprintf("%d of %d well", well, len(checks)))))
+	return slices.Insert(drawn, 0, widget.Line(widget.Styled(theme.Strong, lang.F("%d of %d well", well, len(checks)))))
 }
 
 // health lays the checks out in columns.
@@ -180,24 +180,31 @@ func (o *overview) feed(width, height int) []string {
 	const whatWidth = 18
 	doc := widget.Doc{Width: width}
 	for _, change := range o.data.Value.Recent[:min(len(o.data.Value.Recent), height)] {
-		what := widget.Plain(string(change.Kind) + " " + eventWords(change.Event))
+		what := widget.Plain(lang.T(string(change.Kind)) + " " + eventWords(change.Event))
 		switch change.Kind {
 		case model.ChangePackage:
 			what = widget.Styled(theme.Status(change.PullStatus), eventWords(change.Event))
 		case model.ChangePush:
-			what = widget.Styled(theme.PushStatus(change.PushStatus, change.Event == model.EventHeld), "push "+pushEventWords(change.Event))
+			what = widget.Styled(theme.PushStatus(change.PushStatus, change.Event == model.EventHeld), lang.F("push %s", pushEventWords(change.Event)))
 			change.Name += " → " + string(change.Channel)
 		case model.ChangeSetAside:
-			what = widget.Styled(theme.Warning, "result set aside")
+			what = widget.Styled(theme.Warning, lang.T("result set aside"))
 			if change.Event == model.EventDeleted {
-				what = widget.Plain("results dismissed")
+				what = widget.Plain(lang.T("results dismissed"))
 			}
 		}
 		what.Text = widget.Fit(what.Text, max(whatWidth, ansi.StringWidth(what.Text)+1))
 		doc.Add(widget.Faint(o.desk.Clock(change.At)+"  "), what, widget.Plain(change.Name), widget.Faint(byWhom(change.By)+"  "+change.Remark))
 	}
 	if len(doc.Lines) == 0 {
-		doc.Text(theme.Plain, fmt.Sprintf("Nothing has happened yet. Go to Rules and press %s to write the first rule.", keys.New.Label))
+		doc.Text(theme.Plain, lang.F("Nothing has happened yet. Go to Rules and press %s to write the first rule.", keys.New.Label))
 	}
 	return doc.Lines
+}
+
+// Click implements ui.Clickable. The table has no header to be found by, so its rows are counted from the panel's title.
+func (o *overview) Click(window []string, _, y int) (tea.Cmd, bool) {
+	title := lang.F("Needs attention %d", len(o.attention.Rows()))
+	top := slices.IndexFunc(window, func(line string) bool { return strings.Contains(line, title) })
+	return nil, top >= 0 && o.attention.ClickLine(y-top)
 }

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -32,24 +33,24 @@ type packageCall func(context.Context, model.PackageCode) (model.Package, error)
 func (s selection) pickActions() []ui.Action {
 	return []ui.Action{
 		s.retryAction(),
-		s.offer(keys.Cancel, "only a pick that waits, runs or has a retry ahead can be cancelled", func(pkg model.Package) bool {
+		s.offer(keys.Cancel, lang.T("only a pick that waits, runs or has a retry ahead can be cancelled"), func(pkg model.Package) bool {
 			return !pkg.Settled()
 		}, s.askCancel),
-		s.offer(keys.Priority, "priority matters only to a pick that waits or has failed", func(pkg model.Package) bool {
+		s.offer(keys.Priority, lang.T("priority matters only to a pick that waits or has failed"), func(pkg model.Package) bool {
 			return pkg.PullStatus == model.PullQueueing || pkg.PullStatus == model.PullFail
 		}, s.askPriority),
 	}
 }
 
 func (s selection) retryAction() ui.Action {
-	return s.offer(keys.Retry, "only a failed pick can be retried", func(pkg model.Package) bool {
+	return s.offer(keys.Retry, lang.T("only a failed pick can be retried"), func(pkg model.Package) bool {
 		_, can := model.PullMachine.Next(pkg.PullStatus, model.EventRetried)
 		return can
 	}, s.askRetry)
 }
 
 func (s selection) deleteAction() ui.Action {
-	return s.offer(keys.Delete, "cancel a pick before you delete it", func(pkg model.Package) bool {
+	return s.offer(keys.Delete, lang.T("cancel a pick before you delete it"), func(pkg model.Package) bool {
 		return pkg.PullStatus.Ready() || pkg.PullStatus == model.PullFail
 	}, s.askDelete)
 }
@@ -59,12 +60,12 @@ func (s selection) offer(key *keys.Key, rule string, fits func(model.Package) bo
 	var why string
 	switch {
 	case len(s.packages) == 0:
-		why = noPackage
+		why = lang.T(noPackage)
 	case slices.ContainsFunc(s.packages, fits):
 	case len(s.packages) == 1:
-		why = fmt.Sprintf("this one is at %d %s; %s", s.packages[0].PullStatus, s.packages[0].PullStatus, rule)
+		why = lang.F("this one is at %d %s; %s", s.packages[0].PullStatus, s.packages[0].PullStatus, rule)
 	default:
-		why = "it fits none of the marked; " + rule
+		why = lang.F("it fits none of the marked; %s", rule)
 	}
 	return action(key, why, func() tea.Cmd {
 		return run(slices.DeleteFunc(slices.Clone(s.packages), func(pkg model.Package) bool { return !fits(pkg) }))
@@ -107,70 +108,69 @@ func roll(packages []model.Package, detail func(model.Package) string) string {
 
 // askRetry asks only about several.
 func (s selection) askRetry(fit []model.Package) tea.Cmd {
-	retry := func() tea.Cmd { return s.apply(fit, fmt.Sprintf("Queued again: %s.", named(fit)), s.API.Retry) }
+	retry := func() tea.Cmd { return s.apply(fit, lang.F("Queued again: %s.", named(fit)), s.API.Retry) }
 	if len(fit) == 1 {
 		return retry()
 	}
-	text := fmt.Sprintf("Queue %s again?%s\n\n%s", named(fit), s.leftOut(fit), roll(fit, func(pkg model.Package) string { return model.Shorten(pkg.Remark, 30) }))
-	s.Show(widget.Confirm(s.Env, "Retry", text, "Retry", retry))
+	text := lang.F("Queue %s again?%s\n\n%s", named(fit), s.leftOut(fit), roll(fit, func(pkg model.Package) string { return model.Shorten(pkg.Remark, 30) }))
+	s.Show(widget.Confirm(s.Env, lang.T("Retry"), text, lang.T("Retry"), retry))
 	return nil
 }
 
 func (s selection) askCancel(fit []model.Package) tea.Cmd {
-	text := "Stop picking " + named(fit) + "? A retry would start from the beginning." + s.leftOut(fit) + "\n\n" +
-		roll(fit, func(pkg model.Package) string {
-			if progress := s.Live(pkg).Progress; progress != nil && !onCluster(*progress) {
-				return display.Status(pkg.PullStatus) + ", " + people(progress.Counts.Written) + " so far"
-			}
-			return display.Status(pkg.PullStatus) + ", nobody picked yet"
-		})
-	s.Show(widget.Confirm(s.Env, "Stop picking", text, "Stop picking", func() tea.Cmd { return s.apply(fit, fmt.Sprintf("Cancelled %s.", named(fit)), s.API.Cancel) }))
+	text := lang.F("Stop picking %s? A retry would start from the beginning.%s\n\n%s", named(fit), s.leftOut(fit), roll(fit, func(pkg model.Package) string {
+		if progress := s.Live(pkg).Progress; progress != nil && !onCluster(*progress) {
+			return lang.F("%s, %s so far", display.Status(pkg.PullStatus), people(progress.Counts.Written))
+		}
+		return lang.F("%s, nobody picked yet", display.Status(pkg.PullStatus))
+	}))
+	s.Show(widget.Confirm(s.Env, lang.T("Stop picking"), text, lang.T("Stop picking"), func() tea.Cmd { return s.apply(fit, lang.F("Cancelled %s.", named(fit)), s.API.Cancel) }))
 	return nil
 }
 
 func (s selection) askDelete(fit []model.Package) tea.Cmd {
-	text := fmt.Sprintf("Delete %s, with %s? Record and file go for good.%s", named(fit), people(headTotal(fit)), s.leftOut(fit))
+	text := lang.F("Delete %s, with %s? Record and file go for good.%s", named(fit), people(headTotal(fit)), s.leftOut(fit))
 	if len(fit) > 1 {
 		text += "\n\n" + roll(fit, func(pkg model.Package) string { return people(pkg.PeopleNumber) })
 	}
-	s.Show(widget.Confirm(s.Env, "Delete", text, "Delete", func() tea.Cmd { return s.apply(fit, fmt.Sprintf("Deleted %s.", named(fit)), s.API.DeletePackage) }))
+	s.Show(widget.Confirm(s.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd { return s.apply(fit, lang.F("Deleted %s.", named(fit)), s.API.DeletePackage) }))
 	return nil
 }
 
 func (s selection) askPriority(fit []model.Package) tea.Cmd {
-	notes := map[model.Priority]string{model.MaxPriority: "goes first", model.DefaultPriority: "the default", model.MinPriority: "goes last"}
+	notes := map[model.Priority]string{model.MaxPriority: lang.T("goes first"), model.DefaultPriority: lang.T("the default"), model.MinPriority: lang.T("goes last")}
 	var choices []widget.Choice
 	for priority := model.MaxPriority; priority >= model.MinPriority; priority-- {
 		label := strconv.Itoa(int(priority))
 		choices = append(choices, widget.Choice{Label: label, Note: notes[priority], Run: func() tea.Cmd {
-			return s.apply(fit, fmt.Sprintf("Priority %s for %s.", label, named(fit)), func(ctx context.Context, code model.PackageCode) (model.Package, error) {
+			return s.apply(fit, lang.F("Priority %s for %s.", label, named(fit)), func(ctx context.Context, code model.PackageCode) (model.Package, error) {
 				return s.API.SetPriority(ctx, code, priority)
 			})
 		}})
 	}
-	s.Show(widget.NewPicker(s.Env, "Priority of "+named(fit), choices, int(model.MaxPriority-fit[0].Priority)))
+	s.Show(widget.NewPicker(s.Env, lang.F("Priority of %s", named(fit)), choices, int(model.MaxPriority-fit[0].Priority)))
 	return nil
 }
 
 func (s selection) copyAction() ui.Action {
-	return action(keys.Copy, unless(len(s.packages) > 0, noPackage), func() tea.Cmd {
+	return action(keys.Copy, unless(len(s.packages) > 0, lang.T(noPackage)), func() tea.Cmd {
 		codes := make([]string, len(s.packages))
 		for i, pkg := range s.packages {
 			codes[i] = display.Text(string(pkg.PackageCode))
 		}
 		if len(codes) == 1 {
-			return s.Copy(codes[0], "Copied "+codes[0]+".")
+			return s.Copy(codes[0], lang.F("Copied %s.", codes[0]))
 		}
-		return s.Copy(strings.Join(codes, "\n"), "Copied the codes of "+named(s.packages)+".")
+		return s.Copy(strings.Join(codes, "\n"), lang.F("Copied the codes of %s.", named(s.packages)))
 	})
 }
 
 func (d *desk) openPackage(pkg model.Package) ui.Action {
-	return action(keys.Open, unless(pkg.PackageCode != "", noPackage), func() tea.Cmd { return d.Open(newPackageDetail(d, pkg)) })
+	return action(keys.Open, unless(pkg.PackageCode != "", lang.T(noPackage)), func() tea.Cmd { return d.Open(newPackageDetail(d, pkg)) })
 }
 
 func (d *desk) openRuleOf(pkg model.Package) ui.Action {
-	why := cmp.Or(unless(pkg.PackageCode != "", noPackage), unless(pkg.RuleID != 0, "no rule picked this package"))
+	why := cmp.Or(unless(pkg.PackageCode != "", lang.T(noPackage)), unless(pkg.RuleID != 0, lang.T("no rule picked this package")))
 	return action(keys.ToRule, why, func() tea.Cmd {
 		return d.Open(newRuleDetail(d, pkg.RuleID, pkg.RuleName))
 	})

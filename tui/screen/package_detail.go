@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -89,13 +90,13 @@ func (p *packageDetail) Actions() []ui.Action {
 	chosen := selection{desk: p.desk, packages: []model.Package{pkg}}
 	doomed := chosen
 	doomed.done = func() { p.desk.Leave(p) }
-	reveal := action(keys.Reveal, unless(pkg.PullStatus.Ready(), noFile), func() tea.Cmd {
+	reveal := action(keys.Reveal, unless(pkg.PullStatus.Ready(), lang.T(noFile)), func() tea.Cmd {
 		p.ScrollTo(p.sampleLine)
 		return p.resample(!p.reveal)
 	})
-	reveal.Word = unless(!p.reveal, "mask")
+	reveal.Word = unless(!p.reveal, lang.T("mask"))
 	return slices.Concat(
-		barred(unless(!p.gone(), "the package was deleted"), slices.Concat(chosen.pickActions(), []ui.Action{
+		barred(unless(!p.gone(), lang.T("the package was deleted")), slices.Concat(chosen.pickActions(), []ui.Action{
 			chosen.pushAction(), p.desk.whyAction(pkg), p.openPushes(), p.desk.openLog(pkg), p.operateAction(chosen, doomed), p.lineageAction(), reveal,
 			chosen.downloadAction(model.FormatCSV), chosen.testAction(), p.desk.openRuleOf(pkg), p.desk.openScheduleOf(pkg), chosen.copyAction(), doomed.deleteAction(),
 		})...),
@@ -125,7 +126,7 @@ func (p *packageDetail) openPushes() ui.Action {
 
 func (p *packageDetail) lineageAction() ui.Action {
 	open := p.desk.openLineage(p.pkg.Value)
-	open.Why = unless(len(p.family.Value) > 0 || !p.family.Loaded, "it was made from no package, and none was made from it")
+	open.Why = unless(len(p.family.Value) > 0 || !p.family.Loaded, lang.T("it was made from no package, and none was made from it"))
 	return open
 }
 
@@ -135,8 +136,8 @@ func (p *packageDetail) View(width, height int) []string {
 	}
 	d, pkg := p.desk, p.desk.Live(p.pkg.Value)
 	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		doc.Field("Pull", d.pull(pkg))
-		doc.Field("Push", widget.Styled(theme.PushStatus(pkg.PushStatus, false), display.PushStatus(pkg.PushStatus)))
+		doc.Field(lang.T("Pull"), d.pull(pkg))
+		doc.Field(lang.T("Push"), widget.Styled(theme.PushStatus(pkg.PushStatus, false), display.PushStatus(pkg.PushStatus)))
 		d.describePending(doc, pkg)
 		d.describeState(doc, pkg)
 		d.describeOrigin(doc, pkg)
@@ -161,7 +162,7 @@ func (p *packageDetail) View(width, height int) []string {
 func (p *packageDetail) describeSample(doc *widget.Doc) {
 	doc.Gap()
 	p.sampleLine = len(doc.Lines)
-	title := widget.Styled(theme.Heading, "Sample")
+	title := widget.Styled(theme.Heading, lang.T("Sample"))
 	if !p.sample.Loaded {
 		doc.Add(title)
 		// The sample keeps its height while it is read again, so the page does not jump.

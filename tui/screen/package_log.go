@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -29,9 +30,9 @@ func (d *desk) openLog(pkg model.Package) ui.Action {
 }
 
 func (d *desk) logAction(pkg model.Package, exists bool) ui.Action {
-	why := unless(exists, "only a pick that has started on the cluster has a job log")
+	why := unless(exists, lang.T("only a pick that has started on the cluster has a job log"))
 	if pkg.PackageCode == "" {
-		why = noPackage
+		why = lang.T(noPackage)
 	}
 	return action(keys.Log, why, func() tea.Cmd { return d.Open(newPackageLog(d, pkg)) })
 }
@@ -76,7 +77,7 @@ func newPackageLog(d *desk, pkg model.Package) *packageLog {
 	return p
 }
 
-func (p *packageLog) Title() string    { return "Log of " + p.pkg.PackageName }
+func (p *packageLog) Title() string    { return lang.F("Log of %s", p.pkg.PackageName) }
 func (p *packageLog) Refresh() tea.Cmd { return p.data.Refresh() }
 
 func (p *packageLog) Follows(change model.Change) bool {
@@ -101,7 +102,7 @@ func (p *packageLog) Actions() []ui.Action {
 		})
 	}
 	return append([]ui.Action{
-		step(keys.Earlier, -1, "no earlier attempt ran on the cluster"), step(keys.Later, 1, "no later attempt ran on the cluster"),
+		step(keys.Earlier, -1, lang.T("no earlier attempt ran on the cluster")), step(keys.Later, 1, lang.T("no later attempt ran on the cluster")),
 	}, p.Pane.Actions()...)
 }
 
@@ -115,12 +116,12 @@ func (p *packageLog) View(width, height int) []string {
 			doc.Text(theme.Plain, line)
 		}
 		if len(doc.Lines) == 0 {
-			doc.Text(theme.Faint, "The job has written nothing.")
+			doc.Text(theme.Faint, lang.T("The job has written nothing."))
 		}
 		if p.data.Err != nil {
-			doc.Text(theme.Bad, "✗ This may be out of date: "+p.data.Err.Error())
+			doc.Text(theme.Bad, lang.F("✗ This may be out of date: %s", p.data.Err.Error()))
 		}
 		p.wrapped, p.wrappedAt = doc.Lines, doc.Width
 	}
-	return p.Tail("Log: "+display.LogTitle(p.data.Value.JobLog), p.wrapped, width, height)
+	return p.Tail(lang.F("Log: %s", display.LogTitle(p.data.Value.JobLog)), p.wrapped, width, height)
 }

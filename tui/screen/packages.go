@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -31,28 +32,28 @@ func newPackages(d *desk, title string, scope model.PackageFilter) *packages {
 func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListSpec[model.Package] {
 	return widget.ListSpec[model.Package]{
 		Title: title, ID: packageID, HasFaults: true, HasMarks: true, Summary: d.summarise,
-		Empty: "No packages yet. Go to Rules, choose a rule and press " + keys.Generate.Label + " to generate one, or press " + keys.New.Label + " to upload a file.",
+		Empty: lang.F("No packages yet. Go to Rules, choose a rule and press %s to generate one, or press %s to upload a file.", keys.Generate.Label, keys.New.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Package], error) {
 			filter := scope
 			filter.Page, filter.Sort, filter.Search, filter.Faults = query.Page, query.Sort, query.Search, query.Faults
 			return d.API.Packages(ctx, filter)
 		},
 		Columns: []packageColumn{
-			{Title: "NAME", Sort: model.SortName, Names: true, Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
-			{Title: "PULL", Sort: model.SortStatus, Width: 16, Spills: true, Cell: d.pull},
-			{Title: "PUSH", Width: 17, Grow: 1, Cell: d.pushed},
-			{Title: "PEOPLE", Sort: "-" + model.SortPeople, Width: 10, Right: true, Cell: d.headcount},
-			{Title: "TAGS", Width: 12, Grow: 1, Extra: true, Cell: tagsOf},
-			{Title: "FROM", Width: 12, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span {
+			{Title: lang.T("NAME"), Sort: model.SortName, Names: true, Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
+			{Title: lang.T("PULL"), Sort: model.SortStatus, Width: 16, Spills: true, Cell: d.pull},
+			{Title: lang.T("PUSH"), Width: 17, Grow: 1, Cell: d.pushed},
+			{Title: lang.T("PEOPLE"), Sort: "-" + model.SortPeople, Width: 10, Right: true, Cell: d.headcount},
+			{Title: lang.T("TAGS"), Width: 12, Grow: 1, Extra: true, Cell: tagsOf},
+			{Title: lang.T("FROM"), Width: 12, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span {
 				if pkg.RuleID == 0 || pkg.Operation != nil {
 					return widget.Faint(string(pkg.Origin))
 				}
 				return widget.Plain(pkg.RuleName)
 			}},
-			{Title: "PRI", Sort: "-" + model.SortPriority, Width: 3, Right: true, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(strconv.Itoa(int(pkg.Priority))) }},
-			{Title: "QUEUE", Width: 12, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(string(pkg.Queue)) }},
-			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(pkg.Operator) }},
-			{Title: "AGE", Sort: model.SortCreated, Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.CreatedAt))) }},
+			{Title: lang.T("PRI"), Sort: "-" + model.SortPriority, Width: 3, Right: true, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(strconv.Itoa(int(pkg.Priority))) }},
+			{Title: lang.T("QUEUE"), Width: 12, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(string(pkg.Queue)) }},
+			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(pkg.Operator) }},
+			{Title: lang.T("AGE"), Sort: model.SortCreated, Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.CreatedAt))) }},
 		},
 	}
 }
@@ -67,7 +68,7 @@ func (p *packages) Actions() []ui.Action {
 	return slices.Concat(
 		[]ui.Action{p.desk.openPackage(current), chosen.pushAction(), p.desk.openLog(current)}, chosen.pickActions(),
 		[]ui.Action{chosen.operateAction(func(made []model.Package) { p.Seek(packageID(made[0])) })}, p.Marks()[:1], []ui.Action{p.desk.uploadAction()},
-		barred(unless(ok, noPackage), chosen.downloadAction(model.FormatCSV), chosen.deleteAction()), p.List.Actions(),
+		barred(unless(ok, lang.T(noPackage)), chosen.downloadAction(model.FormatCSV), chosen.deleteAction()), p.List.Actions(),
 		[]ui.Action{p.desk.openPushesOf(current), chosen.testAction(), p.desk.openRuleOf(current), p.desk.openScheduleOf(current), p.desk.openLineage(current), p.desk.whyAction(current), chosen.copyAction()},
 	)
 }

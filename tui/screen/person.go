@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -53,22 +54,22 @@ func (d *desk) personTable() widget.Table[personRow] {
 			return string(row.PackageCode)
 		},
 		Columns: []widget.Column[personRow]{
-			{Title: "PACKAGE AND PUSHES", Names: true, Width: 24, Grow: 1, Cell: func(row personRow) widget.Span {
+			{Title: lang.T("PACKAGE AND PUSHES"), Names: true, Width: 24, Grow: 1, Cell: func(row personRow) widget.Span {
 				switch {
 				case row.push != nil:
 					return widget.Plain(fmt.Sprintf("  └ #%d %s", row.push.PushID, row.push.Channel))
 				case row.Deleted:
-					return widget.Faint(fmt.Sprintf("%s (deleted)", row.PackageName))
+					return widget.Faint(lang.F("%s (deleted)", row.PackageName))
 				}
 				return widget.Plain(row.PackageName)
 			}},
-			{Title: "OUTCOME", Width: 18, Grow: 1, Cell: func(row personRow) widget.Span {
+			{Title: lang.T("OUTCOME"), Width: 18, Grow: 1, Cell: func(row personRow) widget.Span {
 				if row.push != nil {
 					return widget.Styled(theme.Outcome(row.push.Outcome), display.Outcome(row.push.Delivery))
 				}
-				return widget.Faint(unless(len(row.Pushes) > 0, "not pushed"))
+				return widget.Faint(unless(len(row.Pushes) > 0, lang.T("not pushed")))
 			}},
-			{Title: "AT", Width: 19, Right: true, Cell: func(row personRow) widget.Span {
+			{Title: lang.T("AT"), Width: 19, Right: true, Cell: func(row personRow) widget.Span {
 				if row.push != nil {
 					return widget.Faint(unless(row.push.At.IsZero(), d.Clock(row.push.At)))
 				}
@@ -78,7 +79,7 @@ func (d *desk) personTable() widget.Table[personRow] {
 	}
 }
 
-func (p *person) Title() string { return "Person" }
+func (p *person) Title() string { return lang.T("Person") }
 
 func (p *person) Actions() []ui.Action {
 	d := p.desk
@@ -87,10 +88,10 @@ func (p *person) Actions() []ui.Action {
 	if row.push != nil {
 		open = action(keys.Open, "", func() tea.Cmd { return d.openPushByID(row.push.PushID) })
 	} else if row.Deleted {
-		open.Why = "the package was deleted; its pushes can still be opened"
+		open.Why = lang.T("the package was deleted; its pushes can still be opened")
 	}
-	return slices.Concat(barred(unless(ok, "no package is listed"), open),
-		[]ui.Action{worded("why not in…", action(keys.Why, unless(p.request.Value != "", nobodyAsked), p.askPackage))}, p.actions(), p.table.Moves())
+	return slices.Concat(barred(unless(ok, lang.T("no package is listed")), open),
+		[]ui.Action{worded(lang.T("why not in…"), action(keys.Why, unless(p.request.Value != "", lang.T(nobodyAsked)), p.askPackage))}, p.actions(), p.table.Moves())
 }
 
 // askPackage offers the newest packages that have a file.
@@ -109,7 +110,7 @@ func (p *person) askPackage() tea.Cmd {
 				choices = append(choices, widget.Choice{Label: pkg.PackageName, Note: d.Clock(pkg.CreatedAt), Run: func() tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) }})
 			}
 		}
-		d.Show(widget.NewPicker(d.Env, "Ask about which package?", choices, 0))
+		d.Show(widget.NewPicker(d.Env, lang.T("Ask about which package?"), choices, 0))
 		return nil
 	})
 }
@@ -118,23 +119,23 @@ func (p *person) View(width, height int) []string {
 	const rowsHeight, roomForRows, mostNamed = 5, 12, 2
 	head := widget.Doc{Width: widget.Inner(width)}
 	if p.request.Value == "" {
-		head.Text(theme.Plain, fmt.Sprintf("Press %s and give a key, phone or email.", keys.Filter.Label))
+		head.Text(theme.Plain, lang.F("Press %s and give a key, phone or email.", keys.Filter.Label))
 		return widget.Box(p.Title(), widget.Span{}, head.Lines, width, height)
 	}
-	title := fmt.Sprintf("Person %s", p.shownValue())
+	title := lang.F("Person %s", p.shownValue())
 	if !p.loaded {
 		return widget.Box(title, widget.Span{}, widget.Pending(p.err, head.Width), width, height)
 	}
 	head.Text(theme.Heading, display.Found(p.answer))
 	if p.err != nil {
-		head.Text(theme.Bad, fmt.Sprintf("✗ Older packages were not searched: %v", p.err))
+		head.Text(theme.Bad, lang.F("✗ Older packages were not searched: %v", p.err))
 	}
 	p.describeWho(&head, mostNamed)
 	head.Gap()
-	note := widget.Styled(theme.Warning, unless(p.stop == nil, "searching older packages…"))
+	note := widget.Styled(theme.Warning, unless(p.stop == nil, lang.T("searching older packages…")))
 	row, ok := p.table.Current()
 	if !ok {
-		head.Text(theme.Plain, unless(!p.finished(), fmt.Sprintf("Press %s to ask why a package lacks them.", keys.Why.Label)))
+		head.Text(theme.Plain, unless(!p.finished(), lang.F("Press %s to ask why a package lacks them.", keys.Why.Label)))
 		return widget.Box(title, note, head.Lines, width, height)
 	}
 	var below []string
@@ -153,6 +154,9 @@ func (p *person) View(width, height int) []string {
 
 func describeHeld(doc *widget.Doc, columns []model.Column, rows [][]string) {
 	for _, row := range rows {
-		doc.Field("Row", widget.Plain(display.HeldRow(columns, row)))
+		doc.Field(lang.T("Row"), widget.Plain(display.HeldRow(columns, row)))
 	}
 }
+
+// Click implements ui.Clickable.
+func (p *person) Click(window []string, x, y int) (tea.Cmd, bool) { return p.table.Click(window, x, y) }

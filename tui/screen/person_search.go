@@ -2,11 +2,11 @@ package screen
 
 import (
 	"context"
-	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -94,21 +94,21 @@ func (s *personSearch) restart(value string, reveal bool) tea.Cmd {
 
 func (d *desk) askPerson(title string, then func(value string) tea.Cmd) {
 	d.Show(widget.NewSelect(d.Env, widget.SelectSpec{
-		Title: title, Hint: "a whole key, phone or email; the audit log records the question", Typed: func(text string) string { return text },
+		Title: title, Hint: lang.T("a whole key, phone or email; the audit log records the question"), Typed: func(text string) string { return text },
 		Done: func(values []string) (tea.Cmd, error) { return then(values[0]), nil },
 	}))
 }
 
 func (s *personSearch) ask() {
-	s.desk.askPerson("Find a person", func(value string) tea.Cmd { return s.restart(value, false) })
+	s.desk.askPerson(lang.T("Find a person"), func(value string) tea.Cmd { return s.restart(value, false) })
 }
 
 const nobodyAsked = "nobody has been asked about yet"
 
 func (s *personSearch) actions() []ui.Action {
 	value, reveal := s.request.Value, s.request.Reveal
-	return append([]ui.Action{worded("find", ui.Do(keys.Filter, s.ask))}, barred(unless(value != "", nobodyAsked),
-		worded(unless(!reveal, "mask"), action(keys.Reveal, "", func() tea.Cmd { return s.restart(value, !reveal) })),
+	return append([]ui.Action{worded(lang.T("find"), ui.Do(keys.Filter, s.ask))}, barred(unless(value != "", lang.T(nobodyAsked)),
+		worded(unless(!reveal, lang.T("mask")), action(keys.Reveal, "", func() tea.Cmd { return s.restart(value, !reveal) })),
 		action(keys.Refresh, "", func() tea.Cmd { return s.restart(value, false) }),
 	)...)
 }
@@ -118,22 +118,22 @@ func (s *personSearch) shownValue() string { return model.MaskPerson(s.request.V
 // describeWho names at most so many accounts and so many notes.
 func (s *personSearch) describeWho(doc *widget.Doc, most int) {
 	if s.answer.Revealed {
-		doc.Text(theme.Warning, "Revealed, and recorded in the audit log.")
+		doc.Text(theme.Warning, lang.T("Revealed, and recorded in the audit log."))
 	}
 	accounts, notes := s.answer.Accounts, s.answer.Notes
 	if len(accounts) == 0 {
-		doc.Field("Who", widget.Faint("no source has this value today"))
+		doc.Field(lang.T("Who"), widget.Faint(lang.T("no source has this value today")))
 	}
 	for i, account := range accounts[:min(len(accounts), most)] {
-		doc.Field(unless(i > 0, "Who"), widget.Plain(display.Account(account)))
+		doc.Field(unless(i > 0, lang.T("Who")), widget.Plain(display.Account(account)))
 	}
 	if len(accounts) > most {
-		doc.Field("", widget.Faint(fmt.Sprintf("More accounts with this value: %d", len(accounts)-most)))
+		doc.Field("", widget.Faint(lang.F("More accounts with this value: %d", len(accounts)-most)))
 	}
 	for _, note := range notes[:min(len(notes), most)] {
-		doc.Field("Note", widget.Styled(theme.Warning, note))
+		doc.Field(lang.T("Note"), widget.Styled(theme.Warning, note))
 	}
 	if len(notes) > most {
-		doc.Field("", widget.Styled(theme.Warning, fmt.Sprintf("More notes, which \"crowdpick person explain\" lists: %d", len(notes)-most)))
+		doc.Field("", widget.Styled(theme.Warning, lang.F("More notes, which \"crowdpick person explain\" lists: %d", len(notes)-most)))
 	}
 }

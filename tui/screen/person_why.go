@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -27,14 +28,14 @@ func newPersonWhy(d *desk, pkg model.Package, value string) *personWhy {
 }
 
 func (d *desk) whyAction(pkg model.Package) ui.Action {
-	why := cmp.Or(unless(pkg.PackageCode != "", noPackage), unless(pkg.PullStatus.Ready(), noFile))
+	why := cmp.Or(unless(pkg.PackageCode != "", lang.T(noPackage)), unless(pkg.PullStatus.Ready(), lang.T(noFile)))
 	return action(keys.Why, why, func() tea.Cmd {
-		d.askPerson("Why is this person in it, or not?", func(value string) tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) })
+		d.askPerson(lang.T("Why is this person in it, or not?"), func(value string) tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) })
 		return nil
 	})
 }
 
-func (p *personWhy) Title() string { return fmt.Sprintf("Person %s", p.shownValue()) }
+func (p *personWhy) Title() string { return lang.F("Person %s", p.shownValue()) }
 
 func (p *personWhy) Actions() []ui.Action {
 	return slices.Concat([]ui.Action{p.openCause()}, p.actions(), p.Pane.Actions())
@@ -60,19 +61,19 @@ func (p *personWhy) View(width, height int) []string {
 	doc.Text(theme.Heading, display.Verdict(p.answer, p.pkg.PackageName))
 	for _, absence := range p.answer.Absences {
 		doc.Gap()
-		doc.Field("Package", widget.Plain(unless(absence.PackageCode == p.pkg.PackageCode, absence.PackageName)))
-		doc.Field("Why", widget.Plain(absence.Remark))
-		doc.Field("Caution", widget.Styled(theme.Warning, unless(!absence.Today, display.TodayOnly)))
+		doc.Field(lang.T("Package"), widget.Plain(unless(absence.PackageCode == p.pkg.PackageCode, absence.PackageName)))
+		doc.Field(lang.T("Why"), widget.Plain(absence.Remark))
+		doc.Field(lang.T("Caution"), widget.Styled(theme.Warning, unless(!absence.Today, lang.T(display.TodayOnly))))
 		for i, step := range display.Trial(absence.Steps) {
-			doc.Field(unless(i > 0, "Trial"), widget.Plain(step))
+			doc.Field(unless(i > 0, lang.T("Trial")), widget.Plain(step))
 		}
-		doc.Field("Values", widget.Plain(display.Values(absence.Values)))
+		doc.Field(lang.T("Values"), widget.Plain(display.Values(absence.Values)))
 	}
 	for _, holding := range p.answer.Packages {
 		doc.Gap()
 		describeHeld(&doc, holding.Sample.Columns, holding.Sample.Rows)
 		for _, push := range holding.Pushes {
-			doc.Field("Push", widget.Styled(theme.Outcome(push.Outcome), fmt.Sprintf("#%d %s %s", push.PushID, push.Channel, display.Outcome(push.Delivery))))
+			doc.Field(lang.T("Push"), widget.Styled(theme.Outcome(push.Outcome), fmt.Sprintf("#%d %s %s", push.PushID, push.Channel, display.Outcome(push.Delivery))))
 		}
 	}
 	doc.Gap()

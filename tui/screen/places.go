@@ -1,6 +1,10 @@
 package screen
 
-import "crowdpick/tui/ui"
+import (
+	"crowdpick/tui/ui"
+
+	"crowdpick/internal/lang"
+)
 
 // Place is a screen without a tab, which : opens by name.
 type Place struct {
@@ -12,9 +16,9 @@ type Place struct {
 func Places(env *ui.Env) []Place {
 	d := &desk{Env: env}
 	return []Place{
-		{"Person", "where somebody is, and what each push did for them", func() ui.Screen { return newPerson(d) }},
-		{"Audit", "who did what, and when", func() ui.Screen { return newAudit(d) }},
-		{"Waiting", "the held and scheduled pushes, in order of time", func() ui.Screen { return newWaiting(d) }},
-		{"Set aside", "the result messages that could not be used", func() ui.Screen { return newSetAside(d) }},
+		{lang.T("Person"), lang.T("where somebody is, and what each push did for them"), func() ui.Screen { return newPerson(d) }},
+		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
+		{lang.T("Waiting"), lang.T("the held and scheduled pushes, in order of time"), func() ui.Screen { return newWaiting(d) }},
+		{lang.T("Set aside"), lang.T("the result messages that could not be used"), func() ui.Screen { return newSetAside(d) }},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -40,26 +41,26 @@ func (p *pushDetail) View(width, height int) []string {
 	d, push := p.desk, p.desk.LivePush(p.data.Value)
 	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
 		if p.data.Err != nil {
-			doc.Text(theme.Bad, "✗ Stale: "+p.data.Err.Error())
+			doc.Text(theme.Bad, lang.F("✗ Stale: %s", p.data.Err.Error()))
 		}
-		doc.Field("Status", d.pushState(push))
+		doc.Field(lang.T("Status"), d.pushState(push))
 		d.describeNext(doc, push)
 		describeOutcomes(doc, push.Counts)
 		if len(push.Reasons) > 0 {
-			doc.Heading("Reasons", "")
+			doc.Heading(lang.T("Reasons"), "")
 			describeReasons(doc, push.Reasons)
 		}
 	}, func(doc *widget.Doc) {
 		doc.Gap()
-		doc.Field("Package", widget.Plain(push.PackageName+", "+string(push.PackageCode)))
+		doc.Field(lang.T("Package"), widget.Plain(push.PackageName+", "+string(push.PackageCode)))
 		channel := string(push.Channel)
 		if at := slices.IndexFunc(d.Channels, func(known model.Channel) bool { return known.Name == push.Channel }); at >= 0 {
 			channel += ": " + channelWords(d.Channels[at])
 		}
-		doc.Field("Channel", widget.Plain(channel))
-		doc.Field("Fields", widget.Plain(fieldWords(push.Fields)))
-		doc.Field("To", widget.Plain(unless(push.OnlyNewDays == 0, display.OnlyNew(push.OnlyNewDays))))
-		doc.Field("Asked", widget.Plain(d.Clock(push.CreatedAt)+", for "+push.Operator+unless(push.ScheduleID == "", ", by schedule "+string(push.ScheduleID))))
+		doc.Field(lang.T("Channel"), widget.Plain(channel))
+		doc.Field(lang.T("Fields"), widget.Plain(fieldWords(push.Fields)))
+		doc.Field(lang.T("To"), widget.Plain(unless(push.OnlyNewDays == 0, display.OnlyNew(push.OnlyNewDays))))
+		doc.Field(lang.T("Asked"), widget.Plain(lang.F("%s, for %s%s", d.Clock(push.CreatedAt), push.Operator, unless(push.ScheduleID == "", lang.F(", by schedule %s", string(push.ScheduleID))))))
 		d.describePushHistory(doc, push)
 	})
 	return p.Pane.View(p.Title(), content, width, height)

@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -37,9 +38,9 @@ func (s deliveries) suffix() string {
 
 func (s deliveries) askExport() tea.Cmd {
 	s.Show(widget.NewForm(s.Env, widget.FormSpec[string]{
-		Title:  "Export from " + pushWords(s.push),
-		About:  s.words() + ", unmasked. The audit log records the export.",
-		Fields: []widget.Field{{Name: pathField, Label: "File", Proposed: "push-" + pushID(s.push) + "-" + s.suffix() + ".xlsx", Hint: onThisMachine + "; .csv or .xlsx"}},
+		Title:  lang.F("Export from %s", pushWords(s.push)),
+		About:  lang.F("%s, unmasked. The audit log records the export.", s.words()),
+		Fields: []widget.Field{{Name: pathField, Label: lang.T("File"), Proposed: "push-" + pushID(s.push) + "-" + s.suffix() + ".xlsx", Hint: lang.F("%s; .csv or .xlsx", lang.T(onThisMachine))}},
 		Submit: func(values map[string]string) ui.Work[string] {
 			return func(ctx context.Context) (string, error) {
 				path, err := filepath.Abs(values[pathField])
@@ -53,15 +54,15 @@ func (s deliveries) askExport() tea.Cmd {
 				return path, writeFile(path, func(to io.Writer) error { return s.API.ExportDetails(ctx, request, to) })
 			}
 		},
-		Done: func(path string, _ bool) tea.Cmd { return s.Done("Wrote " + path) },
+		Done: func(path string, _ bool) tea.Cmd { return s.Done(lang.F("Wrote %s", path)) },
 	}))
 	return nil
 }
 
 func (s deliveries) askRepack() tea.Cmd {
 	s.Show(widget.NewForm(s.Env, widget.FormSpec[model.Package]{
-		Title:  "Package from " + pushWords(s.push),
-		About:  "A new package of " + s.words() + ". Nothing is sent.",
+		Title:  lang.F("Package from %s", pushWords(s.push)),
+		About:  lang.F("A new package of %s. Nothing is sent.", s.words()),
 		Fields: []widget.Field{nameInput(s.stamped(s.push.PackageName + " " + s.suffix()))},
 		Submit: func(values map[string]string) ui.Work[model.Package] {
 			return func(ctx context.Context) (model.Package, error) {
@@ -73,7 +74,7 @@ func (s deliveries) askRepack() tea.Cmd {
 			if stillOpen {
 				open = s.Open(newPackageDetail(s.desk, pkg))
 			}
-			return tea.Batch(open, s.Done("Made "+model.Quote(pkg.PackageName)+"."))
+			return tea.Batch(open, s.Done(lang.F("Made %s.", model.Quote(pkg.PackageName))))
 		},
 	}))
 	return nil

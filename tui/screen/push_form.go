@@ -12,6 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -30,9 +31,9 @@ const (
 // unsendable says why the selection cannot go to a channel. A package without a file is never just left out.
 func (s selection) unsendable() string {
 	return cmp.Or(
-		unless(len(s.packages) > 0, noPackage),
-		unless(!slices.ContainsFunc(s.packages, func(pkg model.Package) bool { return !isReady(pkg) }), noFile),
-		unless(len(s.Channels) > 0, "the server has no channel; add a [channels.NAME] section to its config"),
+		unless(len(s.packages) > 0, lang.T(noPackage)),
+		unless(!slices.ContainsFunc(s.packages, func(pkg model.Package) bool { return !isReady(pkg) }), lang.T(noFile)),
+		unless(len(s.Channels) > 0, lang.T("the server has no channel; add a [channels.NAME] section to its config")),
 	)
 }
 
@@ -48,7 +49,7 @@ func (s selection) pushAction() ui.Action {
 }
 
 func (s selection) testAction() ui.Action {
-	why := cmp.Or(unless(len(s.packages) <= 1, "it takes one package at a time; clear the marks"), s.unsendable())
+	why := cmp.Or(unless(len(s.packages) <= 1, lang.T("it takes one package at a time; clear the marks")), s.unsendable())
 	return action(keys.Test, why, func() tea.Cmd { s.askTest(s.packages[0]); return nil })
 }
 
@@ -56,25 +57,25 @@ func (s selection) testAction() ui.Action {
 func (d *desk) pushFields(pkg model.Package, picked bool) []widget.Field {
 	return []widget.Field{
 		d.channelInput(pkg),
-		{Name: whenField, Label: "When", Proposed: atOnce, Hint: whenHint},
-		{Name: onlyNewField, Label: "Only new", Hint: onlyNewHint, When: func(map[string]string) bool { return picked }},
+		{Name: whenField, Label: lang.T("When"), Proposed: atOnce, Hint: lang.T(whenHint)},
+		{Name: onlyNewField, Label: lang.T("Only new"), Hint: lang.T(onlyNewHint), When: func(map[string]string) bool { return picked }},
 	}
 }
 
 // channelInput starts on the default of the package's source.
 func (d *desk) channelInput(pkg model.Package) widget.Field {
-	field := widget.Field{Name: channelField, Label: "Channel"}
+	field := widget.Field{Name: channelField, Label: lang.T("Channel")}
 	for _, channel := range d.Channels {
 		field.Choices = append(field.Choices, string(channel.Name))
 		if slices.Contains(channel.DefaultFor, pkg.QuotaCode) {
-			field.Proposed, field.Hint = string(channel.Name), fmt.Sprintf("%s is the default of %s", channel.Name, pkg.QuotaCode)
+			field.Proposed, field.Hint = string(channel.Name), lang.F("%s is the default of %s", channel.Name, pkg.QuotaCode)
 		}
 	}
 	return field
 }
 
 func channelWords(channel model.Channel) string {
-	return string(channel.Kind) + ", " + channel.Target + unless(channel.Rate == 0, fmt.Sprintf(", up to %v people/s", channel.Rate))
+	return string(channel.Kind) + ", " + channel.Target + unless(channel.Rate == 0, lang.F(", up to %v people/s", channel.Rate))
 }
 
 func (d *desk) channelListing() string {
@@ -89,7 +90,7 @@ func (d *desk) channelListing() string {
 func readCount(values map[string]string, field string) (int, error) {
 	n, err := strconv.Atoi(cmp.Or(values[field], "0"))
 	if err != nil {
-		return 0, model.Invalid(field, "%s is not a whole number", model.Quote(values[field]))
+		return 0, model.Invalid(field, lang.T("%s is not a whole number"), model.Quote(values[field]))
 	}
 	return n, nil
 }
@@ -119,7 +120,7 @@ func (d *desk) planPush(ctx context.Context, pkg model.Package, values map[strin
 func (s selection) askPush(pkg model.Package) {
 	var form *widget.Form[plannedPush]
 	form = widget.NewForm(s.Env, widget.FormSpec[plannedPush]{
-		Title: "Push " + model.Quote(pkg.PackageName), About: people(pkg.PeopleNumber) + ". Nothing is sent until you confirm.", Listing: s.channelListing(),
+		Title: lang.F("Push %s", model.Quote(pkg.PackageName)), About: lang.F("%s. Nothing is sent until you confirm.", people(pkg.PeopleNumber)), Listing: s.channelListing(),
 		Fields: s.pushFields(pkg, pkg.RuleID != 0),
 		// No time limit: an overlap is counted from the files.
 		Submit: func(values map[string]string) ui.Work[plannedPush] {
@@ -140,44 +141,44 @@ func (d *desk) whenWords(at time.Time) string {
 	if at.IsZero() {
 		return atOnce
 	}
-	return "on " + at.In(d.Now.Location()).Format(dueLayout) + ", in " + display.Ahead(at.Sub(d.Now))
+	return lang.F("on %s, in %s", dueText(at.In(d.Now.Location())), display.Ahead(at.Sub(d.Now)))
 }
 
 // confirmPush goes back to the form, through reopen, unless the push is made.
 func (s selection) confirmPush(plan plannedPush, reopen func(error)) {
-	verb, when := "Push", s.whenWords(plan.DelayedPushTime)
-	text := fmt.Sprintf("Push %s, with %s, to %s %s?", model.Quote(plan.PackageName), people(plan.People), plan.Channel.Name, when)
+	verb, when := lang.T("Push"), s.whenWords(plan.DelayedPushTime)
+	text := lang.F("Push %s, with %s, to %s %s?", model.Quote(plan.PackageName), people(plan.People), plan.Channel.Name, when)
 	if days := plan.request.OnlyNewDays; days > 0 {
-		text += " It goes to " + display.OnlyNew(days) + "."
+		text += lang.F(" It goes to %s.", display.OnlyNew(days))
 	}
 	for _, note := range plan.Notes {
 		text += "\n· " + note
 	}
 	if clash := plan.Clash; clash != nil {
-		verb, text = "Push again", text+"\n\n! "
+		verb, text = lang.T("Push again"), text+"\n\n! "
 		if clash.Overlap != nil {
-			text += "Up to " + people(*clash.Overlap) + " would be contacted twice: "
+			text += lang.F("Up to %s would be contacted twice: ", people(*clash.Overlap))
 		}
 		text += clash.Message
 	}
-	text += "\n\nChannel: " + channelWords(plan.Channel) + "\nIt gets: " + fieldWords(plan.Fields)
+	text += lang.F("\n\nChannel: %s\nIt gets: %s", channelWords(plan.Channel), fieldWords(plan.Fields))
 	question := widget.Confirm(s.Env, verb, text, verb, func() tea.Cmd {
-		s.Warn("Working on " + model.Quote(plan.PackageName) + "…")
+		s.Warn(lang.F("Working on %s…", model.Quote(plan.PackageName)))
 		send := func(ctx context.Context) (model.Push, error) { return s.API.SetCrowd(ctx, plan.request) }
 		return ui.Call(s.Env, send, func(push model.Push, err error) tea.Cmd {
 			if err != nil {
 				reopen(err)
-				s.Warn("The push was not confirmed by the server.")
+				s.Warn(lang.T("The push was not confirmed by the server."))
 				return nil
 			}
 			if s.done != nil {
 				s.done()
 			}
-			outcome := "Started " + pushWords(push)
+			outcome := lang.F("Started %s", pushWords(push))
 			if !push.DelayedPushTime.IsZero() {
-				outcome = "Scheduled " + pushWords(push) + " " + when
+				outcome = lang.F("Scheduled %s %s", pushWords(push), when)
 			}
-			return s.Done(outcome + ". " + keys.ToPushes.Label + " follows it.")
+			return s.Done(lang.F("%s. %s follows it.", outcome, keys.ToPushes.Label))
 		})
 	})
 	question.Dismissed.Run = func() tea.Cmd { reopen(nil); return nil }
@@ -187,11 +188,11 @@ func (s selection) confirmPush(plan plannedPush, reopen func(error)) {
 func (s selection) askTest(pkg model.Package) {
 	const toField, rowsField = "to", "rows"
 	s.Show(widget.NewForm(s.Env, widget.FormSpec[model.PushTested]{
-		Title: "Test " + model.Quote(pkg.PackageName), About: "Its first rows go to your address at once. Nobody in the package is reached.",
+		Title: lang.F("Test %s", model.Quote(pkg.PackageName)), About: lang.T("Its first rows go to your address at once. Nobody in the package is reached."),
 		Fields: []widget.Field{
-			{Name: toField, Label: "To", Hint: "a phone, email or key of your own"},
+			{Name: toField, Label: lang.T("To"), Hint: lang.T("a phone, email or key of your own")},
 			s.channelInput(pkg),
-			{Name: rowsField, Label: "Rows", Proposed: strconv.Itoa(model.DefaultTestRows), Hint: fmt.Sprintf("1 to %d", model.MaxTestRows)},
+			{Name: rowsField, Label: lang.T("Rows"), Proposed: strconv.Itoa(model.DefaultTestRows), Hint: lang.F("1 to %d", model.MaxTestRows)},
 		},
 		// The channel's own timeout limits it.
 		Submit: func(values map[string]string) ui.Work[model.PushTested] {
@@ -204,9 +205,9 @@ func (s selection) askTest(pkg model.Package) {
 			}
 		},
 		Done: func(tested model.PushTested, _ bool) tea.Cmd {
-			sent := fmt.Sprintf("%s took %s", tested.Channel, plural(tested.Sent, "test row", "test rows"))
+			sent := lang.F("%s took %s", tested.Channel, plural(tested.Sent, "test row", "test rows"))
 			if len(tested.Problems) > 0 {
-				return s.Fail(fmt.Errorf("%s and refused %d: %s", sent, len(tested.Problems), strings.Join(slices.Compact(tested.Problems), "; ")))
+				return s.Fail(fmt.Errorf(lang.T("%s and refused %d: %s"), sent, len(tested.Problems), strings.Join(slices.Compact(tested.Problems), "; ")))
 			}
 			return s.Done(sent + ".")
 		},

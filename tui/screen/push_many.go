@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -30,7 +31,7 @@ func (s selection) planPushes(ctx context.Context, values map[string]string) (pl
 			return planned, fmt.Errorf("%s: %w", model.Quote(pkg.PackageName), err)
 		}
 		if plan.Clash != nil {
-			return planned, fmt.Errorf("the channel has had people of %s already; unmark it, and push it alone to see the overlap", model.Quote(pkg.PackageName))
+			return planned, fmt.Errorf(lang.T("the channel has had people of %s already; unmark it, and push it alone to see the overlap"), model.Quote(pkg.PackageName))
 		}
 		planned.plans, codes = append(planned.plans, plan), append(codes, pkg.PackageCode)
 		planned.plans[len(codes)-1].request.DelayedPushTime = planned.plans[0].request.DelayedPushTime
@@ -47,8 +48,8 @@ func (s selection) askPushes() {
 	var form *widget.Form[plannedPushes]
 	allPicked := !slices.ContainsFunc(s.packages, func(pkg model.Package) bool { return pkg.RuleID == 0 })
 	form = widget.NewForm(s.Env, widget.FormSpec[plannedPushes]{
-		Title: fmt.Sprintf("Push %s", named(s.packages)), Listing: s.channelListing(),
-		About:  fmt.Sprintf("%s. Nothing is sent until you confirm.", people(headTotal(s.packages))),
+		Title: lang.F("Push %s", named(s.packages)), Listing: s.channelListing(),
+		About:  lang.F("%s. Nothing is sent until you confirm.", people(headTotal(s.packages))),
 		Fields: s.pushFields(s.packages[0], allPicked),
 		Submit: func(values map[string]string) ui.Work[plannedPushes] {
 			return func(ctx context.Context) (plannedPushes, error) { return s.planPushes(ctx, values) }
@@ -64,22 +65,22 @@ func (s selection) askPushes() {
 }
 
 func (s selection) confirmPushes(planned plannedPushes, reopen func(error)) {
-	first, verb := planned.plans[0], "Push"
+	first, verb := planned.plans[0], lang.T("Push")
 	when := s.whenWords(first.DelayedPushTime)
-	text := fmt.Sprintf("Push %s, with %s, to %s %s?", named(s.packages), people(headTotal(s.packages)), first.Channel.Name, when)
+	text := lang.F("Push %s, with %s, to %s %s?", named(s.packages), people(headTotal(s.packages)), first.Channel.Name, when)
 	if days := first.request.OnlyNewDays; days > 0 {
-		text += fmt.Sprintf(" Each goes to %s.", display.OnlyNew(days))
+		text += lang.F(" Each goes to %s.", display.OnlyNew(days))
 	}
 	switch {
 	case planned.uncounted != nil:
-		verb, text = "Push anyway", text+fmt.Sprintf("\n\n! Whoever is in several would be contacted more than once, and they could not be counted: %v", planned.uncounted)
+		verb, text = lang.T("Push anyway"), text+lang.F("\n\n! Whoever is in several would be contacted more than once, and they could not be counted: %v", planned.uncounted)
 	case planned.repeats > 0:
-		verb, text = "Push anyway", text+fmt.Sprintf("\n\n! They overlap: up to %s would be contacted more than once. Merge them first to avoid that.", people(planned.repeats))
+		verb, text = lang.T("Push anyway"), text+lang.F("\n\n! They overlap: up to %s would be contacted more than once. Merge them first to avoid that.", people(planned.repeats))
 	}
 	text += "\n\n" + roll(s.packages, func(pkg model.Package) string { return people(pkg.PeopleNumber) })
-	question := widget.Confirm(s.Env, "Push", text, verb, func() tea.Cmd {
+	question := widget.Confirm(s.Env, lang.T("Push"), text, verb, func() tea.Cmd {
 		name := func(plan plannedPush) string { return model.Quote(plan.PackageName) }
-		outcome := fmt.Sprintf("Pushing %s to %s %s.", named(s.packages), first.Channel.Name, when)
+		outcome := lang.F("Pushing %s to %s %s.", named(s.packages), first.Channel.Name, when)
 		return batch[plannedPush]{s.desk, planned.plans, name, s.done}.run(outcome, func(ctx context.Context, plan plannedPush) error {
 			_, err := s.API.SetCrowd(ctx, plan.request)
 			return err

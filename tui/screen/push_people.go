@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -59,8 +59,8 @@ func newPushPeople(d *desk, push model.Push) *pushPeople {
 
 // deliveryColumns shows the key and a way to reach the person always, and their other values where there is room.
 func deliveryColumns(columns []model.Column, key string) []deliveryColumn {
-	shown := []deliveryColumn{{Title: "OUTCOME", Width: 9, Cell: func(person model.Delivery) widget.Span {
-		return widget.Styled(theme.Outcome(person.Outcome), string(person.Outcome))
+	shown := []deliveryColumn{{Title: lang.T("OUTCOME"), Width: 9, Cell: func(person model.Delivery) widget.Span {
+		return widget.Styled(theme.Outcome(person.Outcome), lang.T(string(person.Outcome)))
 	}}}
 	contact := slices.IndexFunc(columns, func(column model.Column) bool {
 		return column.Kind == model.KindPhone || column.Kind == model.KindEmail
@@ -71,7 +71,7 @@ func deliveryColumns(columns []model.Column, key string) []deliveryColumn {
 			Cell: func(person model.Delivery) widget.Span { return widget.Plain(valueAt(person.Row, i)) },
 		})
 	}
-	return append(shown, deliveryColumn{Title: "REASON", Width: 18, Grow: 4, Cell: func(person model.Delivery) widget.Span { return widget.Plain(person.Reason) }})
+	return append(shown, deliveryColumn{Title: lang.T("REASON"), Width: 18, Grow: 4, Cell: func(person model.Delivery) widget.Span { return widget.Plain(person.Reason) }})
 }
 
 func valueAt(row []string, at int) string {
@@ -81,7 +81,7 @@ func valueAt(row []string, at int) string {
 	return ""
 }
 
-func (p *pushPeople) Title() string                    { return "People of push " + pushID(p.push.Value) }
+func (p *pushPeople) Title() string                    { return lang.F("People of push %s", pushID(p.push.Value)) }
 func (p *pushPeople) Follows(change model.Change) bool { return change.PushID == p.filter.PushID }
 
 // Refresh leaves a revealed page alone: a reveal is audited, so it is never repeated unasked.
@@ -107,28 +107,28 @@ func (p *pushPeople) keep(outcome, reason, value string) tea.Cmd {
 func (p *pushPeople) Actions() []ui.Action {
 	d, page := p.desk, p.page.Value
 	current, ok := p.table.Current()
-	nobody := unless(ok, "nobody is listed")
+	nobody := unless(ok, lang.T("nobody is listed"))
 	chosen := deliveries{d, p.push.Value, p.filter, page.Matching}
 	var actions []ui.Action
 	if filterWords(p.filter) != "" {
-		actions = append(actions, worded("show all", action(keys.Back, "", func() tea.Cmd { return p.keep("", "", "") })))
+		actions = append(actions, worded(lang.T("show all"), action(keys.Back, "", func() tea.Cmd { return p.keep("", "", "") })))
 	}
 	return slices.Concat(actions, []ui.Action{
 		ui.Do(keys.Outcome, p.askOutcome),
-		worded("find", ui.Do(keys.Filter, p.askValue)),
-		worded("export", action(keys.Download, nobody, chosen.askExport)),
+		worded(lang.T("find"), ui.Do(keys.Filter, p.askValue)),
+		worded(lang.T("export"), action(keys.Download, nobody, chosen.askExport)),
 		worded("package", action(keys.Generate, nobody, chosen.askRepack)),
-		worded(unless(!p.reveal, "mask"), action(keys.Reveal, nobody, func() tea.Cmd {
+		worded(unless(!p.reveal, lang.T("mask")), action(keys.Reveal, nobody, func() tea.Cmd {
 			if p.reveal {
 				return p.turn(p.filter, p.cursors...)
 			}
 			p.reveal = true
 			return p.page.Restart()
 		})),
-		worded("next page", action(keys.Later, unless(page.Next != "", "this is the last page"), func() tea.Cmd {
+		worded(lang.T("next page"), action(keys.Later, unless(page.Next != "", lang.T("this is the last page")), func() tea.Cmd {
 			return p.turn(p.filter, append(p.cursors, page.Next)...)
 		})),
-		worded("page before", action(keys.Earlier, unless(len(p.cursors) > 1, "this is the first page"), func() tea.Cmd {
+		worded(lang.T("page before"), action(keys.Earlier, unless(len(p.cursors) > 1, lang.T("this is the first page")), func() tea.Cmd {
 			return p.turn(p.filter, p.cursors[:len(p.cursors)-1]...)
 		})),
 		action(keys.Faults, "", func() tea.Cmd {
@@ -136,7 +136,7 @@ func (p *pushPeople) Actions() []ui.Action {
 		}),
 		action(keys.Copy, nobody, func() tea.Cmd {
 			id := display.Text(string(current.DeliveryID))
-			return d.Copy(id, "Copied "+id+".")
+			return d.Copy(id, lang.F("Copied %s.", id))
 		}),
 	}, p.table.Moves())
 }
@@ -147,22 +147,22 @@ func (p *pushPeople) askOutcome() {
 	choice := func(label string, n int64, outcome model.Outcome, reason string) widget.Choice {
 		return widget.Choice{Label: label, Note: people(n), Run: func() tea.Cmd { return p.keep(string(outcome), reason, "") }}
 	}
-	choices := []widget.Choice{choice("everyone", push.Counts.Total, "", "")}
+	choices := []widget.Choice{choice(lang.T("everyone"), push.Counts.Total, "", "")}
 	for _, outcome := range model.Outcomes {
-		choices = append(choices, choice(string(outcome), push.Counts.Of(outcome), outcome, ""))
+		choices = append(choices, choice(lang.T(string(outcome)), push.Counts.Of(outcome), outcome, ""))
 	}
 	for _, reason := range push.Reasons {
 		if reason.Reason != "" {
-			choices = append(choices, choice(widget.Abridge(string(reason.Outcome)+": "+reason.Reason, reasonWidth), reason.People, reason.Outcome, reason.Reason))
+			choices = append(choices, choice(widget.Abridge(lang.T(string(reason.Outcome))+": "+reason.Reason, reasonWidth), reason.People, reason.Outcome, reason.Reason))
 		}
 	}
-	p.desk.Show(widget.NewPicker(p.desk.Env, "Show whom?", choices, 0))
+	p.desk.Show(widget.NewPicker(p.desk.Env, lang.T("Show whom?"), choices, 0))
 }
 
 // askValue does not filter as the operator types, since only a whole value matches.
 func (p *pushPeople) askValue() {
 	p.desk.Show(widget.NewSelect(p.desk.Env, widget.SelectSpec{
-		Title: "Find a person", Hint: "a whole key, phone, email or delivery id", Typed: func(text string) string { return text },
+		Title: lang.T("Find a person"), Hint: lang.T("a whole key, phone, email or delivery id"), Typed: func(text string) string { return text },
 		Done: func(values []string) (tea.Cmd, error) { return p.keep("", "", values[0]), nil },
 	}))
 }
@@ -183,19 +183,19 @@ func (p *pushPeople) View(width, height int) []string {
 	note := widget.Styled(theme.Warning, filterWords(p.filter))
 	switch {
 	case p.page.Err != nil && p.page.Loaded:
-		note = widget.Styled(theme.Bad, "stale")
+		note = widget.Styled(theme.Bad, lang.T("stale"))
 	case page.Revealed:
-		note.Text = strings.TrimPrefix(note.Text+" · revealed and audited", " · ")
+		note.Text = strings.TrimPrefix(lang.F("%s · revealed and audited", note.Text), " · ")
 	}
 	current, ok := p.table.Current()
 	if !p.page.Loaded {
 		return widget.Box(title, note, widget.Pending(p.page.Err, widget.Inner(width)), width, height)
 	}
 	if !ok {
-		return widget.Box(title, note, []string{"", "Nobody matches" + unless(len(p.cursors) == 1, " on this page") + "."}, width, height)
+		return widget.Box(title, note, []string{"", lang.F("Nobody matches%s.", unless(len(p.cursors) == 1, lang.T(" on this page")))}, width, height)
 	}
 	if title += ": " + display.Count(page.Matching); len(p.cursors) > 1 || page.Next != "" {
-		title += fmt.Sprintf(", page %d of %s", len(p.cursors), display.Count((page.Matching+model.DefaultPageSize-1)/model.DefaultPageSize))
+		title += lang.F(", page %d of %s", len(p.cursors), display.Count((page.Matching+model.DefaultPageSize-1)/model.DefaultPageSize))
 	}
 	var person []string
 	if height >= roomForPerson {
@@ -207,12 +207,12 @@ func (p *pushPeople) View(width, height int) []string {
 
 func (p *pushPeople) describe(person model.Delivery, width int) []string {
 	doc := widget.Doc{Width: width}
-	outcome := string(person.Outcome) + unless(person.At.IsZero(), " at "+p.desk.Clock(person.At)) + unless(person.Tries == 0, ", "+plural(person.Tries, "try", "tries"))
-	doc.Field("Outcome", widget.Styled(theme.Outcome(person.Outcome), outcome+unless(person.Reason == "", ": "+person.Reason)))
+	outcome := lang.T(string(person.Outcome)) + unless(person.At.IsZero(), lang.F(" at %s", p.desk.Clock(person.At))) + unless(person.Tries == 0, ", "+plural(person.Tries, "try", "tries"))
+	doc.Field(lang.T("Outcome"), widget.Styled(theme.Outcome(person.Outcome), outcome+unless(person.Reason == "", ": "+person.Reason)))
 	values := make([]string, len(p.page.Value.Columns))
 	for i, column := range p.page.Value.Columns {
 		values[i] = column.Name + " " + cmp.Or(display.Text(valueAt(person.Row, i)), strconv.Quote(""))
 	}
-	doc.Field("Row", widget.Plain(strings.Join(values, " · ")))
+	doc.Field(lang.T("Row"), widget.Plain(strings.Join(values, " · ")))
 	return doc.Lines
 }

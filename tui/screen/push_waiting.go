@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -62,30 +63,30 @@ func (d *desk) timeLine(waiting []model.Push, width int) []string {
 		}
 	}
 	doc, held := widget.Doc{Width: widget.Inner(width)}, len(waiting)-len(times)
-	lead := widget.Styled(theme.Warning, unless(held == 0, "! "+display.Count(int64(held))+" held  "))
+	lead := widget.Styled(theme.Warning, unless(held == 0, lang.F("! %s held  ", display.Count(int64(held)))))
 	if len(times) == 0 {
-		doc.Add(lead, widget.Faint("and none is scheduled"))
+		doc.Add(lead, widget.Faint(lang.T("and none is scheduled")))
 	} else {
 		end := times[len(times)-1]
-		from, to := "now ├", " "+display.Due(end, d.Now)
+		from, to := lang.T("now ├"), " "+display.Due(end, d.Now)
 		doc.Add(lead, widget.Faint(from), widget.Styled(theme.Accent, axis(times, d.Now, end, doc.Width-ansi.StringWidth(lead.Text+from+to))), widget.Faint(to))
 	}
 	if next := slices.IndexFunc(waiting, func(push model.Push) bool { return push.Hold == "" && !push.Paused }); next >= 0 {
 		push := waiting[next]
-		doc.Add(widget.Faint("Next "), widget.Plain(display.Due(push.DelayedPushTime, d.Now)+", "+d.fromNow(push)+", "+people(push.Counts.Total)+": "+pushName(push)))
+		doc.Add(widget.Faint(lang.T("Next ")), widget.Plain(display.Due(push.DelayedPushTime, d.Now)+", "+d.fromNow(push)+", "+people(push.Counts.Total)+": "+pushName(push)))
 	}
-	return widget.Box("Waiting "+display.Count(int64(len(waiting))), widget.Faint(keys.Waiting.Label+" lists them"), doc.Lines, width, len(doc.Lines)+2)
+	return widget.Box(lang.F("Waiting %s", display.Count(int64(len(waiting)))), widget.Faint(lang.F("%s lists them", keys.Waiting.Label)), doc.Lines, width, len(doc.Lines)+2)
 }
 
 // newWaiting lists the pushes of the time line, with every key of Pushes.
 func newWaiting(d *desk) *pushes {
-	spec := d.pushList("Waiting", model.PushFilter{})
-	spec.Empty, spec.HasFaults = "No push is held or scheduled.", false
+	spec := d.pushList(lang.T("Waiting"), model.PushFilter{})
+	spec.Empty, spec.HasFaults = lang.T("No push is held or scheduled."), false
 	spec.Fetch = func(ctx context.Context, query widget.Query) (pushList, error) {
 		waiting, err := d.readWaiting(ctx, query.Search)
 		return pushList{Items: waiting}, err
 	}
-	spec.Columns[3] = pushColumn{Title: "PEOPLE", Width: 10, Right: true, Cell: func(push model.Push) widget.Span { return widget.Plain(display.Count(unsent(push.Counts))) }}
+	spec.Columns[3] = pushColumn{Title: lang.T("PEOPLE"), Width: 10, Right: true, Cell: func(push model.Push) widget.Span { return widget.Plain(display.Count(unsent(push.Counts))) }}
 	spec.Columns = spec.Columns[:4]
 	for i := range spec.Columns {
 		spec.Columns[i].Sort = "" // Its order is that of the time line.

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -28,24 +29,24 @@ type pushes struct {
 func (d *desk) pushList(title string, scope model.PushFilter) widget.ListSpec[model.Push] {
 	return widget.ListSpec[model.Push]{
 		Title: title, ID: pushID, HasFaults: true, HasMarks: true, Summary: d.summarisePush,
-		Empty: "No pushes yet. Go to Packages, choose one that is picked and press " + keys.Push.Label + ".",
+		Empty: lang.F("No pushes yet. Go to Packages, choose one that is picked and press %s.", keys.Push.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (pushList, error) {
 			filter := scope
 			filter.Page, filter.Sort, filter.Search, filter.Faults = query.Page, query.Sort, query.Search, query.Faults
 			return d.API.Pushes(ctx, filter)
 		},
 		Columns: []pushColumn{
-			{Title: "PACKAGE", Sort: model.SortName, Names: true, Width: 14, Grow: 3, Cell: func(push model.Push) widget.Span { return widget.Plain(push.PackageName) }},
-			{Title: "CHANNEL", Sort: model.SortChannel, Width: 7, Grow: 1, Cell: func(push model.Push) widget.Span { return widget.Plain(string(push.Channel)) }},
-			{Title: "STATUS", Sort: model.SortStatus, Width: 31, Cell: d.pushState},
-			{Title: "DELIVERED", Sort: "-" + model.SortPeople, Width: 15, Right: true, Cell: d.delivered},
-			{Title: "MISSED", Width: 9, Right: true, Extra: true, Cell: func(push model.Push) widget.Span {
+			{Title: lang.T("PACKAGE"), Sort: model.SortName, Names: true, Width: 14, Grow: 3, Cell: func(push model.Push) widget.Span { return widget.Plain(push.PackageName) }},
+			{Title: lang.T("CHANNEL"), Sort: model.SortChannel, Width: 7, Grow: 1, Cell: func(push model.Push) widget.Span { return widget.Plain(string(push.Channel)) }},
+			{Title: lang.T("STATUS"), Sort: model.SortStatus, Width: 31, Cell: d.pushState},
+			{Title: lang.T("DELIVERED"), Sort: "-" + model.SortPeople, Width: 15, Right: true, Cell: d.delivered},
+			{Title: lang.T("MISSED"), Width: 9, Right: true, Extra: true, Cell: func(push model.Push) widget.Span {
 				counts := d.LivePush(push).Counts
 				missed := counts.Failed + counts.Rejected + counts.Unknown
 				return widget.Styled(theme.Warning, unless(missed == 0, display.Count(missed)))
 			}},
-			{Title: "AGE", Sort: model.SortCreated, Width: 4, Right: true, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(display.Age(d.Now.Sub(push.CreatedAt))) }},
-			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(push.Operator) }},
+			{Title: lang.T("AGE"), Sort: model.SortCreated, Width: 4, Right: true, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(display.Age(d.Now.Sub(push.CreatedAt))) }},
+			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(push.Operator) }},
 		},
 	}
 }
@@ -67,10 +68,10 @@ func (d *desk) delivered(push model.Push) widget.Span {
 
 func (d *desk) summarisePush(doc *widget.Doc, push model.Push) string {
 	push = d.LivePush(push)
-	doc.Field("People", widget.Plain(display.PushFunnel(push.Counts)))
+	doc.Field(lang.T("People"), widget.Plain(display.PushFunnel(push.Counts)))
 	d.describeNext(doc, push)
 	describeReasons(doc, push.Reasons)
-	doc.Field("Asked", widget.Plain(d.Clock(push.CreatedAt)+", for "+push.Operator))
+	doc.Field(lang.T("Asked"), widget.Plain(lang.F("%s, for %s", d.Clock(push.CreatedAt), push.Operator)))
 	return "#" + pushID(push) + " " + pushName(push)
 }
 
@@ -96,7 +97,7 @@ type allPushes struct {
 
 func newPushes(d *desk) *allPushes {
 	return &allPushes{
-		pushes: pushes{desk: d, List: widget.NewList(d.Env, d.pushList("Pushes", model.PushFilter{}))},
+		pushes: pushes{desk: d, List: widget.NewList(d.Env, d.pushList(lang.T("Pushes"), model.PushFilter{}))},
 		waiting: ui.NewLoader(d.Env, func() ui.Work[[]model.Push] {
 			return func(ctx context.Context) ([]model.Push, error) { return d.readWaiting(ctx, "") }
 		}, nil),

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -41,30 +42,30 @@ func newQueues(d *desk) *queues {
 		return func(row queueRow) widget.Span { return widget.Faint(unless(row.isQueue(), cell(row.entry))) }
 	}
 	return &queues{desk: d, List: widget.NewList(d.Env, widget.ListSpec[queueRow]{
-		Title: "Queues", HasFaults: true, HasMarks: true, Fetch: d.fetchQueues, Summary: d.explainQueueRow,
-		Empty: "No queues. Add a source to config.toml and name it in pick.quota_codes.",
+		Title: lang.T("Queues"), HasFaults: true, HasMarks: true, Fetch: d.fetchQueues, Summary: d.explainQueueRow,
+		Empty: lang.T("No queues. Add a source to config.toml and name it in pick.quota_codes."),
 		ID:    func(row queueRow) string { return string(row.queue.Queue) + "/" + string(row.entry.PackageCode) },
 		Count: func(rows []queueRow) string {
 			return strconv.Itoa(len(slices.DeleteFunc(slices.Clone(rows), func(row queueRow) bool { return !row.isQueue() })))
 		},
 		Columns: []widget.Column[queueRow]{
-			{Title: "QUEUE AND PACKAGES", Names: true, Width: 18, Grow: 1, Cell: func(row queueRow) widget.Span {
+			{Title: lang.T("QUEUE AND PACKAGES"), Names: true, Width: 18, Grow: 1, Cell: func(row queueRow) widget.Span {
 				if row.isQueue() {
-					return widget.Styled(theme.Strong, string(row.queue.Queue)+unless(!row.queue.Simulated, " (simulated)"))
+					return widget.Styled(theme.Strong, string(row.queue.Queue)+unless(!row.queue.Simulated, lang.T(" (simulated)")))
 				}
 				return widget.Plain("  " + row.entry.PackageName)
 			}},
-			{Title: "STATE", Width: 34, Cell: func(row queueRow) widget.Span {
+			{Title: lang.T("STATE"), Width: 34, Cell: func(row queueRow) widget.Span {
 				if row.isQueue() {
 					return queueState(row.queue)
 				}
 				return d.pull(row.pkg)
 			}},
-			{Title: "PRI", Width: 4, Right: true, Cell: ofEntry(priorityOf)},
-			{Title: "SLOT", Width: 4, Right: true, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return unless(entry.Slot == 0, strconv.Itoa(entry.Slot)) })},
-			{Title: "ATTEMPT", Width: 7, Right: true, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return strconv.Itoa(entry.Attempt) })},
-			{Title: "OPERATOR", Width: 12, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return entry.Operator })},
-			{Title: "FOR", Width: 4, Right: true, Cell: ofEntry(func(entry model.QueueEntry) string { return display.Age(d.Now.Sub(entry.Since)) })},
+			{Title: lang.T("PRI"), Width: 4, Right: true, Cell: ofEntry(priorityOf)},
+			{Title: lang.T("SLOT"), Width: 4, Right: true, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return unless(entry.Slot == 0, strconv.Itoa(entry.Slot)) })},
+			{Title: lang.T("ATTEMPT"), Width: 7, Right: true, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return strconv.Itoa(entry.Attempt) })},
+			{Title: lang.T("OPERATOR"), Width: 12, Extra: true, Cell: ofEntry(func(entry model.QueueEntry) string { return entry.Operator })},
+			{Title: lang.T("FOR"), Width: 4, Right: true, Cell: ofEntry(func(entry model.QueueEntry) string { return display.Age(d.Now.Sub(entry.Since)) })},
 		},
 	})}
 }
@@ -118,12 +119,12 @@ func priorityOf(entry model.QueueEntry) string {
 }
 
 func queueState(queue *model.Queue) widget.Span {
-	text := fmt.Sprintf("%d/%d slots, %s waiting", len(queue.Running), queue.Slots, display.Count(int64(queue.WaitingTotal)))
+	text := lang.F("%d/%d slots, %s waiting", len(queue.Running), queue.Slots, display.Count(int64(queue.WaitingTotal)))
 	switch {
 	case queue.Blocked != "":
-		return widget.Styled(theme.Bad, "✗ blocked, "+text)
+		return widget.Styled(theme.Bad, lang.F("✗ blocked, %s", text))
 	case queue.Paused:
-		return widget.Styled(theme.Warning, "‖ paused, "+text)
+		return widget.Styled(theme.Warning, lang.F("‖ paused, %s", text))
 	}
 	return widget.Styled(theme.Strong, text)
 }
@@ -132,42 +133,40 @@ func (d *desk) explainQueueRow(doc *widget.Doc, row queueRow) string {
 	queue, entry := row.queue, row.entry
 	switch status := row.pkg.PullStatus; {
 	case status == model.PullPulling || display.Submitting(row.pkg):
-		doc.Field("Running", widget.Plain(fmt.Sprintf("in slot %d since %s, attempt %d", entry.Slot, d.Clock(entry.Since), entry.Attempt)))
+		doc.Field(lang.T("Running"), widget.Plain(lang.F("in slot %d since %s, attempt %d", entry.Slot, d.Clock(entry.Since), entry.Attempt)))
 		if project := display.Project(*queue, entry.Slot); project != "" {
-			doc.Field("Cluster", widget.Plain(cmp.Or(row.execution, "project "+project)))
+			doc.Field(lang.T("Cluster"), widget.Plain(cmp.Or(row.execution, lang.F("project %s", project))))
 		}
 		if progress := d.Live(row.pkg).Progress; progress != nil {
 			d.describeProgress(doc, *progress)
 		}
 	case status == model.PullQueueing:
-		doc.Field("Why", whyWaiting(queue))
-		doc.Field("Place", widget.Plain(fmt.Sprintf("%d of %d, waiting since %s", *row.pkg.Ahead+1, queue.WaitingTotal, d.Clock(entry.Since))))
-		doc.Field("Priority", widget.Plain(strconv.Itoa(int(entry.Priority))+
-			unless(entry.EffectivePriority <= entry.Priority, fmt.Sprintf(", raised to %d by waiting", entry.EffectivePriority))+
-			"; higher goes first, then the earlier"))
+		doc.Field(lang.T("Why"), whyWaiting(queue))
+		doc.Field(lang.T("Place"), widget.Plain(lang.F("%d of %d, waiting since %s", *row.pkg.Ahead+1, queue.WaitingTotal, d.Clock(entry.Since))))
+		doc.Field(lang.T("Priority"), widget.Plain(lang.F("%s%s; higher goes first, then the earlier", strconv.Itoa(int(entry.Priority)), unless(entry.EffectivePriority <= entry.Priority, lang.F(", raised to %d by waiting", entry.EffectivePriority)))))
 	case status == model.PullFail:
-		doc.Field("Why", widget.Plain(fmt.Sprintf("attempt %d failed; it joins the queue again at %s", entry.Attempt, d.Clock(entry.NextRetryAt))))
-		doc.Field("Cause", widget.Styled(theme.Warning, entry.Remark))
+		doc.Field(lang.T("Why"), widget.Plain(lang.F("attempt %d failed; it joins the queue again at %s", entry.Attempt, d.Clock(entry.NextRetryAt))))
+		doc.Field(lang.T("Cause"), widget.Styled(theme.Warning, entry.Remark))
 	default:
 		d.explainQueue(doc, queue)
-		return "Queue " + string(queue.Queue) + unless(!queue.Simulated, ", simulated: "+display.Simulation)
+		return lang.F("Queue %s%s", string(queue.Queue), unless(!queue.Simulated, lang.F(", simulated: %s", lang.T(display.Simulation))))
 	}
 	return entry.PackageName
 }
 
 func (d *desk) explainQueue(doc *widget.Doc, queue *model.Queue) {
-	doc.Field("Slots", widget.Plain(fmt.Sprintf("%s  %d of %d in use", slotSigns(queue), len(queue.Running), queue.Slots)))
-	waiting := "nobody"
+	doc.Field(lang.T("Slots"), widget.Plain(lang.F("%s  %d of %d in use", slotSigns(queue), len(queue.Running), queue.Slots)))
+	waiting := lang.T("nobody")
 	if len(queue.Waiting) > 0 {
 		oldest := slices.MinFunc(queue.Waiting, func(a, b model.QueueEntry) int { return a.Since.Compare(b.Since) })
-		waiting = fmt.Sprintf("%s, the longest for %s", display.Count(int64(queue.WaitingTotal)), display.Age(d.Now.Sub(oldest.Since))) +
-			unless(len(queue.Waiting) == queue.WaitingTotal, fmt.Sprintf(" among the first %d, which are listed", len(queue.Waiting)))
+		waiting = lang.F("%s, the longest for %s", display.Count(int64(queue.WaitingTotal)), display.Age(d.Now.Sub(oldest.Since))) +
+			unless(len(queue.Waiting) == queue.WaitingTotal, lang.F(" among the first %d, which are listed", len(queue.Waiting)))
 	}
-	doc.Field("Waiting", widget.Plain(waiting))
+	doc.Field(lang.T("Waiting"), widget.Plain(waiting))
 	if queue.Paused || queue.Blocked != "" || queue.WaitingTotal > 0 {
-		doc.Field("Why", whyWaiting(queue))
+		doc.Field(lang.T("Why"), whyWaiting(queue))
 	}
-	doc.Field("Retries", widget.Plain(unless(len(queue.Retrying) == 0, strconv.Itoa(len(queue.Retrying))+" counting down")))
+	doc.Field(lang.T("Retries"), widget.Plain(unless(len(queue.Retrying) == 0, lang.F("%s counting down", strconv.Itoa(len(queue.Retrying))))))
 }
 
 // slotSigns draws each slot as taken or free. A flow's are named, by their projects.
@@ -190,15 +189,15 @@ func whyWaiting(queue *model.Queue) widget.Span {
 	case queue.Blocked != "":
 		return widget.Styled(theme.Bad, queue.Blocked)
 	case queue.Paused:
-		return widget.Styled(theme.Warning, "the queue is paused, so nothing starts; "+keys.Pause.Label+" resumes it")
+		return widget.Styled(theme.Warning, lang.F("the queue is paused, so nothing starts; %s resumes it", keys.Pause.Label))
 	case len(queue.Running) < queue.Slots:
-		return widget.Plain("a slot is free, and the first in line is about to take it")
+		return widget.Plain(lang.T("a slot is free, and the first in line is about to take it"))
 	}
 	names := make([]string, len(queue.Running))
 	for i, entry := range queue.Running {
 		names[i] = model.Quote(entry.PackageName)
 	}
-	return widget.Plain("every slot is taken, by " + strings.Join(names, ", "))
+	return widget.Plain(lang.F("every slot is taken, by %s", strings.Join(names, ", ")))
 }
 
 func (q *queues) Follows(change model.Change) bool { return change.Kind != model.ChangeRule }
@@ -211,18 +210,18 @@ func (q *queues) Actions() []ui.Action {
 			chosen.packages = append(chosen.packages, row.pkg)
 		}
 	}
-	pause := action(keys.Pause, unless(ok, "there is no queue"), func() tea.Cmd { return q.toggle(*current.queue) })
+	pause := action(keys.Pause, unless(ok, lang.T("there is no queue")), func() tea.Cmd { return q.toggle(*current.queue) })
 	if ok && current.queue.Paused {
-		pause.Word = "resume"
+		pause.Word = lang.T("resume")
 	}
 	log := q.desk.logAction(current.pkg, ok && len(current.queue.Projects) > 0 && (current.pkg.PullStatus != model.PullQueueing || current.entry.Attempt > 1))
 	return slices.Concat([]ui.Action{q.desk.openPackage(current.pkg)}, q.bulkActions(), []ui.Action{pause, log}, chosen.pickActions(), q.List.Actions(), []ui.Action{chosen.copyAction()})
 }
 
 func (q *queues) toggle(queue model.Queue) tea.Cmd {
-	call, outcome := q.desk.API.PauseQueue, "Paused %s. Running picks go on."
+	call, outcome := q.desk.API.PauseQueue, lang.T("Paused %s. Running picks go on.")
 	if queue.Paused {
-		call, outcome = q.desk.API.ResumeQueue, "Resumed %s."
+		call, outcome = q.desk.API.ResumeQueue, lang.T("Resumed %s.")
 	}
 	return ui.Act(q.desk.Env, ui.Limited(func(ctx context.Context) (string, error) {
 		_, err := call(ctx, queue.Queue)

@@ -2,11 +2,11 @@ package screen
 
 import (
 	"context"
-	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -17,7 +17,7 @@ import (
 func (d *desk) generateAction(rule model.Rule) ui.Action {
 	return ui.Do(keys.Generate, func() {
 		d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Package]{
-			Title: "Generate from " + model.Quote(rule.RuleName),
+			Title: lang.F("Generate from %s", model.Quote(rule.RuleName)),
 			About: rule.Words,
 			Fields: []widget.Field{
 				nameInput(d.stamped(rule.RuleName)),
@@ -37,7 +37,7 @@ func (d *desk) generateAction(rule model.Rule) ui.Action {
 				if stillOpen {
 					open = d.Open(newPackageDetail(d, pkg))
 				}
-				return tea.Batch(open, d.Done("Queued "+model.Quote(pkg.PackageName)+"."))
+				return tea.Batch(open, d.Done(lang.F("Queued %s.", model.Quote(pkg.PackageName))))
 			},
 		}))
 	})
@@ -57,16 +57,16 @@ func (d *desk) historyAction(rule model.Rule) ui.Action {
 
 func (d *desk) deleteRuleAction(rule model.Rule, deleted func()) ui.Action {
 	name := model.Quote(rule.RuleName)
-	why := unless(!rule.IsUse, "packages refer to this rule, or a schedule does; "+keys.ToRuns.Label+" lists the packages, so that you can delete them first")
+	why := unless(!rule.IsUse, lang.F("packages refer to this rule, or a schedule does; %s lists the packages, so that you can delete them first", keys.ToRuns.Label))
 	remove := ui.Limited(func(ctx context.Context) (model.Rule, error) { return d.API.DeleteRule(ctx, rule.RuleID) })
 	return action(keys.Delete, why, func() tea.Cmd {
-		text := fmt.Sprintf("Delete the rule %s for good, with its %s? No package refers to it.", name, plural(rule.Version, "version", "versions"))
-		d.Show(widget.Confirm(d.Env, "Delete", text, "Delete", func() tea.Cmd {
+		text := lang.F("Delete the rule %s for good, with its %s? No package refers to it.", name, plural(rule.Version, "version", "versions"))
+		d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd {
 			return ui.Call(d.Env, remove, func(_ model.Rule, err error) tea.Cmd {
 				if err == nil {
 					deleted()
 				}
-				return d.Report("Deleted the rule "+name+".", err)
+				return d.Report(lang.F("Deleted the rule %s.", name), err)
 			})
 		}))
 		return nil
@@ -75,11 +75,11 @@ func (d *desk) deleteRuleAction(rule model.Rule, deleted func()) ui.Action {
 
 func (d *desk) copyRuleAction(rule model.Rule) ui.Action {
 	code := display.Text(string(rule.RuleCode))
-	return action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, "Copied "+code+".") })
+	return action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, lang.F("Copied %s.", code)) })
 }
 
 func (d *desk) openRunsOf(rule model.Rule) ui.Action {
 	return action(keys.ToRuns, "", func() tea.Cmd {
-		return d.Open(newPackages(d, "Packages of "+model.Quote(rule.RuleName), model.PackageFilter{RuleID: rule.RuleID}))
+		return d.Open(newPackages(d, lang.F("Packages of %s", model.Quote(rule.RuleName)), model.PackageFilter{RuleID: rule.RuleID}))
 	})
 }

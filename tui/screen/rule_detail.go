@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -61,7 +62,7 @@ func (r *ruleDetail) shown() bool {
 
 func (r *ruleDetail) Actions() []ui.Action {
 	d, rule := r.desk, r.data.Value.Rule
-	return slices.Concat(barred(unless(r.shown(), "the rule is not on screen"),
+	return slices.Concat(barred(unless(r.shown(), lang.T("the rule is not on screen")),
 		d.generateAction(rule), d.editAction(rule), d.scheduleAction(rule), d.previewAction(rule), d.historyAction(rule),
 		d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
 	), r.Pane.Actions())
@@ -73,17 +74,17 @@ func (r *ruleDetail) View(width, height int) []string {
 	}
 	rule := r.data.Value.Rule
 	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		doc.Heading("Selects", "")
+		doc.Heading(lang.T("Selects"), "")
 		doc.Text(theme.Plain, rule.Words)
 		doc.Gap()
-		doc.Field("Source", widget.Plain(string(rule.QuotaCode)))
-		doc.Field("Form", widget.Plain(string(rule.ConditionType)))
+		doc.Field(lang.T("Source"), widget.Plain(string(rule.QuotaCode)))
+		doc.Field(lang.T("Form"), widget.Plain(string(rule.ConditionType)))
 		builder.DescribeFilters(doc, rule.RuleSpec, r.data.Value.lists)
 		r.desk.describeRule(doc, rule)
-		doc.Field("Header", widget.Plain(unless(rule.WritesHeader(), "none; the file starts with its first person")))
-		doc.Field("Push type", widget.Plain(string(rule.PushType)))
-		doc.Field("Operator", widget.Plain(rule.Operator))
-		doc.Field("Code", widget.Plain(fmt.Sprintf("%s, id %d", rule.RuleCode, rule.RuleID)))
+		doc.Field(lang.T("Header"), widget.Plain(unless(rule.WritesHeader(), lang.T("none; the file starts with its first person"))))
+		doc.Field(lang.T("Push type"), widget.Plain(string(rule.PushType)))
+		doc.Field(lang.T("Operator"), widget.Plain(rule.Operator))
+		doc.Field(lang.T("Code"), widget.Plain(lang.F("%s, id %d", rule.RuleCode, rule.RuleID)))
 	}, r.describeRuns)
 	return r.Pane.View(r.Title(), content, width, height)
 }
@@ -92,8 +93,8 @@ func (r *ruleDetail) describeRuns(doc *widget.Doc) {
 	const barWidth = 16
 	runs := r.data.Value.runs
 	if len(runs) == 0 {
-		doc.Heading("Runs", "")
-		doc.Text(theme.Plain, "None yet. Press "+keys.Generate.Label+" to generate a package.")
+		doc.Heading(lang.T("Runs"), "")
+		doc.Text(theme.Plain, lang.F("None yet. Press %s to generate a package.", keys.Generate.Label))
 		return
 	}
 	var sizes []float64
@@ -104,7 +105,7 @@ func (r *ruleDetail) describeRuns(doc *widget.Doc) {
 		}
 	}
 	describeSizes(doc, sizes)
-	doc.Heading("Runs", "newest first")
+	doc.Heading(lang.T("Runs"), lang.T("newest first"))
 	for _, run := range runs {
 		size := r.desk.pull(run)
 		if run.PullStatus.Ready() {

@@ -2,7 +2,6 @@ package screen
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -42,17 +42,17 @@ func newRuleHistory(d *desk, id model.RuleID) *ruleHistory {
 	})
 	h.table.ID = func(rule model.Rule) string { return strconv.Itoa(rule.Version) }
 	h.table.Columns = []widget.Column[model.Rule]{
-		{Title: "VER", Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span {
+		{Title: lang.T("VER"), Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span {
 			return widget.Plain(unless(h.base == nil || h.base.Version != rule.Version, "*") + strconv.Itoa(rule.Version))
 		}},
-		{Title: "SAVED", Width: 19, Cell: func(rule model.Rule) widget.Span { return widget.Plain(d.Clock(rule.UpdatedAt)) }},
-		{Title: "BY", Width: 10, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.UpdatedBy) }},
-		{Title: "SELECTS", Width: 10, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Faint(strings.ReplaceAll(rule.Words, "\n", " ")) }},
+		{Title: lang.T("SAVED"), Width: 19, Cell: func(rule model.Rule) widget.Span { return widget.Plain(d.Clock(rule.UpdatedAt)) }},
+		{Title: lang.T("BY"), Width: 10, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.UpdatedBy) }},
+		{Title: lang.T("SELECTS"), Width: 10, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Faint(strings.ReplaceAll(rule.Words, "\n", " ")) }},
 	}
 	return h
 }
 
-func (h *ruleHistory) Title() string    { return "History" }
+func (h *ruleHistory) Title() string    { return lang.T("History") }
 func (h *ruleHistory) Refresh() tea.Cmd { return h.versions.Refresh() }
 
 func (h *ruleHistory) Follows(change model.Change) bool {
@@ -68,23 +68,23 @@ func (h *ruleHistory) pair() (title string, before, after model.Rule) {
 	} else if at := slices.IndexFunc(rows, func(rule model.Rule) bool { return rule.Version < after.Version }); at >= 0 {
 		before = rows[at]
 	} else {
-		return fmt.Sprintf("Version %d", after.Version), before, after
+		return lang.F("Version %d", after.Version), before, after
 	}
 	if before.Version > after.Version {
 		before, after = after, before
 	}
-	return fmt.Sprintf("Version %d → %d", before.Version, after.Version), before, after
+	return lang.F("Version %d → %d", before.Version, after.Version), before, after
 }
 
 func (h *ruleHistory) Actions() []ui.Action {
 	d := h.desk
 	rule, ok := h.table.Current()
-	return slices.Concat(barred(unless(ok, "there is no version under the cursor"),
-		ui.Action{Key: keys.Open, Word: "in full", Run: func() tea.Cmd {
+	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")),
+		ui.Action{Key: keys.Open, Word: lang.T("in full"), Run: func() tea.Cmd {
 			title, before, after := h.pair()
 			return d.Open(builder.Differences(title, changes(before, after)))
 		}},
-		ui.Action{Key: keys.Mark, Word: "compare with this", Run: func() tea.Cmd {
+		ui.Action{Key: keys.Mark, Word: lang.T("compare with this"), Run: func() tea.Cmd {
 			if h.base != nil && h.base.Version == rule.Version {
 				h.base = nil
 			} else {
@@ -93,7 +93,7 @@ func (h *ruleHistory) Actions() []ui.Action {
 			return nil
 		}},
 		d.previewAction(rule),
-		ui.Action{Key: keys.Edit, Word: "edit from this", Run: func() tea.Cmd {
+		ui.Action{Key: keys.Edit, Word: lang.T("edit from this"), Run: func() tea.Cmd {
 			return builder.Open(d.Env, h.table.Rows()[0], rule.RuleSpec, func(model.Rule) {})
 		}},
 	), h.table.Moves())
@@ -116,10 +116,10 @@ func (h *ruleHistory) View(width, height int) []string {
 	room := height - above - 2
 	doc := widget.Doc{Width: widget.Inner(width)}
 	builder.DescribeDiff(&doc, h.diff)
-	more := widget.Styled(theme.Warning, unless(len(doc.Lines) <= room, keys.Open.Label+" shows the rest"))
-	note := widget.Faint(unless(h.versions.Value.Next == "", "the latest "+display.Count(int64(len(rows)))))
+	more := widget.Styled(theme.Warning, unless(len(doc.Lines) <= room, lang.F("%s shows the rest", keys.Open.Label)))
+	note := widget.Faint(unless(h.versions.Value.Next == "", lang.F("the latest %s", display.Count(int64(len(rows))))))
 	return slices.Concat(
-		widget.Box("History of "+model.Quote(rows[0].RuleName), note, h.table.View(doc.Width, above-2), width, above),
+		widget.Box(lang.F("History of %s", model.Quote(rows[0].RuleName)), note, h.table.View(doc.Width, above-2), width, above),
 		widget.Box(title, more, doc.Lines, width, height-above))
 }
 

@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -28,8 +29,8 @@ func ruleID(rule model.Rule) string { return string(rule.RuleCode) }
 
 func newRules(d *desk) *rules {
 	return &rules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Rule]{
-		Title: "Rules", ID: ruleID, HasMarks: true,
-		Empty: "No rules yet. Press " + keys.New.Label + " to build the first one.",
+		Title: lang.T("Rules"), ID: ruleID, HasMarks: true,
+		Empty: lang.F("No rules yet. Press %s to build the first one.", keys.New.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Rule], error) {
 			return d.API.Rules(ctx, model.RuleFilter{Page: query.Page, Sort: query.Sort, Search: query.Search})
 		},
@@ -40,14 +41,14 @@ func newRules(d *desk) *rules {
 		},
 		Columns: []widget.Column[model.Rule]{
 			{Title: "ID", Sort: model.SortCreated, Width: 4, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(fmt.Sprint(rule.RuleID)) }},
-			{Title: "NAME", Sort: model.SortName, Names: true, Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
-			{Title: "SOURCE", Sort: model.SortSource, Width: 14, Cell: func(rule model.Rule) widget.Span { return widget.Plain(string(rule.QuotaCode)) }},
-			{Title: "SELECTS", Width: 30, Grow: 2, Extra: true, Cell: func(rule model.Rule) widget.Span {
+			{Title: lang.T("NAME"), Sort: model.SortName, Names: true, Width: 20, Grow: 1, Cell: func(rule model.Rule) widget.Span { return widget.Plain(rule.RuleName) }},
+			{Title: lang.T("SOURCE"), Sort: model.SortSource, Width: 14, Cell: func(rule model.Rule) widget.Span { return widget.Plain(string(rule.QuotaCode)) }},
+			{Title: lang.T("SELECTS"), Width: 30, Grow: 2, Extra: true, Cell: func(rule model.Rule) widget.Span {
 				return widget.Faint(strings.ReplaceAll(rule.Words, "\n", " "))
 			}},
-			{Title: "VER", Width: 3, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Plain(strconv.Itoa(rule.Version)) }},
-			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(rule.Operator) }},
-			{Title: "SAVED", Sort: "-" + model.SortUpdated, Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(display.Age(d.Now.Sub(rule.UpdatedAt))) }},
+			{Title: lang.T("VER"), Width: 3, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Plain(strconv.Itoa(rule.Version)) }},
+			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(rule.Operator) }},
+			{Title: lang.T("SAVED"), Sort: "-" + model.SortUpdated, Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(display.Age(d.Now.Sub(rule.UpdatedAt))) }},
 		},
 	})}
 }
@@ -60,7 +61,7 @@ func (r *rules) Follows(change model.Change) bool {
 func (r *rules) Actions() []ui.Action {
 	d := r.desk
 	rule, ok := r.Current()
-	why := unless(ok, "there is no rule under the cursor")
+	why := unless(ok, lang.T("there is no rule under the cursor"))
 	return slices.Concat(
 		r.bulkActions(),
 		barred(why,
@@ -81,12 +82,12 @@ func (d *desk) describeRule(doc *widget.Doc, rule model.Rule) {
 		}
 		return widget.Plain(strings.Join(names, ", "))
 	}
-	doc.Field("Writes", fields(rule.SelectFields, "the default fields"))
-	doc.Field("Distinct", fields(rule.DistinctFields, "the source's key"))
-	doc.Field("Sorted", fields(rule.SortFields, ""))
+	doc.Field(lang.T("Writes"), fields(rule.SelectFields, lang.T("the default fields")))
+	doc.Field(lang.T("Distinct"), fields(rule.DistinctFields, lang.T("the source's key")))
+	doc.Field(lang.T("Sorted"), fields(rule.SortFields, ""))
 	if rule.Limit != nil {
-		doc.Field("Limit", widget.Plain("the first "+display.Count(*rule.Limit)))
+		doc.Field(lang.T("Limit"), widget.Plain(lang.F("the first %s", display.Count(*rule.Limit))))
 	}
 	builder.DescribeFinishing(doc, rule.RuleSpec)
-	doc.Field("Version", widget.Plain(fmt.Sprintf("%d, saved %s%s", rule.Version, d.Clock(rule.UpdatedAt), byWhom(rule.UpdatedBy))))
+	doc.Field(lang.T("Version"), widget.Plain(lang.F("%d, saved %s%s", rule.Version, d.Clock(rule.UpdatedAt), byWhom(rule.UpdatedBy))))
 }

@@ -3,11 +3,13 @@ package screen
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -16,7 +18,7 @@ import (
 
 // scheduleActions gives the keys that act on one schedule.
 func (d *desk) scheduleActions(schedule model.Schedule, deleted func()) []ui.Action {
-	id, name := schedule.ScheduleID, "the schedule of "+model.Quote(schedule.RuleName)
+	id, name := schedule.ScheduleID, lang.F("the schedule of %s", model.Quote(schedule.RuleName))
 	act := func(call func(context.Context, model.ScheduleID) (model.Schedule, error), outcome string, then func()) func() tea.Cmd {
 		return func() tea.Cmd {
 			work := ui.Limited(func(ctx context.Context) (model.Schedule, error) { return call(ctx, id) })
@@ -28,33 +30,51 @@ func (d *desk) scheduleActions(schedule model.Schedule, deleted func()) []ui.Act
 			})
 		}
 	}
-	pause := action(keys.Pause, "", act(d.API.PauseSchedule, "Paused "+name+".", func() {}))
+	pause := action(keys.Pause, "", act(d.API.PauseSchedule, lang.F("Paused %s.", name)+bookedStay(schedule), func() {}))
 	if schedule.Paused {
-		pause.Word, pause.Run = "resume", act(d.API.ResumeSchedule, "Resumed "+name+".", func() {})
+		pause.Word, pause.Run = lang.T("resume"), act(d.API.ResumeSchedule, lang.F("Resumed %s.", name), func() {})
 	}
 	run := ui.Do(keys.Generate, func() {
-		d.Show(widget.Confirm(d.Env, "Run now", "Run "+name+" now? Its due times stay as they are.", "Run now", func() tea.Cmd {
+		d.Show(widget.Confirm(d.Env, lang.T("Run now"), lang.F("Run %s now? Its due times stay as they are.", name)+contactWarning(schedule), lang.T("Run now"), func() tea.Cmd {
 			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
 				pkg, err := d.API.RunSchedule(ctx, id)
-				return "Queued " + model.Quote(pkg.PackageName) + ".", err
+				return lang.F("Queued %s.", model.Quote(pkg.PackageName)), err
 			}))
 		}))
 	})
-	run.Word = "run now"
+	run.Word = lang.T("run now")
 	code := display.Text(string(id))
 	return []ui.Action{
 		action(keys.Edit, "", func() tea.Cmd { return d.editSchedule(schedule) }), pause, run,
 		ui.Do(keys.Delete, func() {
-			text := "Delete " + name + " (" + schedule.Words + ")? The rule and its packages stay." + unless(len(schedule.Pushes) == 0, " So do the pushes that it has made.")
-			d.Show(widget.Confirm(d.Env, "Delete", text, "Delete", act(d.API.DeleteSchedule, "Deleted "+name+".", deleted)))
+			text := lang.F("Delete %s (%s)? The rule and its packages stay.%s", name, schedule.Words, bookedStay(schedule))
+			d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), act(d.API.DeleteSchedule, lang.F("Deleted %s.", name), deleted)))
 		}),
 		action(keys.ToRuns, "", func() tea.Cmd {
-			return d.Open(newPackages(d, "Packages of "+name, model.PackageFilter{ScheduleID: id}))
+			return d.Open(newPackages(d, lang.F("Packages of %s", name), model.PackageFilter{ScheduleID: id}))
 		}),
-		d.pushesAction("", "Pushes of "+name, model.PushFilter{ScheduleID: id}),
+		d.pushesAction("", lang.F("Pushes of %s", name), model.PushFilter{ScheduleID: id}),
 		action(keys.ToRule, "", func() tea.Cmd { return d.Open(newRuleDetail(d, schedule.RuleID, schedule.RuleName)) }),
-		action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, "Copied "+code+".") }),
+		action(keys.Copy, "", func() tea.Cmd { return d.Copy(code, lang.F("Copied %s.", code)) }),
 	}
+}
+
+// contactWarning says where the runs of the schedules are pushed, if any is.
+func contactWarning(schedules ...model.Schedule) string {
+	var pushes []string
+	for _, schedule := range schedules {
+		for _, push := range schedule.Pushes {
+			if words := display.FollowingPush(push); !slices.Contains(pushes, words) {
+				pushes = append(pushes, words)
+			}
+		}
+	}
+	return unless(len(pushes) == 0, lang.F("\n\n! People will be contacted. The run is pushed %s.", strings.Join(pushes, "; ")))
+}
+
+// bookedStay is also said of an edited schedule with no pushes, since an earlier version may have had some.
+func bookedStay(schedule model.Schedule) string {
+	return unless(len(schedule.Pushes) == 0 && schedule.Version <= 1, lang.T(" Pushes that are already booked stay, and will be sent; cancel them on Pushes."))
 }
 
 func (d *desk) openSchedule(id model.ScheduleID, why string) ui.Action {
@@ -62,12 +82,12 @@ func (d *desk) openSchedule(id model.ScheduleID, why string) ui.Action {
 }
 
 func (d *desk) openScheduleOf(pkg model.Package) ui.Action {
-	return d.openSchedule(pkg.ScheduleID, cmp.Or(unless(pkg.PackageCode != "", noPackage), unless(pkg.ScheduleID != "", "no schedule made this package")))
+	return d.openSchedule(pkg.ScheduleID, cmp.Or(unless(pkg.PackageCode != "", lang.T(noPackage)), unless(pkg.ScheduleID != "", lang.T("no schedule made this package"))))
 }
 
 func (d *desk) openSchedulesOf(rule model.Rule) ui.Action {
-	return worded("schedules", action(keys.ToSchedule, "", func() tea.Cmd {
-		return d.Open(newSchedules(d, fmt.Sprintf("Schedules of %s", model.Quote(rule.RuleName)), rule.RuleID))
+	return worded(lang.T("schedules"), action(keys.ToSchedule, "", func() tea.Cmd {
+		return d.Open(newSchedules(d, lang.F("Schedules of %s", model.Quote(rule.RuleName)), rule.RuleID))
 	}))
 }
 
@@ -76,10 +96,10 @@ func repeats(rule model.Rule) bool { return rule.PushType != "" && rule.PushType
 const setPushType = "set its Push type to daily, week or month"
 
 func (d *desk) scheduleAction(rule model.Rule) ui.Action {
-	schedule := action(keys.Save, unless(repeats(rule), "the rule is manual; press "+keys.Edit.Label+" and "+setPushType), func() tea.Cmd {
+	schedule := action(keys.Save, unless(repeats(rule), lang.F("the rule is manual; press %s and %s", keys.Edit.Label, lang.T(setPushType))), func() tea.Cmd {
 		return d.askSchedule(rule, model.Schedule{}, func(model.Schedule) {})
 	})
-	schedule.Word = "schedule"
+	schedule.Word = lang.T("schedule")
 	return schedule
 }
 
@@ -106,10 +126,10 @@ func (d *desk) chooseRule(saved func(model.Schedule)) tea.Cmd {
 			}
 		}
 		if len(choices) == 0 {
-			d.Warn("No rule can be scheduled. Edit one on Rules, and " + setPushType + ".")
+			d.Warn(lang.F("No rule can be scheduled. Edit one on Rules, and %s.", lang.T(setPushType)))
 			return nil
 		}
-		d.Show(widget.NewPicker(d.Env, "Schedule which rule?", choices, 0))
+		d.Show(widget.NewPicker(d.Env, lang.T("Schedule which rule?"), choices, 0))
 		return nil
 	})
 }

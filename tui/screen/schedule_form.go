@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -16,28 +17,30 @@ import (
 
 const byCron = "a cron line"
 
-var weekdays = []string{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}
+func weekdays() []string {
+	return []string{lang.T("Monday"), lang.T("Tuesday"), lang.T("Wednesday"), lang.T("Thursday"), lang.T("Friday"), lang.T("Saturday"), lang.T("Sunday")}
+}
 
 func scheduleFields(pushType model.PushType, was model.ScheduleSpec) []widget.Field {
-	cron := func(values map[string]string) bool { return values["by"] == byCron }
+	cron := func(values map[string]string) bool { return values["by"] == lang.T(byCron) }
 	calendar := func(only model.PushType) func(map[string]string) bool {
 		return func(values map[string]string) bool { return !cron(values) && only == pushType }
 	}
-	usual := map[model.PushType]string{model.PushWeekly: "the weekday", model.PushMonthly: "the day of the month"}[pushType]
+	usual := map[model.PushType]string{model.PushWeekly: lang.T("the weekday"), model.PushMonthly: lang.T("the day of the month")}[pushType]
 	priority := model.DefaultPriority
 	if was.Priority != nil {
 		priority = *was.Priority
 	}
 	return []widget.Field{
-		{Name: "by", Label: "By", Proposed: unless(was.Cron == "", byCron), Choices: []string{cmp.Or(usual, "the time of day"), byCron}, Hint: "→ for " + byCron + ", and back"},
-		{Name: "weekday", Label: "Weekday", Proposed: weekdays[max(was.Weekday-1, 0)], Choices: weekdays, When: calendar(model.PushWeekly)},
-		{Name: "dayOfMonth", Label: "Day", Proposed: strconv.Itoa(max(was.DayOfMonth, 1)), Hint: "1 to 31; in a shorter month, its last day", When: calendar(model.PushMonthly)},
-		{Name: "time", Label: "Time", Proposed: cmp.Or(was.Time, "09:00"), Hint: "on the 24-hour clock", When: calendar(pushType)},
-		{Name: "cron", Label: "Cron", Proposed: was.Cron, Hint: "minute hour day month weekday, such as 30 9 * * 1-5", When: cron},
-		{Name: "timezone", Label: "Zone", Proposed: was.Timezone, Hint: "such as Asia/Shanghai; empty for the server's"},
-		{Name: "firstDate", Label: "From", Proposed: was.FirstDate, Hint: "the first date, as YYYY-MM-DD; empty for now"},
-		{Name: "lastDate", Label: "Until", Proposed: was.LastDate, Hint: "the last date, as YYYY-MM-DD; empty for no end"},
-		{Name: "namePattern", Label: "Names", Proposed: was.NamePattern, Hint: "with {rule}, {date} and {time}; empty for the default"},
+		{Name: "by", Label: lang.T("By"), Proposed: unless(was.Cron == "", lang.T(byCron)), Choices: []string{cmp.Or(usual, lang.T("the time of day")), lang.T(byCron)}, Hint: lang.F("→ for %s, and back", lang.T(byCron))},
+		{Name: "weekday", Label: lang.T("Weekday"), Proposed: weekdays()[max(was.Weekday-1, 0)], Choices: weekdays(), When: calendar(model.PushWeekly)},
+		{Name: "dayOfMonth", Label: lang.T("Day"), Proposed: strconv.Itoa(max(was.DayOfMonth, 1)), Hint: lang.T("1 to 31; in a shorter month, its last day"), When: calendar(model.PushMonthly)},
+		{Name: "time", Label: lang.T("Time"), Proposed: cmp.Or(was.Time, "09:00"), Hint: lang.T("on the 24-hour clock"), When: calendar(pushType)},
+		{Name: "cron", Label: "Cron", Proposed: was.Cron, Hint: lang.T("minute hour day month weekday, such as 30 9 * * 1-5"), When: cron},
+		{Name: "timezone", Label: lang.T("Zone"), Proposed: was.Timezone, Hint: lang.T("such as Asia/Shanghai; empty for the server's")},
+		{Name: "firstDate", Label: lang.T("From"), Proposed: was.FirstDate, Hint: lang.T("the first date, as YYYY-MM-DD; empty for now")},
+		{Name: "lastDate", Label: lang.T("Until"), Proposed: was.LastDate, Hint: lang.T("the last date, as YYYY-MM-DD; empty for no end")},
+		{Name: "namePattern", Label: lang.T("Names"), Proposed: was.NamePattern, Hint: lang.T("with {rule}, {date} and {time}; empty for the default")},
 		priorityInput(priority),
 	}
 }
@@ -46,13 +49,13 @@ func scheduleFields(pushType model.PushType, was model.ScheduleSpec) []widget.Fi
 func readSchedule(spec model.ScheduleSpec, values map[string]string) (_ model.ScheduleSpec, err error) {
 	spec.Time, spec.Cron, spec.Timezone, spec.NamePattern = values["time"], values["cron"], values["timezone"], values["namePattern"]
 	spec.FirstDate, spec.LastDate = values["firstDate"], values["lastDate"]
-	spec.Weekday, spec.DayOfMonth = slices.Index(weekdays, values["weekday"])+1, 0
-	if values["by"] == byCron && spec.Cron == "" {
-		return spec, model.Invalid("cron", "is missing; give five fields, such as 30 9 * * 1-5")
+	spec.Weekday, spec.DayOfMonth = slices.Index(weekdays(), values["weekday"])+1, 0
+	if values["by"] == lang.T(byCron) && spec.Cron == "" {
+		return spec, model.Invalid("cron", "%s", lang.T("is missing; give five fields, such as 30 9 * * 1-5"))
 	}
 	if day, asked := values["dayOfMonth"]; asked {
 		if spec.DayOfMonth, err = strconv.Atoi(day); err != nil {
-			return spec, model.Invalid("dayOfMonth", "%s is not a number; use 1 to 31", model.Quote(day))
+			return spec, model.Invalid("dayOfMonth", lang.T("%s is not a number; use 1 to 31"), model.Quote(day))
 		}
 	}
 	if spec.Pushes, err = readFollowing(values, len(spec.Pushes)); err != nil {
@@ -87,11 +90,11 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 				return nil
 			}
 			saved(schedule)
-			return d.Done("Scheduled " + model.Quote(rule.RuleName) + ": " + schedule.Words + ".")
+			return d.Done(lang.F("Scheduled %s: %s.", model.Quote(rule.RuleName), schedule.Words))
 		})
 	}
 	form = widget.NewForm(d.Env, widget.FormSpec[model.Schedule]{
-		Title: "Schedule " + model.Quote(rule.RuleName), About: "You see its next five times before it is saved.",
+		Title: lang.F("Schedule %s", model.Quote(rule.RuleName)), About: lang.T("You see its next five times before it is saved."),
 		Fields: slices.Concat(scheduleFields(rule.PushType, was.ScheduleSpec), followingFields(d.Channels, rule, was.Pushes)),
 		Submit: func(values map[string]string) ui.Work[model.Schedule] {
 			return ui.Limited(func(ctx context.Context) (model.Schedule, error) {
@@ -110,11 +113,11 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 			for _, at := range preview.NextRuns {
 				times = append(times, "• "+d.due(preview, at))
 			}
-			pushes := unless(len(preview.Pushes) == 0, "\nEach run is pushed: "+followingWords(preview.Pushes, "; ")+".")
-			text := preview.Words + pushes + "\n\n" + cmp.Or(strings.Join(times, "\n"), "It has no time left to run.") + unless(!was.Paused, "\n\nIt stays paused until you resume it.")
-			change := widget.Choice{Label: "Change", Run: func() tea.Cmd { form.Reopen(nil); return nil }}
-			question := widget.NewQuestion(d.Env, "Next runs of "+model.Quote(rule.RuleName), text,
-				widget.Choice{Label: "Save", Run: func() tea.Cmd { return save(preview.ScheduleSpec, was.Version) }}, change)
+			pushes := unless(len(preview.Pushes) == 0, lang.F("\nEach run is pushed: %s.", followingWords(preview.Pushes, "; ")))
+			text := preview.Words + pushes + "\n\n" + cmp.Or(strings.Join(times, "\n"), lang.T("It has no time left to run.")) + unless(!was.Paused, lang.T("\n\nIt stays paused until you resume it."))
+			change := widget.Choice{Label: lang.T("Change"), Run: func() tea.Cmd { form.Reopen(nil); return nil }}
+			question := widget.NewQuestion(d.Env, lang.F("Next runs of %s", model.Quote(rule.RuleName)), text,
+				widget.Choice{Label: lang.T("Save"), Run: func() tea.Cmd { return save(preview.ScheduleSpec, was.Version) }}, change)
 			question.Dismissed = change
 			d.Show(question)
 			return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/widget"
 )
@@ -35,34 +36,34 @@ func followingFields(channels []model.Channel, rule model.Rule, was []model.Foll
 	if len(channels) == 0 && len(was) == 0 {
 		return nil
 	}
-	choices := []string{noChannel}
+	choices := []string{lang.T(noChannel)}
 	for _, channel := range channels {
 		choices = append(choices, string(channel.Name))
 	}
-	choices = append(choices, sourceChannel)
+	choices = append(choices, lang.T(sourceChannel))
 	for at, push := range slices.Concat(was, make([]model.FollowingPush, sparePushes)) {
 		chosen := func(values map[string]string, at int) bool {
-			return values[followingField(at, channelField)] != noChannel
+			return values[followingField(at, channelField)] != lang.T(noChannel)
 		}
 		made := func(values map[string]string) bool { return chosen(values, at) }
 		channel := widget.Field{
-			Name: followingField(at, channelField), Label: "Push " + strconv.Itoa(at+1), Choices: choices, Hint: "the channel that each run is pushed to",
+			Name: followingField(at, channelField), Label: lang.F("Push %s", strconv.Itoa(at+1)), Choices: choices, Hint: lang.T("the channel that each run is pushed to"),
 			When: func(values map[string]string) bool { return at <= len(was) || made(values) || chosen(values, at-1) },
 		}
 		if at < len(was) {
 			// A channel that has left the config is kept, for the server to refuse by name.
-			if channel.Proposed = cmp.Or(string(push.Channel), sourceChannel); !slices.Contains(choices, channel.Proposed) {
+			if channel.Proposed = cmp.Or(string(push.Channel), lang.T(sourceChannel)); !slices.Contains(choices, channel.Proposed) {
 				channel.Choices = append(slices.Clone(choices), channel.Proposed)
 			}
 		}
 		fields = append(fields, channel,
 			widget.Field{
-				Name: followingField(at, "part"), Label: " part", Proposed: push.Part, Hint: "of the rule's cut: its number, or its field's value",
+				Name: followingField(at, "part"), Label: lang.T(" part"), Proposed: push.Part, Hint: lang.T("of the rule's cut: its number, or its field's value"),
 				When: func(values map[string]string) bool { return made(values) && (rule.Cut != nil || push.Part != "") },
 			},
-			widget.Field{Name: followingField(at, "time"), Label: " at", Proposed: push.Time, Hint: "such as 10:00; empty for as soon as the run is ready", When: made},
+			widget.Field{Name: followingField(at, "time"), Label: lang.T(" at"), Proposed: push.Time, Hint: lang.T("such as 10:00; empty for as soon as the run is ready"), When: made},
 			widget.Field{
-				Name: followingField(at, onlyNewField), Label: " only new", Proposed: unless(push.OnlyNewDays == 0, strconv.Itoa(push.OnlyNewDays)), Hint: onlyNewHint, When: made,
+				Name: followingField(at, onlyNewField), Label: lang.T(" only new"), Proposed: unless(push.OnlyNewDays == 0, strconv.Itoa(push.OnlyNewDays)), Hint: lang.T(onlyNewHint), When: made,
 			},
 		)
 	}
@@ -73,11 +74,11 @@ func followingFields(channels []model.Channel, rule model.Rule, was []model.Foll
 func readFollowing(values map[string]string, had int) (pushes []model.FollowingPush, err error) {
 	for at := range had + sparePushes {
 		channel := values[followingField(at, channelField)]
-		if channel == "" || channel == noChannel {
+		if channel == "" || channel == lang.T(noChannel) {
 			continue
 		}
 		push := model.FollowingPush{
-			Channel: model.ChannelName(unless(channel == sourceChannel, channel)),
+			Channel: model.ChannelName(unless(channel == lang.T(sourceChannel), channel)),
 			Part:    values[followingField(at, "part")], Time: values[followingField(at, "time")],
 		}
 		if push.OnlyNewDays, err = readCount(values, followingField(at, onlyNewField)); err != nil {

@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -18,7 +18,9 @@ import (
 	"crowdpick/tui/widget"
 )
 
-const dueLayout = "Mon 2006-01-02 15:04"
+func shortDay(day time.Weekday) string { return lang.T(day.String()[:3]) }
+
+func dueText(at time.Time) string { return shortDay(at.Weekday()) + at.Format(" 2006-01-02 15:04") }
 
 // schedules answers "what runs next, and how did the last runs go?".
 type schedules struct {
@@ -32,7 +34,7 @@ func scheduleID(schedule model.Schedule) string { return string(schedule.Schedul
 func newSchedules(d *desk, title string, rule model.RuleID) *schedules {
 	return &schedules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Schedule]{
 		Title: title, ID: scheduleID, HasFaults: true, HasMarks: true,
-		Empty: "No schedules yet. Press " + keys.New.Label + " here, or " + keys.Save.Label + " on a rule.",
+		Empty: lang.F("No schedules yet. Press %s here, or %s on a rule.", keys.New.Label, keys.Save.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Schedule], error) {
 			return d.API.Schedules(ctx, model.ScheduleFilter{RuleID: rule, Page: query.Page, Sort: query.Sort, Search: query.Search, Faults: query.Faults})
 		},
@@ -42,17 +44,17 @@ func newSchedules(d *desk, title string, rule model.RuleID) *schedules {
 			return schedule.RuleName
 		},
 		Columns: []widget.Column[model.Schedule]{
-			{Title: "RULE", Sort: model.SortName, Names: true, Width: 12, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
+			{Title: lang.T("RULE"), Sort: model.SortName, Names: true, Width: 12, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
 			{Title: "ID", Sort: model.SortCreated, Width: 7, Cell: func(s model.Schedule) widget.Span { return widget.Faint(scheduleID(s)) }},
-			{Title: "WHEN", Width: 24, Grow: 1, Cell: d.briefTimes},
-			{Title: "NEXT", Sort: model.SortNext, Width: 9, Cell: d.nextRun},
-			{Title: "LAST RUN", Width: 12, Cell: func(s model.Schedule) widget.Span {
+			{Title: lang.T("WHEN"), Width: 24, Grow: 1, Cell: d.briefTimes},
+			{Title: lang.T("NEXT"), Sort: model.SortNext, Width: 9, Cell: d.nextRun},
+			{Title: lang.T("LAST RUN"), Width: 12, Cell: func(s model.Schedule) widget.Span {
 				if len(s.Runs) == 0 {
-					return widget.Faint("none yet")
+					return widget.Faint(lang.T("none yet"))
 				}
 				return runOutcome(s.Runs[0])
 			}},
-			{Title: "OPERATOR", Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(s model.Schedule) widget.Span { return widget.Faint(s.Operator) }},
+			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(s model.Schedule) widget.Span { return widget.Faint(s.Operator) }},
 		},
 	})}
 }
@@ -65,7 +67,7 @@ func (s *schedules) Follows(change model.Change) bool { return followsSchedules(
 func (s *schedules) Actions() []ui.Action {
 	d := s.desk
 	current, ok := s.Current()
-	why := unless(ok, "there is no schedule under the cursor")
+	why := unless(ok, lang.T("there is no schedule under the cursor"))
 	return slices.Concat(
 		barred(why, action(keys.Open, "", func() tea.Cmd { return d.Open(newScheduleDetail(d, current)) })),
 		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.chooseRule(func(saved model.Schedule) { s.Seek(scheduleID(saved)) }) })},
@@ -75,14 +77,14 @@ func (s *schedules) Actions() []ui.Action {
 
 // briefTimes fits a schedule's times in a column. It names the zone only where that is not the server's.
 func (d *desk) briefTimes(schedule model.Schedule) widget.Span {
-	text := "daily " + schedule.Time
+	text := lang.F("daily %s", schedule.Time)
 	switch {
 	case schedule.Cron != "":
 		text = schedule.Cron
 	case schedule.Weekday != 0:
-		text = weekdays[schedule.Weekday-1][:3] + " " + schedule.Time
+		text = shortDay(time.Weekday(schedule.Weekday%7)) + " " + schedule.Time
 	case schedule.DayOfMonth != 0:
-		text = fmt.Sprintf("day %d %s", schedule.DayOfMonth, schedule.Time)
+		text = lang.F("day %d %s", schedule.DayOfMonth, schedule.Time)
 	}
 	if d.zoneOf(schedule).String() != d.Now.Location().String() {
 		text += " " + path.Base(schedule.Timezone)
@@ -100,23 +102,23 @@ func (d *desk) zoneOf(schedule model.Schedule) *time.Location {
 func (d *desk) nextRun(schedule model.Schedule) widget.Span {
 	switch {
 	case schedule.Hold != "":
-		return widget.Styled(theme.Warning, "‖ held")
+		return widget.Styled(theme.Warning, lang.T("‖ held"))
 	case schedule.Paused:
-		return widget.Styled(theme.Warning, "‖ paused")
+		return widget.Styled(theme.Warning, lang.T("‖ paused"))
 	case schedule.Waiting != "":
-		return widget.Styled(theme.Warning, "! waiting")
+		return widget.Styled(theme.Warning, lang.T("! waiting"))
 	case len(schedule.NextRuns) == 0:
-		return widget.Faint("· ended")
+		return widget.Faint(lang.T("· ended"))
 	}
-	return widget.Plain("in " + display.Age(max(schedule.NextRuns[0].Sub(d.Now), 0)))
+	return widget.Plain(lang.F("in %s", display.Age(max(schedule.NextRuns[0].Sub(d.Now), 0))))
 }
 
 func runOutcome(run model.ScheduleRun) widget.Span {
 	switch {
 	case run.PackageCode == "":
-		return widget.Styled(theme.Bad, "✗ no package")
+		return widget.Styled(theme.Bad, lang.T("✗ no package"))
 	case run.PullStatus == model.PullNew:
-		return widget.Faint("· deleted")
+		return widget.Faint(lang.T("· deleted"))
 	case run.PullStatus.Ready():
 		return widget.Styled(theme.Good, "✓ "+display.Count(run.PeopleNumber))
 	}
@@ -125,29 +127,29 @@ func runOutcome(run model.ScheduleRun) widget.Span {
 
 // due writes a time in the schedule's zone, which is the one that its words use.
 func (d *desk) due(schedule model.Schedule, at time.Time) string {
-	text := at.In(d.zoneOf(schedule)).Format(dueLayout)
-	if server := at.In(d.Now.Location()).Format(dueLayout); server != text {
-		return text + " (server: " + server + ")"
+	text := dueText(at.In(d.zoneOf(schedule)))
+	if server := dueText(at.In(d.Now.Location())); server != text {
+		return lang.F("%s (server: %s)", text, server)
 	}
 	return text
 }
 
 func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule) {
-	doc.Field("When", widget.Plain(schedule.Words))
+	doc.Field(lang.T("When"), widget.Plain(schedule.Words))
 	next := d.nextRun(schedule)
 	switch {
 	case schedule.Paused:
-		next.Text += "; " + keys.Pause.Label + " resumes it"
+		next.Text += lang.F("; %s resumes it", keys.Pause.Label)
 	case schedule.Waiting != "":
 		next.Text += ": " + schedule.Waiting
 	case len(schedule.NextRuns) > 0:
 		next.Text = d.due(schedule, schedule.NextRuns[0]) + ", " + next.Text
 	}
-	doc.Field("Next", next)
+	doc.Field(lang.T("Next"), next)
 	if schedule.Hold != "" {
-		doc.Field("Held", widget.Styled(theme.Warning, schedule.Hold))
+		doc.Field(lang.T("Held"), widget.Styled(theme.Warning, schedule.Hold))
 	}
-	doc.Field("Pushes", widget.Plain(followingWords(schedule.Pushes, "\n")))
+	doc.Field(lang.T("Pushes"), widget.Plain(followingWords(schedule.Pushes, "\n")))
 }
 
 func (d *desk) describeScheduleRuns(doc *widget.Doc, runs []model.ScheduleRun) {
@@ -177,9 +179,9 @@ func (s *scheduleDetail) known() bool { return s.data.Value.Version > 0 }
 
 func (s *scheduleDetail) Title() string {
 	if !s.known() {
-		return fmt.Sprintf("Schedule %s", s.data.Value.ScheduleID)
+		return lang.F("Schedule %s", s.data.Value.ScheduleID)
 	}
-	return fmt.Sprintf("Schedule of %s", model.Quote(s.data.Value.RuleName))
+	return lang.F("Schedule of %s", model.Quote(s.data.Value.RuleName))
 }
 
 func (s *scheduleDetail) Refresh() tea.Cmd                 { return s.data.Refresh() }
@@ -188,7 +190,7 @@ func (s *scheduleDetail) gone() bool                       { return model.CodeOf
 
 func (s *scheduleDetail) Actions() []ui.Action {
 	own := s.desk.scheduleActions(s.data.Value, func() { s.desk.Leave(s) })
-	return slices.Concat(barred(cmp.Or(unless(!s.gone(), "the schedule was deleted"), unless(s.known(), "the schedule is not on screen")), own...), s.Pane.Actions())
+	return slices.Concat(barred(cmp.Or(unless(!s.gone(), lang.T("the schedule was deleted")), unless(s.known(), lang.T("the schedule is not on screen"))), own...), s.Pane.Actions())
 }
 
 func (s *scheduleDetail) View(width, height int) []string {
@@ -203,14 +205,14 @@ func (s *scheduleDetail) View(width, height int) []string {
 				doc.Field("", widget.Faint(d.due(schedule, at)))
 			}
 		}
-		doc.Field("Names", widget.Plain(schedule.NamePattern))
-		doc.Field("Operator", widget.Plain(schedule.Operator))
-		doc.Field("Code", widget.Plain(fmt.Sprintf("%s, version %d, saved %s", schedule.ScheduleID, schedule.Version, d.Clock(schedule.UpdatedAt))))
+		doc.Field(lang.T("Names"), widget.Plain(schedule.NamePattern))
+		doc.Field(lang.T("Operator"), widget.Plain(schedule.Operator))
+		doc.Field(lang.T("Code"), widget.Plain(lang.F("%s, version %d, saved %s", schedule.ScheduleID, schedule.Version, d.Clock(schedule.UpdatedAt))))
 	}, func(doc *widget.Doc) {
-		doc.Heading("Runs", unless(len(schedule.Runs) == 0, "newest first; "+keys.ToRuns.Label+" lists their packages"))
+		doc.Heading(lang.T("Runs"), unless(len(schedule.Runs) == 0, lang.F("newest first; %s lists their packages", keys.ToRuns.Label)))
 		d.describeScheduleRuns(doc, schedule.Runs)
 		if len(schedule.Runs) == 0 {
-			doc.Text(theme.Plain, "None yet. Press "+keys.Generate.Label+" to run it now.")
+			doc.Text(theme.Plain, lang.F("None yet. Press %s to run it now.", keys.Generate.Label))
 		}
 	})
 	return s.Pane.View(s.Title(), content, width, height)

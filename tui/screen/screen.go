@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -20,15 +21,15 @@ type desk struct {
 // Tabs makes the screens that have a tab, in order.
 func Tabs(env *ui.Env) []ui.Screen {
 	d := &desk{Env: env}
-	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, "Packages", model.PackageFilter{}), newRules(d), newPushes(d), newSchedules(d, "Schedules", 0)}
+	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, lang.T("Packages"), model.PackageFilter{}), newRules(d), newPushes(d), newSchedules(d, lang.T("Schedules"), 0)}
 }
 
 // plural writes "1 package" or "1,204 packages".
 func plural[N int | int64](n N, one, many string) string {
-	if n == 1 {
+	if n == 1 && lang.Current() == model.English {
 		return "1 " + one
 	}
-	return display.Count(int64(n)) + " " + many
+	return lang.F("%s "+many, display.Count(int64(n)))
 }
 
 func people(n int64) string { return plural(n, "person", "people") }

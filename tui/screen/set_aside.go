@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -25,27 +26,27 @@ func messageID(message model.SetAside) string { return strconv.FormatInt(int64(m
 
 func newSetAside(d *desk) *setAside {
 	return &setAside{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.SetAside]{
-		Title: "Set aside", ID: messageID, Empty: "No result message is set aside.",
+		Title: lang.T("Set aside"), ID: messageID, Empty: lang.T("No result message is set aside."),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.SetAside], error) {
 			return d.API.SetAside(ctx, query.Page)
 		},
 		Summary: func(doc *widget.Doc, message model.SetAside) string {
 			message.Body = model.Shorten(message.Body, 8*doc.Width)
 			d.describeMessage(doc, message)
-			return "Message " + messageID(message)
+			return lang.F("Message %s", messageID(message))
 		},
 		Columns: []widget.Column[model.SetAside]{
 			{Title: "#", Width: 6, Right: true, Cell: func(message model.SetAside) widget.Span { return widget.Faint(messageID(message)) }},
-			{Title: "PROBLEM", Width: 20, Grow: 1, Cell: func(message model.SetAside) widget.Span { return widget.Plain(message.Problem) }},
-			{Title: "AGO", Width: 4, Right: true, Cell: func(message model.SetAside) widget.Span { return widget.Faint(display.Age(d.Now.Sub(message.At))) }},
+			{Title: lang.T("PROBLEM"), Width: 20, Grow: 1, Cell: func(message model.SetAside) widget.Span { return widget.Plain(message.Problem) }},
+			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(message model.SetAside) widget.Span { return widget.Faint(display.Age(d.Now.Sub(message.At))) }},
 		},
 	})}
 }
 
 func (d *desk) describeMessage(doc *widget.Doc, message model.SetAside) {
-	doc.Field("Problem", widget.Styled(theme.Bad, message.Problem))
-	doc.Field("Arrived", widget.Plain(d.Clock(message.At)))
-	doc.Field("Body", widget.Plain(message.Body))
+	doc.Field(lang.T("Problem"), widget.Styled(theme.Bad, message.Problem))
+	doc.Field(lang.T("Arrived"), widget.Plain(d.Clock(message.At)))
+	doc.Field(lang.T("Body"), widget.Plain(message.Body))
 }
 
 func (s *setAside) Follows(change model.Change) bool { return change.Kind == model.ChangeSetAside }
@@ -53,19 +54,19 @@ func (s *setAside) Follows(change model.Change) bool { return change.Kind == mod
 func (s *setAside) Actions() []ui.Action {
 	d := s.desk
 	current, ok := s.Current()
-	dismiss := worded("dismiss", ui.Do(keys.Delete, func() {
-		text := "Dismiss message " + messageID(current) + " and all that came before it? They go for good."
-		d.Show(widget.Confirm(d.Env, "Dismiss", text, "Dismiss", func() tea.Cmd {
+	dismiss := worded(lang.T("dismiss"), ui.Do(keys.Delete, func() {
+		text := lang.F("Dismiss message %s and all that came before it? They go for good.", messageID(current))
+		d.Show(widget.Confirm(d.Env, lang.T("Dismiss"), text, lang.T("Dismiss"), func() tea.Cmd {
 			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
 				dismissed, err := d.API.Dismiss(ctx, current.ID)
-				return "Dismissed " + plural(dismissed.Messages, "message", "messages") + ".", err
+				return lang.F("Dismissed %s.", plural(dismissed.Messages, "message", "messages")), err
 			}))
 		}))
 	}))
 	open := action(keys.Open, "", func() tea.Cmd { return d.Open(&messageDetail{desk: d, message: current}) })
 	return slices.Concat(
-		barred(unless(ok, "there is no message under the cursor"), open, dismiss),
-		[]ui.Action{action(keys.Filter, "these messages cannot be searched", nil)}, s.List.Actions(),
+		barred(unless(ok, lang.T("there is no message under the cursor")), open, dismiss),
+		[]ui.Action{action(keys.Filter, lang.T("these messages cannot be searched"), nil)}, s.List.Actions(),
 	)
 }
 
@@ -76,7 +77,7 @@ type messageDetail struct {
 	message model.SetAside
 }
 
-func (m *messageDetail) Title() string             { return "Message " + messageID(m.message) }
+func (m *messageDetail) Title() string             { return lang.F("Message %s", messageID(m.message)) }
 func (m *messageDetail) Refresh() tea.Cmd          { return nil }
 func (m *messageDetail) Follows(model.Change) bool { return false }
 

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -19,7 +20,8 @@ import (
 
 const (
 	fileField = "file"
-	yes, no   = "yes", "no"
+	yes       = "yes"
+	no        = "no"
 )
 
 func (d *desk) uploadAction() ui.Action {
@@ -29,16 +31,16 @@ func (d *desk) uploadAction() ui.Action {
 		}
 		var form *widget.Form[model.Upload]
 		form = widget.NewForm(d.Env, widget.FormSpec[model.Upload]{
-			Title: "Upload a package",
-			About: "CSV, TSV, xlsx, or a bare list of phones or ids. You see how it was read before anything is saved.",
+			Title: lang.T("Upload a package"),
+			About: lang.T("CSV, TSV, xlsx, or a bare list of phones or ids. You see how it was read before anything is saved."),
 			Fields: []widget.Field{
-				{Name: fileField, Label: "File", Hint: onThisMachine},
-				{Name: "hasHead", Label: "Header", Choices: []string{"detect", yes, no}, Hint: "whether a row names the columns"},
-				{Name: "encoding", Label: "Encoding", Hint: "such as gbk; empty for the server's default", When: func(values map[string]string) bool { return !workbook(values) }},
-				{Name: "sheet", Label: "Sheet", Hint: "its name; may be left empty", When: workbook},
+				{Name: fileField, Label: lang.T("File"), Hint: lang.T(onThisMachine)},
+				{Name: "hasHead", Label: lang.T("Header"), Choices: []string{lang.T("detect"), lang.T(yes), lang.T(no)}, Hint: lang.T("whether a row names the columns")},
+				{Name: "encoding", Label: lang.T("Encoding"), Hint: lang.T("such as gbk; empty for the server's default"), When: func(values map[string]string) bool { return !workbook(values) }},
+				{Name: "sheet", Label: lang.T("Sheet"), Hint: lang.T("its name; may be left empty"), When: workbook},
 			},
 			Submit: func(values map[string]string) ui.Work[model.Upload] {
-				options := model.UploadOptions{Encoding: values["encoding"], Sheet: values["sheet"], HasHead: map[string]string{yes: "true", no: "false"}[values["hasHead"]]}
+				options := model.UploadOptions{Encoding: values["encoding"], Sheet: values["sheet"], HasHead: map[string]string{lang.T(yes): "true", lang.T(no): "false"}[values["hasHead"]]}
 				return func(ctx context.Context) (model.Upload, error) { return d.upload(ctx, values[fileField], options) }
 			},
 			Done: func(upload model.Upload, stillOpen bool) tea.Cmd {
@@ -50,7 +52,7 @@ func (d *desk) uploadAction() ui.Action {
 		})
 		d.Show(form)
 	})
-	upload.Word = "upload"
+	upload.Word = lang.T("upload")
 	return upload
 }
 
@@ -58,13 +60,13 @@ func (d *desk) upload(ctx context.Context, path string, options model.UploadOpti
 	info, err := os.Stat(path)
 	switch {
 	case path == "":
-		return model.Upload{}, model.Invalid(fileField, "is missing; type the file's path")
+		return model.Upload{}, model.Invalid(fileField, "%s", lang.T("is missing; type the file's path"))
 	case err != nil:
 		return model.Upload{}, unreadable(path, err)
 	case !info.Mode().IsRegular():
-		return model.Upload{}, model.Invalid(fileField, "%s is not a file; give the path of one", path)
+		return model.Upload{}, model.Invalid(fileField, lang.T("%s is not a file; give the path of one"), path)
 	case info.Size() > model.MaxUploadBytes:
-		return model.Upload{}, model.Invalid(fileField, "has %s, and the limit is %s; split it", display.Bytes(info.Size()), display.Bytes(model.MaxUploadBytes))
+		return model.Upload{}, model.Invalid(fileField, lang.T("has %s, and the limit is %s; split it"), display.Bytes(info.Size()), display.Bytes(model.MaxUploadBytes))
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -76,5 +78,5 @@ func (d *desk) upload(ctx context.Context, path string, options model.UploadOpti
 
 func unreadable(path string, err error) error {
 	whole, _ := filepath.Abs(path) // Without it the message just has the path as typed.
-	return model.Invalid(fileField, "cannot read %s (%v); check the path", cmp.Or(whole, path), errors.Unwrap(err))
+	return model.Invalid(fileField, lang.T("cannot read %s (%v); check the path"), cmp.Or(whole, path), errors.Unwrap(err))
 }

@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
@@ -42,9 +42,9 @@ func newUploadPreview(d *desk, upload model.Upload, again func()) *uploadPreview
 	u := &uploadPreview{desk: d, upload: upload, columns: slices.Clone(upload.Columns), again: again}
 	u.key = slices.IndexFunc(u.columns, func(column model.Column) bool { return column.Name == upload.KeyField })
 	u.table = widget.Table[int]{ID: strconv.Itoa, Columns: []widget.Column[int]{
-		{Title: "COLUMN", Names: true, Width: 16, Grow: 1, Cell: func(at int) widget.Span { return widget.Plain(u.columns[at].Name) }},
-		{Title: "KIND", Width: 6, Cell: func(at int) widget.Span { return widget.Plain(cmp.Or(string(u.columns[at].Kind), plainKind)) }},
-		{Title: "KEY", Width: 3, Grow: 3, Cell: func(at int) widget.Span { return widget.Styled(theme.Accent, unless(at != u.key, "key")) }},
+		{Title: lang.T("COLUMN"), Names: true, Width: 16, Grow: 1, Cell: func(at int) widget.Span { return widget.Plain(u.columns[at].Name) }},
+		{Title: lang.T("KIND"), Width: 6, Cell: func(at int) widget.Span { return widget.Plain(cmp.Or(string(u.columns[at].Kind), plainKind)) }},
+		{Title: lang.T("KEY"), Width: 3, Grow: 3, Cell: func(at int) widget.Span { return widget.Styled(theme.Accent, unless(at != u.key, lang.T("key"))) }},
 	}}
 	rows := make([]int, len(u.columns))
 	for i := range rows {
@@ -54,13 +54,13 @@ func newUploadPreview(d *desk, upload model.Upload, again func()) *uploadPreview
 	return u
 }
 
-func (u *uploadPreview) Title() string             { return "Upload of " + u.upload.FileName }
+func (u *uploadPreview) Title() string             { return lang.F("Upload of %s", u.upload.FileName) }
 func (u *uploadPreview) Refresh() tea.Cmd          { return nil }
 func (u *uploadPreview) Follows(model.Change) bool { return false }
 
 func (u *uploadPreview) Actions() []ui.Action {
 	change, options := ui.Do(keys.Open, u.askColumn), ui.Do(keys.Edit, func() { u.desk.Leave(u); u.again() })
-	change.Word, change.Why, options.Word = "change column", unless(len(u.columns) > 0, "the file has no column"), "read again"
+	change.Word, change.Why, options.Word = lang.T("change column"), unless(len(u.columns) > 0, lang.T("the file has no column")), lang.T("read again")
 	pages := slices.DeleteFunc(u.pane.Actions(), func(move ui.Action) bool { return move.Key != keys.PageDown && move.Key != keys.PageUp })
 	moves := u.table.Moves()
 	for _, move := range moves { // The sample's columns lie left and right.
@@ -86,23 +86,23 @@ func (u *uploadPreview) askColumn() {
 		kinds = append(kinds, string(kind))
 	}
 	u.desk.Show(widget.NewForm(u.desk.Env, widget.FormSpec[map[string]string]{
-		Title: "Column " + model.Quote(column.Name), About: "Operations match the columns of packages by name and kind.",
+		Title: lang.F("Column %s", model.Quote(column.Name)), About: lang.T("Operations match the columns of packages by name and kind."),
 		Fields: []widget.Field{
-			{Name: "kind", Label: "Kind", Proposed: string(column.Kind), Choices: kinds, Hint: "all but plain are masked on screen"},
-			{Name: "key", Label: "Key", Proposed: unless(at != u.key, yes), Choices: []string{no, yes}, Hint: "whether it identifies the person"},
-			{Name: "name", Label: "Name", Proposed: column.Name},
+			{Name: "kind", Label: lang.T("Kind"), Proposed: string(column.Kind), Choices: kinds, Hint: lang.T("all but plain are masked on screen")},
+			{Name: "key", Label: lang.T("Key"), Proposed: unless(at != u.key, lang.T(yes)), Choices: []string{lang.T(no), lang.T(yes)}, Hint: lang.T("whether it identifies the person")},
+			{Name: "name", Label: lang.T("Name"), Proposed: column.Name},
 		},
 		Submit: func(values map[string]string) ui.Work[map[string]string] {
 			return func(context.Context) (map[string]string, error) {
 				if values["name"] == "" || slices.ContainsFunc(others, func(other model.Column) bool { return other.Name == values["name"] }) {
-					return nil, model.Invalid("name", "is empty or taken; give one that no other column has")
+					return nil, model.Invalid("name", "%s", lang.T("is empty or taken; give one that no other column has"))
 				}
 				return values, nil
 			}
 		},
 		Done: func(values map[string]string, _ bool) tea.Cmd {
 			u.columns[at].Name, u.columns[at].Kind = values["name"], model.FieldKind(unless(values["kind"] == plainKind, values["kind"]))
-			if values["key"] == yes {
+			if values["key"] == lang.T(yes) {
 				u.key = at
 			} else if u.key == at {
 				u.key = noKey
@@ -113,7 +113,8 @@ func (u *uploadPreview) askColumn() {
 }
 
 func (u *uploadPreview) askSave() {
-	const skip, distinctField = "drop those lines", "distinctFields"
+	const distinctField = "distinctFields"
+	skip := lang.T("drop those lines")
 	d, upload := u.desk, u.upload
 	request := model.SaveUpload{UploadID: upload.UploadID, Columns: slices.Clone(u.columns), KeyField: new(u.keyField())}
 	for at, column := range u.columns {
@@ -122,13 +123,13 @@ func (u *uploadPreview) askSave() {
 		}
 	}
 	d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Package]{
-		Title: "Save " + upload.FileName, About: u.size() + ".",
+		Title: lang.F("Save %s", upload.FileName), About: u.size() + ".",
 		Fields: []widget.Field{
 			nameInput(strings.TrimSuffix(upload.FileName, filepath.Ext(upload.FileName))),
-			{Name: "skipProblems", Label: "Problems", Choices: []string{"refuse the file", skip}, Hint: "a person on a dropped line is not in the package",
+			{Name: "skipProblems", Label: lang.T("Problems"), Choices: []string{lang.T("refuse the file"), skip}, Hint: lang.T("a person on a dropped line is not in the package"),
 				When: func(map[string]string) bool { return upload.ProblemCount > 0 }},
-			{Name: tagsField, Label: "Tags", Hint: commas},
-			{Name: distinctField, Label: "Distinct", Hint: "of rows that agree on these columns the first is kept; empty for the key"},
+			{Name: tagsField, Label: lang.T("Tags"), Hint: lang.T(commas)},
+			{Name: distinctField, Label: lang.T("Distinct"), Hint: lang.T("of rows that agree on these columns the first is kept; empty for the key")},
 		},
 		Submit: func(values map[string]string) ui.Work[model.Package] {
 			request := request
@@ -136,7 +137,7 @@ func (u *uploadPreview) askSave() {
 			request.Tags, request.DistinctFields = builder.Split(values[tagsField]), builder.Split(values[distinctField])
 			return func(ctx context.Context) (model.Package, error) {
 				if upload.ProblemCount > 0 && !request.SkipProblems {
-					return model.Package{}, model.Invalid("skipProblems", "%s cannot be read; mend the file, or press → to drop them", plural(upload.ProblemCount, "line", "lines"))
+					return model.Package{}, model.Invalid("skipProblems", lang.T("%s cannot be read; mend the file, or press → to drop them"), plural(upload.ProblemCount, "line", "lines"))
 				}
 				return d.API.SaveUpload(ctx, request)
 			}
@@ -146,13 +147,13 @@ func (u *uploadPreview) askSave() {
 			if d.Leave(u); stillOpen {
 				open = d.Open(newPackageDetail(d, pkg))
 			}
-			return tea.Batch(open, d.Done("Saved "+model.Quote(pkg.PackageName)+" with "+people(pkg.PeopleNumber)+"."))
+			return tea.Batch(open, d.Done(lang.F("Saved %s with %s.", model.Quote(pkg.PackageName), people(pkg.PeopleNumber))))
 		},
 	}))
 }
 
 func (u *uploadPreview) size() string {
-	return plural(u.upload.Records, "row", "rows") + ", " + cmp.Or(unless(u.key == noKey, "key "+u.keyField()), "no key") + u.drops() + unless(u.upload.HasHead, ", no header") +
+	return plural(u.upload.Records, "row", "rows") + ", " + cmp.Or(unless(u.key == noKey, lang.F("key %s", u.keyField())), lang.T("no key")) + u.drops() + unless(u.upload.HasHead, lang.T(", no header")) +
 		unless(u.upload.ProblemCount == 0, ", "+plural(u.upload.ProblemCount, "problem", "problems"))
 }
 
@@ -162,9 +163,9 @@ func (u *uploadPreview) drops() string {
 	case u.key == noKey:
 		return ""
 	case u.upload.Columns[u.key].Name != u.upload.KeyField || u.upload.Columns[u.key].Kind != u.columns[u.key].Kind:
-		return " drops any repeats"
+		return lang.T(" drops any repeats")
 	}
-	return unless(u.upload.Duplicates == 0, " drops "+plural(u.upload.Duplicates, "duplicate", "duplicates"))
+	return unless(u.upload.Duplicates == 0, lang.F(" drops %s", plural(u.upload.Duplicates, "duplicate", "duplicates")))
 }
 
 // sample also masks the columns that the operator has called personal.
@@ -191,9 +192,9 @@ func (u *uploadPreview) View(width, height int) []string {
 	doc := widget.Doc{Width: widget.Inner(width)}
 	if problems := u.upload.Problems; len(problems) > 0 {
 		style = theme.Warning
-		doc.Heading("Problems", unless(int64(len(problems)) == u.upload.ProblemCount, fmt.Sprintf("the first %d of %s", len(problems), display.Count(u.upload.ProblemCount))))
+		doc.Heading(lang.T("Problems"), unless(int64(len(problems)) == u.upload.ProblemCount, lang.F("the first %d of %s", len(problems), display.Count(u.upload.ProblemCount))))
 		for _, problem := range problems {
-			doc.Hang(widget.Line(widget.Styled(theme.Bad, fmt.Sprintf("✗ line %d  ", problem.Line))), widget.Plain(problem.Message))
+			doc.Hang(widget.Line(widget.Styled(theme.Bad, lang.F("✗ line %d  ", problem.Line))), widget.Plain(problem.Message))
 		}
 		doc.Gap()
 	}
@@ -205,5 +206,5 @@ func (u *uploadPreview) View(width, height int) []string {
 	doc.Sample(sample, from)
 	return append(
 		widget.Box(u.Title(), widget.Styled(style, u.size()), u.table.View(doc.Width, top-2), width, top),
-		u.pane.View("Not saved yet"+unless(len(doc.Lines) <= height-top-2, "; pgdn scrolls"), doc.Lines, width, height-top)...)
+		u.pane.View(lang.F("Not saved yet%s", unless(len(doc.Lines) <= height-top-2, lang.T("; pgdn scrolls"))), doc.Lines, width, height-top)...)
 }

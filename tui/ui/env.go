@@ -2,12 +2,12 @@ package ui
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"crowdpick/internal/client"
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 )
@@ -60,6 +60,7 @@ type Session struct {
 	Zone     *time.Location
 	Skew     time.Duration
 	Channels []model.Channel
+	Language model.Language
 }
 
 // ReadSession asks the server who the caller is, what time it keeps and what channels it has.
@@ -81,7 +82,7 @@ func ReadSession(ctx context.Context, api *client.Client) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	return Session{Caller: session.Caller, Zone: zone, Skew: skew, Channels: channels.Items}, nil
+	return Session{Caller: session.Caller, Zone: zone, Skew: skew, Channels: channels.Items, Language: session.Language}, nil
 }
 
 // Join takes on a session's caller, clock and channels.
@@ -108,9 +109,9 @@ func (e *Env) Bars(key *keys.Key) string {
 	case key.Needs == "":
 		return ""
 	case e.ReadOnly:
-		return "this console is read-only; start it without --readonly"
+		return lang.T("this console is read-only; start it without --readonly")
 	case !e.Caller.Role.Covers(key.Needs):
-		return fmt.Sprintf("it needs the %s role, and the token %s has the %s role", key.Needs, model.Quote(e.Caller.Name), e.Caller.Role)
+		return lang.F("it needs the %s role, and the token %s has the %s role", key.Needs, model.Quote(e.Caller.Name), e.Caller.Role)
 	}
 	return ""
 }

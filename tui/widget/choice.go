@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"crowdpick/internal/lang"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -46,7 +47,7 @@ func NewQuestion(env *ui.Env, title, text string, choices ...Choice) *Question {
 
 // Confirm asks before something that cannot be undone, and starts on Cancel.
 func Confirm(env *ui.Env, title, text, verb string, run func() tea.Cmd) *Question {
-	return NewQuestion(env, title, text, Choice{Label: "Cancel"}, Choice{Label: verb, Run: run})
+	return NewQuestion(env, title, text, Choice{Label: lang.T("Cancel")}, Choice{Label: verb, Run: run})
 }
 
 // Keys implements ui.Dialog.
@@ -159,7 +160,7 @@ func (p *Picker) View(width, height int) []string {
 	doc.Lines = p.table.View(doc.Width, height-2)
 	doc.Lines[0] = Line(Styled(theme.Heading, "> ")) + p.input.view(doc.Width-2)
 	if len(p.table.rows) == 0 {
-		doc.Add(Faint("  Nothing matches."))
+		doc.Add(Faint(lang.T("  Nothing matches.")))
 	}
 	return Box(p.title, Span{}, doc.Lines, doc.Width-Inner(0), height)
 }

@@ -26,12 +26,17 @@ func (t *Table[T]) locate(window []string, x, y int) (cell, line int, inside boo
 // Click implements ui.Clickable.
 func (t *Table[T]) Click(window []string, x, y int) (cmd tea.Cmd, again bool) {
 	_, line, inside := t.locate(window, x, y)
-	if !inside || line == 0 {
-		return nil, false
+	return nil, inside && t.ClickLine(line)
+}
+
+// ClickLine chooses the row that is so many lines below the header, if there is one, and reports whether it was chosen already.
+func (t *Table[T]) ClickLine(line int) (again bool) {
+	if line < 1 || line > min(t.height, len(t.rows)-t.top) {
+		return false
 	}
 	was := t.cursor
 	t.cursor = t.top + line - 1
-	return nil, t.cursor == was
+	return t.cursor == was
 }
 
 // Click implements ui.Clickable. On a column's title it sorts by that column, or reverses the sort.

@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -189,7 +190,7 @@ func (f *Form[T]) View(width, height int) []string {
 	doc.Lines = doc.Lines[min(max(end-height+2, 0), end):]
 	var note Span
 	if f.busy {
-		note = Styled(theme.Warning, "working…")
+		note = Styled(theme.Warning, lang.T("working…"))
 	}
 	return dialogBox(f.spec.Title, note, doc, height)
 }

@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -143,7 +144,7 @@ func (l *List[T]) Actions() []ui.Action {
 		actions = append(actions, l.Marks()...)
 	}
 	if l.query != (Query{}) {
-		actions = append(actions, ui.Action{Key: keys.Back, Word: "show all", Run: func() tea.Cmd { return l.ask(Query{}) }})
+		actions = append(actions, ui.Action{Key: keys.Back, Word: lang.T("show all"), Run: func() tea.Cmd { return l.ask(Query{}) }})
 	}
 	for _, move := range l.Moves() {
 		actions = append(actions, ui.Action{Key: move.Key, Run: func() tea.Cmd {
@@ -198,7 +199,7 @@ func (l *List[T]) count() string {
 
 func (l *List[T]) note() Span {
 	if l.loader.Err != nil && l.loader.Loaded {
-		return Styled(theme.Bad, "stale")
+		return Styled(theme.Bad, lang.T("stale"))
 	}
 	var notes []string
 	if marked := l.Marked(); marked != "" {
@@ -208,7 +209,7 @@ func (l *List[T]) note() Span {
 		notes = append(notes, sortWords(l.sort))
 	}
 	if l.query.Faults {
-		notes = append(notes, "! faults only")
+		notes = append(notes, lang.T("! faults only"))
 	}
 	if l.query.Search != "" {
 		notes = append(notes, "/ "+l.query.Search)
@@ -224,7 +225,7 @@ func (l *List[T]) emptiness(width int) []string {
 	if l.query == (Query{}) {
 		doc.Text(theme.Plain, l.spec.Empty)
 	} else {
-		doc.Text(theme.Plain, "Nothing matches. Press "+keys.Back.Label+" to show all.")
+		doc.Text(theme.Plain, lang.F("Nothing matches. Press %s to show all.", keys.Back.Label))
 	}
 	return doc.Lines
 }
@@ -235,7 +236,7 @@ func Pending(err error, width int) []string {
 	if err != nil {
 		doc.Text(theme.Bad, "✗ "+err.Error())
 	} else {
-		doc.Text(theme.Faint, "Loading…")
+		doc.Text(theme.Faint, lang.T("Loading…"))
 	}
 	return doc.Lines
 }

@@ -1,13 +1,13 @@
 package widget
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -113,7 +113,7 @@ func (p *Pane) View(title string, content []string, width, height int) []string 
 	p.ScrollTo(p.top)
 	var note string
 	if p.length > p.height {
-		note = fmt.Sprintf("↑↓ %d–%d of %d", p.top+1, p.top+p.height, p.length)
+		note = lang.F("↑↓ %d–%d of %d", p.top+1, p.top+p.height, p.length)
 	}
 	return Box(title, Faint(note), content[p.top:], width, height)
 }

@@ -1,8 +1,7 @@
 package widget
 
 import (
-	"fmt"
-
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 )
@@ -19,17 +18,17 @@ func (d *Doc) Sample(sample model.Sample, from int) (more bool) {
 		rows[i] = row[min(from, len(row)):]
 	}
 	grid, shown := Grid(header, rows, d.Width)
-	state, part := Faint("  masked"), ""
+	state, part := Faint(lang.T("  masked")), ""
 	if sample.Revealed {
-		state = Styled(theme.Warning, "  revealed, and recorded in the audit log")
+		state = Styled(theme.Warning, lang.T("  revealed, and recorded in the audit log"))
 	}
 	if shown < len(sample.Columns) {
-		part = fmt.Sprintf("  ←→ columns %d–%d of %d", from+1, from+shown, len(sample.Columns))
+		part = lang.F("  ←→ columns %d–%d of %d", from+1, from+shown, len(sample.Columns))
 	}
-	d.Add(Styled(theme.Heading, "Sample"), state, Faint(part))
+	d.Add(Styled(theme.Heading, lang.T("Sample")), state, Faint(part))
 	d.Lines = append(d.Lines, grid...)
 	if len(rows) == 0 {
-		d.Add(Faint("There is nobody in it."))
+		d.Add(Faint(lang.T("There is nobody in it.")))
 	}
 	return shown < len(header)
 }

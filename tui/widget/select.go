@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"crowdpick/internal/lang"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
@@ -94,7 +95,7 @@ func (s *Select) narrow() {
 	})
 	slices.SortStableFunc(rows, func(a, b Option) int { return place(a) - place(b) })
 	if s.spec.Typed != nil && text != "" && (len(rows) == 0 || rows[0].Label != text && !s.spec.Codes) {
-		typed := Option{Value: s.spec.Typed(text), Label: text, Note: "as typed"}
+		typed := Option{Value: s.spec.Typed(text), Label: text, Note: lang.T("as typed")}
 		rows = slices.Insert(slices.DeleteFunc(rows, func(option Option) bool { return option.Value == typed.Value }), 0, typed)
 	}
 	s.table.Set(rows)
@@ -104,16 +105,16 @@ func (s *Select) narrow() {
 func (s *Select) Keys() []*keys.Key {
 	accept, leave := *keys.Accept, *keys.Dismiss
 	if s.spec.Back != nil {
-		leave.Word = "back"
+		leave.Word = lang.T("back")
 	}
 	switch {
 	case s.spec.Options == nil:
 		return []*keys.Key{&accept, keys.Clear, &leave}
 	case !s.spec.Many:
 	case s.input.Value() != "":
-		accept.Word = "tick"
+		accept.Word = lang.T("tick")
 	default:
-		accept.Word = "done"
+		accept.Word = lang.T("done")
 		return []*keys.Key{keys.Tick, &accept, keys.Next, keys.Prev, &leave}
 	}
 	return []*keys.Key{&accept, keys.Next, keys.Prev, &leave}
@@ -192,7 +193,7 @@ func (s *Select) View(width, height int) []string {
 		room := max(2, min(len(options)+2, 20, height-2-len(below.Lines)))
 		doc.Lines = s.table.View(doc.Width, room)
 		if len(s.table.rows) == 0 && s.spec.Typed == nil {
-			doc.Add(Faint("  Nothing matches."))
+			doc.Add(Faint(lang.T("  Nothing matches.")))
 		}
 		doc.Lines = append(doc.Lines, make([]string, room-len(doc.Lines))...)
 	}
@@ -203,10 +204,10 @@ func (s *Select) View(width, height int) []string {
 	doc.Lines = append(doc.Lines, below.Lines...)
 	var note string
 	if s.spec.Many {
-		note = strconv.Itoa(len(s.ticked)) + " ticked "
+		note = lang.F("%s ticked ", strconv.Itoa(len(s.ticked)))
 	}
 	if len(s.table.rows) > s.table.height && s.spec.Options != nil {
-		note += "↑↓ " + strconv.Itoa(s.table.cursor+1) + " of " + strconv.Itoa(len(s.table.rows))
+		note += lang.F("↑↓ %s of %s", strconv.Itoa(s.table.cursor+1), strconv.Itoa(len(s.table.rows)))
 	}
 	return dialogBox(s.spec.Title, Faint(strings.TrimSpace(note)), doc, height)
 }
@@ -214,11 +215,11 @@ func (s *Select) View(width, height int) []string {
 func (s *Select) invitation() string {
 	switch {
 	case s.spec.Typed == nil || s.spec.Codes:
-		return "type to filter"
+		return lang.T("type to filter")
 	case len(s.table.rows) > 0:
-		return "type a value, or choose one"
+		return lang.T("type a value, or choose one")
 	}
-	return "type it"
+	return lang.T("type it")
 }
 
 func (s *Select) columns(width int, options []Option) []Column[Option] {

@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
@@ -20,20 +21,20 @@ func (l *List[T]) sortActions() []ui.Action {
 }
 
 func (l *List[T]) askSort() {
-	choices := []Choice{{Label: "newest", Note: "the usual order", Run: func() tea.Cmd { return l.sortBy("") }}}
+	choices := []Choice{{Label: lang.T("newest"), Note: lang.T("the usual order"), Run: func() tea.Cmd { return l.sortBy("") }}}
 	for _, column := range l.Columns {
 		if column.Sort == "" {
 			continue
 		}
 		for _, sort := range []model.Sort{column.Sort, column.Sort.Reversed()} {
-			note := "lowest first"
+			note := lang.T("lowest first")
 			if sort.Descends() {
-				note = "highest first"
+				note = lang.T("highest first")
 			}
 			choices = append(choices, Choice{Label: sortWords(sort), Note: note, Run: func() tea.Cmd { return l.sortBy(sort) }})
 		}
 	}
-	l.env.Show(NewPicker(l.env, "Sort by", choices, 0))
+	l.env.Show(NewPicker(l.env, lang.T("Sort by"), choices, 0))
 }
 
 func (l *List[T]) sortBy(sort model.Sort) tea.Cmd {

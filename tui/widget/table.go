@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/theme"
@@ -104,11 +105,11 @@ func (t *Table[T]) Moves() []ui.Action { return Moves(t.height, len(t.rows), t.m
 func (t *Table[T]) Marks() []ui.Action {
 	actions := []ui.Action{ui.Do(keys.Mark, t.toggle), ui.Do(keys.MarkAll, t.toggleAll)}
 	if len(t.rows) == 0 {
-		actions[0].Why, actions[1].Why = "there is no row", "there is no row"
+		actions[0].Why, actions[1].Why = lang.T("there is no row"), lang.T("there is no row")
 	}
 	if len(t.marked) > 0 {
 		unmark := ui.Do(keys.Back, t.Unmark)
-		unmark.Word = "unmark"
+		unmark.Word = lang.T("unmark")
 		actions = slices.Insert(actions, 0, unmark)
 	}
 	return actions
@@ -148,7 +149,7 @@ func (t *Table[T]) Marked() string {
 	if len(t.marked) == 0 {
 		return ""
 	}
-	return display.Count(int64(len(t.marked))) + " marked"
+	return lang.F("%s marked", display.Count(int64(len(t.marked))))
 }
 
 // View draws the header and the rows in view, in at most height lines.
