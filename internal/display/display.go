@@ -82,6 +82,11 @@ func Age(d time.Duration) string {
 	return lang.F("%ds", max(d, 0)/time.Second)
 }
 
+// Exact writes a duration in all its units: 1m2.5s.
+func Exact(d time.Duration) string {
+	return strings.NewReplacer("ms", lang.T("ms"), "h", lang.T("h"), "m", lang.T("m"), "s", lang.T("s")).Replace(d.String())
+}
+
 // Ahead writes a wait, rounded to two units: 40s, 4m, 1h 30m, 2d 3h. So one of two hours, just begun, is 2h.
 func Ahead(wait time.Duration) string {
 	large, small := time.Hour, time.Minute

@@ -23,7 +23,7 @@ var (
 	verb  = regexp.MustCompile(`%%|%[-+#0-9.]*(?:\[(\d)\])?([a-zA-Z])`)
 	prose = regexp.MustCompile(`[A-Za-z]{2} [a-z]{2}|^[A-Z][a-z]{2,}\b`)
 	// spelled are the types whose values the console shows through T.
-	spelled = []string{"Event", "Outcome", "Stage", "relation"}
+	spelled = []string{"Event", "Outcome", "Stage", "Sort", "Origin", "relation"}
 	// notProse looks like English, and is the same in every language.
 	notProse = []string{"count(distinct ", "Cron"}
 )

@@ -117,7 +117,7 @@ func (d *desk) describeAttempts(doc *widget.Doc, pkg model.Package) {
 	for _, attempt := range pkg.Attempts {
 		took := lang.F("running for %s, times out at %s", display.Age(d.Now.Sub(attempt.StartedAt)), d.Clock(attempt.Deadline))
 		if !attempt.EndedAt.IsZero() {
-			took = lang.F("took %s", attempt.EndedAt.Sub(attempt.StartedAt).Round(time.Millisecond).String())
+			took = lang.F("took %s", display.Exact(attempt.EndedAt.Sub(attempt.StartedAt).Round(time.Millisecond)))
 		}
 		where := lang.F("slot %s/%d", pkg.Queue, attempt.Slot)
 		if attempt.Execution != nil {

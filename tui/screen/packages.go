@@ -46,7 +46,7 @@ func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListS
 			{Title: lang.T("TAGS"), Width: 12, Grow: 1, Extra: true, Cell: tagsOf},
 			{Title: lang.T("FROM"), Width: 12, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span {
 				if pkg.RuleID == 0 || pkg.Operation != nil {
-					return widget.Faint(string(pkg.Origin))
+					return widget.Faint(lang.T(string(pkg.Origin)))
 				}
 				return widget.Plain(pkg.RuleName)
 			}},

@@ -100,7 +100,7 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 			lang.F("End %s for good? %s not reached so far will not be.%s", name, people(unsent(counts)),
 				unless(counts.Awaiting == 0, lang.F(" %s without a result will be unknown.", people(counts.Awaiting)))),
 			act(client.PushEnd, lang.T("Ended"))),
-		worded("package", action(keys.ToRuns, "", func() tea.Cmd {
+		worded(lang.T("package"), action(keys.ToRuns, "", func() tea.Cmd {
 			return d.Open(newPackageDetail(d, model.Package{PackageCode: push.PackageCode, PackageName: push.PackageName}))
 		})),
 		action(keys.ToRule, unless(push.RuleID != 0, lang.T("no rule picked its package")), func() tea.Cmd { return d.Open(newRuleDetail(d, push.RuleID, lang.T("Rule"))) }),

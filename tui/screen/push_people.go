@@ -117,7 +117,7 @@ func (p *pushPeople) Actions() []ui.Action {
 		ui.Do(keys.Outcome, p.askOutcome),
 		worded(lang.T("find"), ui.Do(keys.Filter, p.askValue)),
 		worded(lang.T("export"), action(keys.Download, nobody, chosen.askExport)),
-		worded("package", action(keys.Generate, nobody, chosen.askRepack)),
+		worded(lang.T("package"), action(keys.Generate, nobody, chosen.askRepack)),
 		worded(unless(!p.reveal, lang.T("mask")), action(keys.Reveal, nobody, func() tea.Cmd {
 			if p.reveal {
 				return p.turn(p.filter, p.cursors...)

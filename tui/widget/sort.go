@@ -46,7 +46,7 @@ func (l *List[T]) sortBy(sort model.Sort) tea.Cmd {
 
 func sortWords(sort model.Sort) string {
 	if sort.Descends() {
-		return fmt.Sprintf("%s ↓", sort.Column())
+		return fmt.Sprintf("%s ↓", lang.T(string(sort.Column())))
 	}
-	return fmt.Sprintf("%s ↑", sort)
+	return fmt.Sprintf("%s ↑", lang.T(string(sort)))
 }
