@@ -39,15 +39,13 @@ func TestTheConsoleFollowsTheServersLanguageUnlessToldOtherwise(t *testing.T) {
 	s.top = `language = "zh"`
 	s.start("127.0.0.1:0")
 	s.settled(s.rule("Overview"), "Packages")
-	t.Run("the server's", func(t *testing.T) {
-		c := s.console()
-		c.press("3")
-		c.see("[3 人群包]", "▸ Packages ✓ 3 提取完成", "Overview")
-		c.press(":schedules", "enter")
-		c.see("[6 定时任务]")
-		c.press(":队列", "enter")
-		c.see("[2 队列]")
-	})
+	c := s.console()
+	c.press("3")
+	c.see("[3 人群包]", "▸ Packages ✓ 3 提取完成", "Overview")
+	c.press(":schedules", "enter")
+	c.see("[6 定时任务]")
+	c.press(":队列", "enter")
+	c.see("[2 队列]")
 	s.consoleAs(adminToken, Options{Language: model.English}).see("[1 Overview]")
 }
 

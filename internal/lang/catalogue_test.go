@@ -70,7 +70,6 @@ func TestEveryTextHasAnEntryAndEveryEntryAText(t *testing.T) {
 		if call, ok := parent.(*ast.CallExpr); ok {
 			called, arg = types.ExprString(call.Fun), slices.Index(call.Args, node)
 		}
-		pair, _ := parent.(*ast.KeyValueExpr)
 		_, declared := parent.(*ast.ValueSpec)
 		switch {
 		case (called == "lang.T" || called == "lang.F") && arg == 0:
@@ -82,8 +81,7 @@ func TestEveryTextHasAnEntryAndEveryEntryAText(t *testing.T) {
 				need(at, "%s "+text)
 			}
 		case filepath.Base(filepath.Dir(at.Filename)) == "keys":
-			if called != "" && arg == 1 || (called == "look" || called == "operate") && arg == 2 ||
-				pair != nil && slices.Contains([]string{"Word", "Help"}, types.ExprString(pair.Key)) {
+			if describesKey(parent, called, arg) {
 				need(at, text)
 			}
 		case isSpelled(parent), declared && prose.MatchString(text):
@@ -114,6 +112,14 @@ func TestEveryTextHasAnEntryAndEveryEntryAText(t *testing.T) {
 	for text := range unused {
 		t.Errorf("nothing uses the entry %q", text)
 	}
+}
+
+// describesKey tells a key's word and help from its label and presses.
+func describesKey(parent ast.Node, called string, arg int) bool {
+	if pair, ok := parent.(*ast.KeyValueExpr); ok {
+		return slices.Contains([]string{"Word", "Help"}, types.ExprString(pair.Key))
+	}
+	return arg == 1 || arg == 2 && called != "move"
 }
 
 func isFunction(node ast.Node) bool {
