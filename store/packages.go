@@ -188,6 +188,8 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 			text := t.get(bucketSearch, numberKey(id))
 			if slices.ContainsFunc(needles, func(needle string) bool { return !bytes.Contains(text, []byte(needle)) }) {
 				return nil, nil
+			} else if filter.PullStatus != 0 && !t.isAt(serial(id), filter.PullStatus) {
+				return nil, nil
 			}
 			pkg, err := t.packageAt(serial(id))
 			if err != nil || !matches(filter, pkg) {
@@ -198,6 +200,12 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 		t.setPlaces(list.Items)
 		return list, err
 	})
+}
+
+// isAt asks the index, which spares decoding a long queue.
+func (t *txn) isAt(id serial, status model.PullStatus) bool {
+	key, _ := t.first(bucketByStatus, slices.Concat(numberKey(status), numberKey(id)))
+	return key != nil
 }
 
 func matches(filter model.PackageFilter, pkg *model.Package) bool {
