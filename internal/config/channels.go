@@ -26,6 +26,8 @@ type Channel struct {
 	Rate float64 `toml:"rate"`
 	// Fields maps the names that the receiver gets to a package's columns.
 	Fields map[string]string `toml:"fields"`
+	// Policy stands before all its pushes.
+	Policy model.PolicyName `toml:"policy"`
 	// Timeout is how long the receiver may take to answer.
 	Timeout Duration `toml:"timeout"`
 	// LateResults makes those who are handed over wait for a result. A webhook says so by answering 202.

@@ -12,6 +12,7 @@ const (
 	ChangeQueue    ChangeKind = "queue"
 	ChangeSchedule ChangeKind = "schedule"
 	ChangePush     ChangeKind = "push"
+	ChangePolicy   ChangeKind = "policy"
 	// ChangeSetAside is about result messages that could not be used.
 	ChangeSetAside ChangeKind = "setAside"
 	// ChangeProgress carries the progress of every running pick and push. It has no ID and is not replayed.

@@ -34,6 +34,8 @@ type Channel struct {
 	Rate  float64 `json:"rate"`
 	// Fields is empty if it sends every column under its own name.
 	Fields []MappedField `json:"fields"`
+	// Policy stands before all its pushes.
+	Policy PolicyName `json:"policy,omitempty"`
 	// DefaultFor lists the sources whose packages go here unless another channel is named.
 	DefaultFor []QuotaCode `json:"defaultFor"`
 }
@@ -82,6 +84,14 @@ type Push struct {
 
 	// Ignored is true while it is failed only for reasons whose strategies ask for no attention and no alert.
 	Ignored bool `json:"ignored,omitempty"`
+
+	Messaging
+	// Policies are the channel's and its own, as they last applied. Funnel is set if there are any, or anybody has unsubscribed.
+	Policies []PolicyName  `json:"policies,omitempty"`
+	Funnel   *PolicyFunnel `json:"funnel,omitempty"`
+	// WaitsUntil is set while all who are left wait for a window, their best hour or a speed limit. WaitsFor says which.
+	WaitsUntil time.Time `json:"waitsUntil,omitzero"`
+	WaitsFor   string    `json:"waitsFor,omitempty"`
 
 	// DelayedPushTime is when a delayed or automatic push is due.
 	DelayedPushTime time.Time `json:"delayedPushTime,omitzero"`
@@ -172,6 +182,7 @@ type SetCrowd struct {
 	// OnlyNewDays leaves out those to whom the package's rule has delivered on this channel within so many days.
 	OnlyNewDays int    `json:"onlyNewDays,omitempty"`
 	Operator    string `json:"operator,omitempty"`
+	Messaging
 }
 
 // PushPlan is what a SetCrowd would do.
@@ -209,6 +220,7 @@ type PushFilter struct {
 	ScheduleID  ScheduleID  `query:"scheduleId"`
 	Channel     ChannelName `query:"channel"`
 	PushStatus  PushStatus  `query:"pushStatus"`
+	Policy      PolicyName  `query:"policy"`
 	// Faults keeps only pushes that are Faulty.
 	Faults bool `query:"faults"`
 }
@@ -247,6 +259,7 @@ type FollowingPush struct {
 	// Time, as "10:00", delays it to that time of day. Without it, it is due with the run.
 	Time        string `json:"time,omitempty"`
 	OnlyNewDays int    `json:"onlyNewDays,omitempty"`
+	Messaging
 }
 
 // PendingPush is a FollowingPush whose package is not ready yet.
