@@ -244,6 +244,9 @@ func (s *Store) EarlierRuns(pkg model.Package, limit int) ([]model.Package, erro
 
 func (t *txn) earlierRuns(rule model.RuleID, before uint64, limit int) (runs []model.Package, _ error) {
 	for id := range t.descending(bucketByRule, numberKey(rule), before) {
+		if t.isAt(serial(id), model.PullQueueing) {
+			continue
+		}
 		earlier, err := t.packageAt(serial(id))
 		if err != nil {
 			return nil, err

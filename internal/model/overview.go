@@ -24,8 +24,9 @@ type Overview struct {
 const (
 	// OverdueAfter is how long past its time a run or a scheduled push may be without having begun.
 	OverdueAfter = 5 * time.Minute
-	// An agenda covers AgendaSteps of AgendaStep each, from now.
-	AgendaStep  = 30 * time.Minute
+	// AgendaStep is the width of one step of an agenda.
+	AgendaStep = 30 * time.Minute
+	// AgendaSteps is how many it has, from now.
 	AgendaSteps = 48
 )
 

@@ -182,10 +182,10 @@ func (p *Picker) calibrate(ctx context.Context, meter *meter, pkg model.Package,
 	if err != nil {
 		return err
 	}
-	earlier, err := p.Store.Packages(model.PackageFilter{RuleID: pkg.RuleID, PullStatus: model.PullSuccess, Page: model.Page{Limit: 1}})
+	earlier, err := p.Store.EarlierRuns(pkg, 1)
 	expected := selected.Plan.Table.EstimatedRows
-	if len(earlier.Items) > 0 {
-		expected = earlier.Items[0].Counts.Read
+	if len(earlier) > 0 {
+		expected = earlier[0].Counts.Read
 	}
 	meter.scale = scale{lowestKey: float64(lowest), highestKey: float64(highest), expectedRows: expected}
 	return err

@@ -20,11 +20,12 @@ const (
 // Results stores late results. It refuses those that are not of the push, after it has stored the others.
 func (p *Pushes) Results(_ context.Context, caller model.Caller, results model.PushResults) (model.Push, error) {
 	push, err := p.Store.Push(results.PushID)
-	if err != nil {
+	switch {
+	case err != nil:
 		return push, err
-	} else if results.Results == nil {
+	case results.Results == nil:
 		return push, model.Invalid("results", "is missing; give a list of {deliveryId, success}")
-	} else if push.StartedAt.IsZero() {
+	case push.StartedAt.IsZero():
 		return push, model.Errorf(model.CodeConflict, "push %d has not begun, so it can have no results; check the pushId", push.PushID)
 	}
 	sorted, unusable, refusal := sortResults(push, results)

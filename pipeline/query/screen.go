@@ -86,7 +86,7 @@ func (s *Screen) add(name model.ExcludeName, list config.Exclude, keyField strin
 		} else if own.Key == nil {
 			own.Key, own.Keyless = s.Columns[0], true
 		}
-		if err := takeTypes(own, list, cmp.Or(source, sourceKeyedBy(env.Config, keyName)), env); err != nil {
+		if err := takeTypes(own, cmp.Or(source, sourceKeyedBy(env.Config, keyName)), env); err != nil {
 			return err
 		}
 		exclusion, err := (&planner{Env: env, own: own, keyName: keyName}).standing(name, list)
@@ -111,7 +111,7 @@ func sourceKeyedBy(cfg *config.Config, key string) model.QuotaCode {
 }
 
 // takeTypes learns from the package's source which columns hold integers, in which leading zeros do not count.
-func takeTypes(own *Table, list config.Exclude, source model.QuotaCode, env Env) error {
+func takeTypes(own *Table, source model.QuotaCode, env Env) error {
 	if _, known := env.Config.Sources[source]; !known {
 		return nil
 	}

@@ -75,7 +75,7 @@ func AppendFields(row Row, record []byte, limit int) (Row, error) {
 			if record, more = bytes.CutPrefix(record, []byte{','}); !more && len(record) > 0 {
 				return row, errAfterQuote
 			}
-		} else if comma := bytes.IndexByte(record, ','); comma >= 0 {
+		} else if comma := bytes.IndexByte(record, ','); comma >= 0 { //nolint:modernize // bytes.Cut is slower, and this runs for every field.
 			field, record = record[:comma], record[comma+1:]
 		} else {
 			more = false

@@ -49,7 +49,27 @@ func NewWriterSize(out io.Writer, size int) *Writer { return &Writer{out: out, s
 
 // Write adds a record.
 func (w *Writer) Write(row Row) error {
-	line := w.buffer
+	start, line := len(w.buffer), w.buffer
+	for _, field := range row {
+		line = append(append(line, field...), ',')
+	}
+	// Most records need no quotes, which is much quicker to see in the whole than field by field.
+	if record := line[start:]; len(record) > 1 && bytes.Count(record, []byte{','}) == len(row) && !hasQuoteOrLineEnd(record) {
+		line[len(line)-1] = '\n'
+	} else {
+		line = appendCarefully(line[:start], row)
+	}
+	if w.buffer = line; len(w.buffer) < w.size {
+		return nil
+	}
+	return w.Flush()
+}
+
+func hasQuoteOrLineEnd(text []byte) bool {
+	return bytes.IndexByte(text, '"') >= 0 || bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0
+}
+
+func appendCarefully(line []byte, row Row) []byte {
 	for i, field := range row {
 		if i > 0 {
 			line = append(line, ',')
@@ -60,11 +80,7 @@ func (w *Writer) Write(row Row) error {
 			line = appendQuoted(line, field)
 		}
 	}
-	line = append(line, '\n')
-	if w.buffer = line; len(w.buffer) < w.size {
-		return nil
-	}
-	return w.Flush()
+	return append(line, '\n')
 }
 
 // WriteLine adds a record as another Writer wrote it, with its line end.

@@ -16,6 +16,9 @@ import (
 	"crowdpick/pipeline/rows"
 )
 
+// sizedAfter values, the dedup set is given its likely size at once.
+const sizedAfter = 100_000
+
 // funnel takes the rows that a plan chooses through the exclusions, dedup and the limit to the sink.
 type funnel struct {
 	*Selection
@@ -25,6 +28,10 @@ type funnel struct {
 	seen     *dedup.Set
 	outputAt []int
 	keyAt    int
+	// mayBeBinary is false for the outputs that MySQL itself spells: numbers and times.
+	mayBeBinary []bool
+	// share, if set, gives the part of the table that lies up to a key.
+	share func(key []byte) float64
 
 	output, digests rows.Row
 	buffer          []byte
@@ -51,6 +58,9 @@ func (s *Selection) keepRows(ctx context.Context) error {
 	if f.barriers, err = s.barriers(ctx, reader.Statement); err != nil {
 		return err
 	}
+	for _, output := range s.Plan.Outputs {
+		f.mayBeBinary = append(f.mayBeBinary, output.From.Type == model.TypeText || s.Plan.Table.Returned || s.Plan.Table.Dialect != query.MySQL{})
+	}
 	f.duplicates.Normalizer = s.normalizer
 	for i, column := range s.Plan.Distinct {
 		f.duplicates.Fields = append(f.duplicates.Fields, dedup.Field{At: reader.FieldAt[outputs+i], Kind: column.Kind})
@@ -59,7 +69,7 @@ func (s *Selection) keepRows(ctx context.Context) error {
 	if s.Plan.NeedsDedup() {
 		f.seen = s.budget.LastSet()
 	}
-	end, err := s.readByKey(ctx, reader, scan, f.keyAt)
+	end, err := f.readByKey(ctx, reader, scan)
 	if err != nil {
 		return err
 	}
@@ -72,6 +82,13 @@ func (f *funnel) take(batch []rows.Row) error {
 	counts.Dropped = maps.Clone(counts.Dropped)
 	f.sink.Watch(counts, batch[0][f.keyAt])
 	f.counts.Read += int64(len(batch))
+	if f.share != nil && f.seen != nil && f.seen.Len() >= sizedAfter {
+		expected := min(float64(f.seen.Len())/f.share(batch[0][f.keyAt]), float64(f.Plan.Table.EstimatedRows))
+		f.share = nil
+		if err := f.seen.Expect(int64(expected)); err != nil {
+			return spillFailure(err)
+		}
+	}
 	batch, err := f.exclude(batch)
 	if err != nil {
 		return err
@@ -119,7 +136,7 @@ func (f *funnel) exclude(batch []rows.Row) ([]rows.Row, error) {
 func (f *funnel) keep(row rows.Row, judged dedup.Verdict) error {
 	for i, at := range f.outputAt {
 		output := &f.Plan.Outputs[i]
-		if f.output[i] = row[at]; !utf8.Valid(row[at]) {
+		if f.output[i] = row[at]; f.mayBeBinary[i] && !utf8.Valid(row[at]) {
 			return model.Lasting("row.unreadable", fmt.Errorf("%s is not UTF-8 text; mend the value, or leave the column out of selectFields",
 				cell(f.Plan.Table, output.From, row[f.keyAt])))
 		}

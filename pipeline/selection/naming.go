@@ -60,10 +60,8 @@ func (s *Sought) In(row rows.Row) bool {
 			kind = model.KindPlain
 		}
 		s.normal = s.normalizer.Append(s.normal[:0], kind, row[at])
-		for _, value := range values {
-			if value == string(s.normal) {
-				return true
-			}
+		if slices.Contains(values, string(s.normal)) {
+			return true
 		}
 	}
 	return false

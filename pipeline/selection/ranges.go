@@ -48,18 +48,24 @@ func (s *Selection) inKeyOrder() bool {
 }
 
 // readByKey makes a reader of the main scan go by key, if it can. Call end after reading.
-func (s *Selection) readByKey(ctx context.Context, r *reader, scan query.Scan, keyAt int) (end func(), err error) {
+func (f *funnel) readByKey(ctx context.Context, r *reader, scan query.Scan) (end func(), err error) {
+	s := f.Selection
 	table, settings := scan.Table, s.selector.config.Pick
 	if !s.inKeyOrder() || table.Key.Nullable || table.Returned || table.Query != nil {
 		return func() {}, nil
 	}
-	b := &byKey{Selection: s, scan: scan, keyAt: keyAt, sessions: make(chan *source.Session, settings.Readers)}
+	b := &byKey{Selection: s, scan: scan, keyAt: f.keyAt, sessions: make(chan *source.Session, settings.Readers)}
 	// A join would be worked out again for each range, and only a primary key has its rows side by side.
 	if table.EstimatedRows >= 2*int64(settings.RangeRows) && slices.Equal(table.PrimaryKey, []*query.Column{table.Key}) && !scan.Joins() {
 		if b.next, b.highest, err = s.KeyRange(ctx); err != nil {
 			return nil, err
 		}
 		span := float64(b.highest) - float64(b.next)
+		lowest := float64(b.next)
+		f.share = func(key []byte) float64 {
+			reached, _ := strconv.ParseFloat(string(key), 64)
+			return max(reached-lowest, 1) / span
+		}
 		b.widest = span / leastRanges
 		b.width = span * float64(settings.RangeRows) / float64(table.EstimatedRows)
 	}
