@@ -32,6 +32,8 @@ require (
 
 require github.com/robfig/cron/v3 v3.0.1
 
+require github.com/expr-lang/expr v1.18.2 // indirect
+
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.33.3 // indirect
 	github.com/creack/pty v1.1.24

@@ -38,6 +38,13 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		push/toPackage push/reschedule push/cancel push/pause push/resume push/retry push/end push/release push/test push/dismiss`) {
 		admitted["POST /api/"+path] = operators
 	}
+	for verb := range strings.FieldsSeq("list detail versions diff") {
+		admitted["GET /api/strategy/"+verb] = readers
+	}
+	for path := range strings.FieldsSeq("strategy/add strategy/update strategy/delete strategy/rollback strategy/batch channel/resume") {
+		admitted["POST /api/"+path] = operators
+	}
+	admitted["POST /api/strategy/replay"], admitted["POST /api/strategy/decide"] = readers, admitted["POST /api/package/pushResult"]
 	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
 	for path := range strings.FieldsSeq("backup check retention") {
 		admitted["GET /api/data/"+path] = []model.Role{model.RoleAdmin}

@@ -81,6 +81,7 @@ func (s *Server) routes() []route {
 		{post, "/api/packageSchedule/run", operator, serve(s.schedules.Run)},
 
 		{get, "/api/channel/list", viewer, serve(s.pushes.Channels)},
+		{post, "/api/channel/resume", operator, serve(s.pushes.ResumeChannel)},
 		{post, "/api/packageManager/setCrowd", operator, serve(s.pushes.SetCrowd)},
 		{post, "/api/push/preview", viewer, serve(s.pushes.Preview)},
 		{get, "/api/push/list", viewer, serve(s.pushes.List)},
@@ -101,6 +102,18 @@ func (s *Server) routes() []route {
 
 		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.Results)},
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
+
+		{get, "/api/strategy/list", viewer, serve(s.strategies.List)},
+		{get, "/api/strategy/detail", viewer, serve(s.strategies.Detail)},
+		{get, "/api/strategy/versions", viewer, serve(s.strategies.Versions)},
+		{get, "/api/strategy/diff", viewer, serve(s.strategies.Diff)},
+		{post, "/api/strategy/replay", viewer, serve(s.strategies.Replay)},
+		{post, "/api/strategy/add", operator, serve(s.strategies.Add)},
+		{post, "/api/strategy/update", operator, serve(s.strategies.Update)},
+		{post, "/api/strategy/delete", operator, serve(s.strategies.Delete)},
+		{post, "/api/strategy/rollback", operator, serve(s.strategies.Rollback)},
+		{post, "/api/strategy/batch", operator, serve(s.strategies.Batch)},
+		{post, "/api/strategy/decide", model.RoleSupplier, serve(s.strategies.Decide)},
 
 		{get, "/api/data/backup", model.RoleAdmin, s.backup},
 		{get, "/api/data/check", model.RoleAdmin, serve(s.checkData)},

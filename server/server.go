@@ -27,6 +27,7 @@ import (
 	"crowdpick/pipeline/queue"
 	"crowdpick/pipeline/rules"
 	"crowdpick/pipeline/schedule"
+	"crowdpick/pipeline/strategy"
 	"crowdpick/pipeline/timers"
 	"crowdpick/pipeline/upkeep"
 	"crowdpick/store"
@@ -49,22 +50,23 @@ type Server struct {
 	loaded     atomic.Pointer[loaded]
 	reloading  sync.Mutex
 
-	clock     clock.Clock
-	log       *slog.Logger
-	metrics   *metrics.Registry
-	refusals  metrics.Counter
-	store     *store.Store
-	files     files.Store
-	picker    *pick.Picker
-	rules     *rules.Rules
-	packs     *packs.Packs
-	schedules *schedule.Schedules
-	pushes    *push.Pushes
-	people    *person.People
-	intake    *intake.Intake
-	queues    *queue.Queues
-	keeper    *upkeep.Keeper
-	monitor   *health.Monitor
+	clock      clock.Clock
+	log        *slog.Logger
+	metrics    *metrics.Registry
+	refusals   metrics.Counter
+	store      *store.Store
+	files      files.Store
+	picker     *pick.Picker
+	rules      *rules.Rules
+	strategies *strategy.Strategies
+	packs      *packs.Packs
+	schedules  *schedule.Schedules
+	pushes     *push.Pushes
+	people     *person.People
+	intake     *intake.Intake
+	queues     *queue.Queues
+	keeper     *upkeep.Keeper
+	monitor    *health.Monitor
 
 	// The API comes first, and then any second address for executors.
 	https     []*http.Server
@@ -122,9 +124,12 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.monitor = health.NewMonitor(s.store, s.files, cluster, s.clock)
 	s.monitor.Watch(cfg, first.catalog)
+	if s.strategies, err = strategy.New(s.config, s.store); err != nil {
+		return err
+	}
 	s.picker, err = pick.New(ctx, pick.Parts{
 		Config: s.config, Store: s.store, Selector: s.selector, Operations: operation.New(cfg, s.files), Files: s.files, Azkaban: cluster, CallbackURL: s.callbackURL,
-		Clock: s.clock, Log: s.log, Metrics: s.metrics, Failed: s.monitor.Doubt,
+		Clock: s.clock, Log: s.log, Metrics: s.metrics, Failed: s.monitor.Doubt, Strategies: s.strategies,
 	})
 	if err != nil {
 		return err
@@ -133,7 +138,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.packs = packs.New(s.store, s.files, s.picker)
 	s.pushes, err = push.New(push.Parts{
 		Config: s.config, Store: s.store, Files: s.files, Selector: s.selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
-		Metrics: s.metrics, Sending: s.sending,
+		Metrics: s.metrics, Sending: s.sending, Strategies: s.strategies,
 	})
 	if err != nil {
 		return err
@@ -168,6 +173,7 @@ func (s *Server) start(ctx context.Context) error {
 	waker := timers.Waker{Store: s.store, Clock: s.clock, Log: s.log}
 	s.work.Go(func() { s.queues.Dispatch(ctx, waker) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerTimeout, s.picker.TimeOut) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerResume, s.picker.ResumeDue) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerRetry, s.picker.RetryDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.keeper.Removing(s.picker.CleanUp)) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerForget, s.keeper.Removing(s.pushes.Forget)) })

@@ -86,10 +86,13 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 			delete(wanted, stored)
 		}
 	}
+	for _, timer := range t.pauseEntries() {
+		wanted[timer] = true
+	}
 	for _, index := range indexBuckets {
 		tick(index, nil)
 	}
-	for _, kind := range []TimerKind{TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, timerHeldRun} {
+	for _, kind := range []TimerKind{TimerResume, TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, timerHeldRun} {
 		tick(bucketTimers, nameKey(kind))
 	}
 	for missing := range wanted {
@@ -116,6 +119,7 @@ func (t *txn) checkRecords() error {
 	problems := []error{
 		readable[model.Rule](t, bucketRules), readable[model.Rule](t, bucketRuleVersions), readable[model.RuleSpec](t, bucketSpecs),
 		readable[batchRecord](t, bucketBatches), readable[model.SetAside](t, bucketSetAside), readable[Timer](t, bucketTimers),
+		readable[model.Strategy](t, bucketStrategies), readable[model.Strategy](t, bucketStrategyVersions), readable[PastFailure](t, bucketFailures),
 		readable[model.Change](t, bucketChanges), readable[model.AuditEntry](t, bucketAudit),
 	}
 	for _, name := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketSetAside, bucketChanges, bucketAudit} {

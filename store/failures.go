@@ -10,6 +10,8 @@ type PastFailure struct {
 	model.DecidedFailure
 	// GrayKey is what gradual rollouts were asked about. It is not masked, and never shown.
 	GrayKey string `json:"grayKey,omitempty"`
+	// Own is true if crowdpick worded the reason.
+	Own bool `json:"own,omitempty"`
 }
 
 // decided is the one step through which every decided failure passes, matched or not.

@@ -31,6 +31,10 @@ const (
 	bucketAudit        bucket = "audit"        // serial → AuditEntry
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
 
+	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
+	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy
+	bucketPauses           bucket = "pauses"           // bizType, queue or channel → when a strategy's pause ends
+
 	// These follow from the packages; see indexEntries and counterKeys.
 	bucketNames      bucket = "names"      // package name → serial
 	bucketSearch     bucket = "search"     // serial → the lower-case text that a search looks in
@@ -72,7 +76,7 @@ var (
 	allBuckets = append([]bucket{
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
-		bucketFailures,
+		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses,
 	}, indexBuckets...)
 )
 
@@ -109,6 +113,9 @@ func timerKey(timer Timer) []byte {
 	key := slices.Concat(nameKey(timer.Kind), timeKey(timer.Due), nameKey(timer.PackageCode), numberKey(timer.Attempt))
 	if timer.Push != nil {
 		return slices.Concat(key, numberKey(timer.Push.PushID))
+	}
+	if timer.Paused != nil {
+		return slices.Concat(key, pauseKey(*timer.Paused))
 	}
 	if timer.ScheduleID != "" {
 		return slices.Concat(key, []byte(timer.ScheduleID))

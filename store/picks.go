@@ -39,6 +39,8 @@ type Failure struct {
 	Remark string
 	// RetryAfter holds the wait before each automatic retry. Those already used are skipped.
 	RetryAfter []time.Duration
+	// Ruled is nil for an end that no strategy decides about: a cancel, or a stop of the server.
+	Ruled *Ruled
 }
 
 // Complete ends a running attempt: it frees the slot and records the outcome. The same outcome
@@ -113,13 +115,16 @@ func (t *txn) fail(pkg *model.Package, event model.Event, failure Failure) error
 		pkg.NextRetryAt = t.now.Add(failure.RetryAfter[pkg.Retries])
 		pkg.Retries, pkg.RetryLimit = pkg.Retries+1, len(failure.RetryAfter)
 	}
-	return nil
+	if failure.Ruled == nil {
+		return nil
+	}
+	return t.rulePick(pkg, *failure.Ruled)
 }
 
 // requeue sends a failed package back to its queue, as having arrived at the given time.
 func (t *txn) requeue(pkg *model.Package, arrival time.Time, remark string) error {
 	pkg.Attempt, pkg.QueuedAt = len(pkg.Attempts)+1, arrival
-	pkg.FailureKind, pkg.Remark, pkg.NextRetryAt = "", "", time.Time{}
+	pkg.FailureKind, pkg.Remark, pkg.NextRetryAt, pkg.Ignored = "", "", time.Time{}, false
 	return t.move(pkg, model.EventRetried, remark)
 }
 

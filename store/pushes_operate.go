@@ -37,6 +37,7 @@ func (t *txn) movePush(push *model.Push, event model.Event, verb, remark string)
 	}
 	// The hold of a restore outlasts a late failure, whose retry would otherwise send.
 	push.PushStatus, push.Hold, push.NextRetryAt, push.Remark = next, restoreHold(push.Hold), time.Time{}, ""
+	push.Ignored = false
 	switch next {
 	case model.PushPushing:
 		if push.StartedAt.IsZero() {

@@ -64,36 +64,52 @@ type Tally struct {
 	// Retry numbers the automatic retry that some failed people are owed, of RetryLimit, or is 0.
 	Retry, RetryLimit      int
 	RetryAfter, ResultWait time.Duration
+	// RetryDue is the earliest time for that retry.
+	RetryDue time.Time
+	// Ignored is true if the Fault is only of people whose strategies ask for no attention.
+	Ignored bool
+	// Rulings holds the failures since the last Tally.
+	Rulings []Ruled
 }
 
 // SettlePush records a push's counts, and moves it to the status that they call for.
 func (s *Store) SettlePush(id model.PushID, tally Tally) (model.Push, error) {
 	return s.updatePush(model.BySystem, id, func(t *txn, push *model.Push) error {
-		push.Counts, push.Reasons, push.Closing = tally.Counts, tally.Reasons, push.Closing && !tally.Closed
-		sent := push.PushStatus == model.PushPushing && tally.SentAttempt == push.Attempt
-		if !sent && push.PushStatus != model.PushSucceeded && push.PushStatus != model.PushFailed {
-			return nil
+		// The rulings come last, since a change of status would lift the hold that one sets.
+		err := t.settle(push, tally)
+		for i := 0; i < len(tally.Rulings) && err == nil; i++ {
+			err = t.rulePush(push, tally.Rulings[i])
 		}
-		if push.Counts.Awaiting == 0 {
-			push.ResultsDueAt = time.Time{}
-		} else if sent {
-			push.ResultsDueAt = t.now.Add(tally.ResultWait)
-		}
-		if tally.Fault == "" {
-			return t.succeed(push)
-		}
-		if push.PushStatus != model.PushFailed {
-			if err := t.movePush(push, model.EventFailed, "fail", tally.Fault); err != nil {
-				return err
-			}
-		}
-		if push.Remark = tally.Fault; tally.Retry == 0 {
-			push.NextRetryAt = time.Time{}
-		} else if push.NextRetryAt.IsZero() {
-			push.NextRetryAt, push.Retries, push.RetryLimit = t.now.Add(tally.RetryAfter), tally.Retry, tally.RetryLimit
-		}
-		return nil
+		return err
 	})
+}
+
+func (t *txn) settle(push *model.Push, tally Tally) error {
+	push.Counts, push.Reasons, push.Closing = tally.Counts, tally.Reasons, push.Closing && !tally.Closed
+	sent := push.PushStatus == model.PushPushing && tally.SentAttempt == push.Attempt
+	if !sent && push.PushStatus != model.PushSucceeded && push.PushStatus != model.PushFailed {
+		return nil
+	}
+	if push.Counts.Awaiting == 0 {
+		push.ResultsDueAt = time.Time{}
+	} else if sent {
+		push.ResultsDueAt = t.now.Add(tally.ResultWait)
+	}
+	if tally.Fault == "" {
+		return t.succeed(push)
+	}
+	if push.PushStatus != model.PushFailed {
+		if err := t.movePush(push, model.EventFailed, "fail", tally.Fault); err != nil {
+			return err
+		}
+	}
+	due := slices.MaxFunc([]time.Time{t.now.Add(tally.RetryAfter), tally.RetryDue}, time.Time.Compare)
+	if push.Remark, push.Ignored = tally.Fault, tally.Ignored; tally.Retry == 0 {
+		push.NextRetryAt = time.Time{}
+	} else if push.NextRetryAt.IsZero() || push.NextRetryAt.After(due) || push.NextRetryAt.Before(tally.RetryDue) {
+		push.NextRetryAt, push.Retries, push.RetryLimit = due, tally.Retry, tally.RetryLimit
+	}
+	return nil
 }
 
 // succeed takes a push in which nobody is failed as far as it can go.

@@ -49,7 +49,7 @@ func (s *Store) Claim(queue model.QueueName, slots int, timeout time.Duration, o
 
 func (t *txn) nextStart(queue model.QueueName, slots int) (id serial, slot int) {
 	first, _ := t.first(bucketWaiting, nameKey(queue))
-	if first == nil || t.get(bucketPaused, nameKey(queue)) != nil {
+	if first == nil || t.get(bucketPaused, nameKey(queue)) != nil || !t.pausedUntil(queue.Scope()).IsZero() {
 		return 0, 0
 	}
 	slot = 1
@@ -88,8 +88,9 @@ func (s *Store) UnderWay() ([]model.Package, error) {
 func (s *Store) SetPaused(by string, queue model.QueueName, paused bool) error {
 	return s.write(by, func(t *txn) error {
 		change := model.Change{Kind: model.ChangeQueue, Name: string(queue), Queue: queue}
-		switch {
-		case paused == (t.get(bucketPaused, nameKey(queue)) != nil):
+		// An operator's word takes the place of a strategy's.
+		switch timed := t.endPause(queue.Scope()); {
+		case !timed && paused == (t.get(bucketPaused, nameKey(queue)) != nil):
 			return nil
 		case paused:
 			change.Event = model.EventPaused
@@ -120,6 +121,9 @@ func (s *Store) QueuesWithWaiting() ([]model.QueueName, error) {
 func (s *Store) Queue(name model.QueueName, limit int) (model.Queue, error) {
 	return view(s, func(t *txn) (queue model.Queue, err error) {
 		queue.Queue, queue.Paused = name, t.get(bucketPaused, nameKey(name)) != nil
+		if until := t.pausedUntil(name.Scope()); !queue.Paused && !until.IsZero() {
+			queue.Paused, queue.PausedUntil = true, until
+		}
 		queue.WaitingTotal = int(t.counter(waitingCounter(name)))
 		if queue.Running, err = t.queueEntries(bucketRunning, name, everything); err != nil {
 			return queue, err

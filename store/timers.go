@@ -21,6 +21,8 @@ const (
 	timerPush TimerKind = "push"
 	// TimerSchedule is the next due time of a schedule.
 	TimerSchedule TimerKind = "schedule"
+	// TimerResume ends a strategy's pause of a queue or channel.
+	TimerResume TimerKind = "resume"
 	// TimerCleanup removes the files of a failed attempt or a deleted package. It lasts until ClearTimer.
 	TimerCleanup TimerKind = "cleanup"
 	// TimerForget removes the folder of a push whose details are past their time. It lasts until ClearTimer.
@@ -35,6 +37,7 @@ type Timer struct {
 	Attempt     int               `json:"attempt"`
 	ScheduleID  model.ScheduleID  `json:"scheduleId,omitempty"`
 	Push        *PushWork         `json:"push,omitempty"`
+	Paused      *model.Scope      `json:"paused,omitempty"`
 	// FTPPath is the file of a deleted package.
 	FTPPath string `json:"ftpPath,omitempty"`
 	// Execution is that of an attempt on the cluster, which began at StartedAt. Stop is true if it may still run.

@@ -13,6 +13,9 @@ const (
 	ChangeSchedule ChangeKind = "schedule"
 	ChangePush     ChangeKind = "push"
 	ChangePolicy   ChangeKind = "policy"
+	ChangeStrategy ChangeKind = "strategy"
+	// ChangeChannel is about a strategy's pause of a channel.
+	ChangeChannel ChangeKind = "channel"
 	// ChangeSetAside is about result messages that could not be used.
 	ChangeSetAside ChangeKind = "setAside"
 	// ChangeProgress carries the progress of every running pick and push. It has no ID and is not replayed.
@@ -43,6 +46,7 @@ type Change struct {
 	PackageCode PackageCode    `json:"packageCode,omitempty"`
 	RuleID      RuleID         `json:"ruleId,omitempty"`
 	ScheduleID  ScheduleID     `json:"scheduleId,omitempty"`
+	StrategyID  StrategyID     `json:"strategyId,omitempty"`
 	Queue       QueueName      `json:"queue,omitempty"`
 	PullStatus  PullStatus     `json:"pullStatus,omitempty"`
 	PushID      PushID         `json:"pushId,omitempty"`

@@ -34,3 +34,6 @@ func Passing(code FailureCode, cause error) *Failure {
 func Lasting(code FailureCode, cause error) *Failure {
 	return &Failure{Code: code, Cause: cause}
 }
+
+// MayPass ends the text of a passing failure whose code does not tell that it is one, so that a strategy can.
+const MayPass = "; this may pass"

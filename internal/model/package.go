@@ -169,6 +169,9 @@ type Attempt struct {
 	SQL         string      `json:"sql,omitempty"`
 	FailureKind FailureKind `json:"failureKind,omitempty"`
 	Remark      string      `json:"remark,omitempty"`
+	// StrategyID is the strategy that decided on Action, if the attempt failed and one matched.
+	StrategyID StrategyID `json:"strategyId,omitempty"`
+	Action     Action     `json:"action,omitempty"`
 	// Execution is set if the attempt runs on the cluster.
 	Execution *Execution `json:"execution,omitempty"`
 }
@@ -185,6 +188,8 @@ type HistoryEntry struct {
 	Attempt    int        `json:"attempt"`
 	By         string     `json:"by"`
 	Remark     string     `json:"remark"`
+	// StrategyID is the strategy that decided about a failure.
+	StrategyID StrategyID `json:"strategyId,omitempty"`
 }
 
 // Generate asks for a package from a rule.

@@ -38,6 +38,8 @@ type Channel struct {
 	Policy PolicyName `json:"policy,omitempty"`
 	// DefaultFor lists the sources whose packages go here unless another channel is named.
 	DefaultFor []QuotaCode `json:"defaultFor"`
+	// PausedUntil is set while a strategy has paused it.
+	PausedUntil time.Time `json:"pausedUntil,omitzero"`
 }
 
 // MappedField is a package's column, and the name under which a channel gets it.
@@ -149,6 +151,8 @@ type PushEntry struct {
 	Attempt    int        `json:"attempt"`
 	By         string     `json:"by"`
 	Remark     string     `json:"remark"`
+	// StrategyIDs lists the strategies that decided about the failures up to the next entry.
+	StrategyIDs []StrategyID `json:"strategyIds,omitempty"`
 }
 
 // PushProgress is the live state of a push whose counts are moving.

@@ -10,6 +10,8 @@ type Queue struct {
 	Queue  QueueName `json:"queue"`
 	Slots  int       `json:"slots"`
 	Paused bool      `json:"paused"`
+	// PausedUntil is set if only a strategy has paused it.
+	PausedUntil time.Time `json:"pausedUntil,omitzero"`
 	// Projects names the slots of a flow's queue, in order.
 	Projects []string `json:"projects,omitempty"`
 	// Simulated is true if SQLite stands in for the flow's Spark.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ const (
 	BizPick BizType = "pick"
 	BizPush BizType = "push"
 )
+
+// OwnBizTypes lists the kinds of work of OwnLine.
+var OwnBizTypes = []BizType{BizPick, BizPush}
 
 // Action is what a failure leads to.
 type Action string
@@ -44,6 +48,21 @@ type Scope struct {
 	BizType BizType `json:"bizType" query:"bizType"`
 	Channel string  `json:"channel" query:"channel"`
 }
+
+// AllChannels is how the empty Channel of a strategy is shown and asked for.
+const AllChannels = "ALL"
+
+// ChannelName gives the Channel, or AllChannels.
+func (s Scope) ChannelName() string { return cmp.Or(s.Channel, AllChannels) }
+
+// Path writes the scope as line/bizType/channel.
+func (s Scope) Path() string { return string(s.Line) + "/" + string(s.BizType) + "/" + s.ChannelName() }
+
+// Scope is that of the queue's picks.
+func (q QueueName) Scope() Scope { return Scope{OwnLine, BizPick, string(q)} }
+
+// Scope is that of the channel's pushes.
+func (c ChannelName) Scope() Scope { return Scope{OwnLine, BizPush, string(c)} }
 
 // StrategySpec is what an operator writes of a strategy.
 type StrategySpec struct {

@@ -3,7 +3,6 @@ package executor_test
 import (
 	"encoding/base64"
 	"encoding/pem"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/executor"
 	"crowdpick/pipeline/strategy"
@@ -48,8 +46,12 @@ func TestSQLite(t *testing.T) {
 
 func TestOnlyAPassingFailureAsksForARetry(t *testing.T) {
 	r := newRig(t, model.EngineSQLite)
+	defaults, err := strategy.NewTable(strategy.Defaults())
+	if err != nil {
+		t.Fatal(err)
+	}
 	retried := func(remark string) bool {
-		return strategy.New(config.Pick{RetryMax: 1}).RetryAfter(errors.New(remark)) != nil
+		return defaults.Decide(strategy.Question{Scope: model.QueueName("pick").Scope(), Reason: remark}).Action == model.ActionRetry
 	}
 	long := "SELECT `Retry 重试 13812345678 " + strings.Repeat("x", 5000) + "`"
 	if remark := r.wantFailure(t, r.payload(long, "a"), "no such column", "138****5678"); retried(remark) || len(remark) > 1000 {

@@ -113,6 +113,9 @@ func (c *session) report(d diagnosis) error {
 	if err := c.caller.Err(); err != nil {
 		return err
 	}
+	if d.passing && (d.code == codeRefused || d.code == codeFull || d.code == codeLogin) {
+		d.remedy += model.MayPass
+	}
 	cause := errMissing
 	if d.code != codeMissing {
 		cause = errors.New(d.cause + "; " + d.remedy)

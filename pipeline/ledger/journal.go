@@ -38,6 +38,9 @@ type entry struct {
 	Heard *people `json:"heard,omitempty"`
 	// Doubted have failed by a result that may be the repeat of an earlier one.
 	Doubted *people `json:"doubted,omitempty"`
+	// Owed and Ignored are what the strategies made of those whom Moves fails.
+	Owed    []promise `json:"owed,omitempty"`
+	Ignored []people  `json:"ignored,omitempty"`
 }
 
 type move struct {

@@ -67,6 +67,9 @@ type openBatch struct {
 
 // Ledger is one push's folder. It is safe for concurrent use.
 type Ledger struct {
+	// Judge is set before the first step. Without one, the failed are retried only by hand.
+	Judge Judge
+
 	dir   string
 	total int64
 	now   func() time.Time
@@ -85,8 +88,11 @@ type Ledger struct {
 	retried []*Set
 	// reported have had a late failure. Of those, the doubted are retried only if an operator asks.
 	reported, doubted *Set
-	attempt, batches  int
-	last              time.Time
+	// owed and ignored hold some of the failed.
+	owed             map[terms]*waiting
+	ignored          *Set
+	attempt, batches int
+	last             time.Time
 }
 
 // Open opens or creates the ledger of so many people.
@@ -116,7 +122,7 @@ func Open(dir string, total int64, now func() time.Time) (*Ledger, error) {
 func blank(total int64) *Ledger {
 	l := &Ledger{
 		total: total, in: map[state]*Set{}, groups: map[group]*Set{}, open: map[int]*openBatch{}, resent: map[int]*Set{},
-		reported: roaring.New(), doubted: roaring.New(),
+		reported: roaring.New(), doubted: roaring.New(), owed: map[terms]*waiting{}, ignored: roaring.New(),
 	}
 	for _, state := range states {
 		l.in[state] = roaring.New()
@@ -187,6 +193,7 @@ func (l *Ledger) apply(next entry) {
 			l.charge(m.People.Bitmap)
 		}
 	}
+	l.applyFates(next)
 }
 
 func (l *Ledger) move(m move) {
@@ -262,9 +269,9 @@ type Standing struct {
 	Counts model.PushCounts
 	// Reasons has the commonest first.
 	Reasons []model.ReasonCount
-	// Retryable is true if any of the failed may be retried unasked. The least tried of those has had FewestRetries.
-	Retryable     bool
-	FewestRetries int
+	Retry   Retry
+	// Ignored counts those of the failed who ask for no attention.
+	Ignored int64
 	// Last is when anything was last recorded.
 	Last time.Time
 }
@@ -280,12 +287,6 @@ func (l *Ledger) Standing() Standing {
 	slices.SortFunc(standing.Reasons, func(a, b model.ReasonCount) int {
 		return cmp.Or(cmp.Compare(b.People, a.People), strings.Compare(a.Reason, b.Reason), cmp.Compare(a.Outcome, b.Outcome))
 	})
-	owed := roaring.AndNot(l.in[failed], l.doubted)
-	standing.Retryable = !owed.IsEmpty()
-	for _, retried := range l.retried {
-		if retried.AndCardinality(owed) == owed.GetCardinality() {
-			standing.FewestRetries++
-		}
-	}
+	standing.Retry, standing.Ignored = l.nextRetry(), int64(l.ignored.GetCardinality())
 	return standing
 }

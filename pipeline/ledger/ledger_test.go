@@ -78,7 +78,7 @@ func TestNobodyIsReachedTwiceOrMisreportedWhateverHappens(t *testing.T) {
 		r := &receiver{t, rand.New(rand.NewPCG(seed, 1)), map[int]*Set{}, map[int]*Set{}, roaring.New(), roaring.New()}
 		l := open(t, dir)
 		for range 3 + r.random.IntN(20) {
-			check(t, l.Begin(attempt, -1, true))
+			check(t, l.Begin(attempt, true, true))
 			if r.random.IntN(6) == 0 {
 				r.listed.Or(r.somebody())
 			}

@@ -34,21 +34,18 @@ const (
 	reasonEndedUnknown = "the push was ended before their result came"
 )
 
-// Begin takes up an attempt. A new one queues the failed: all if retryLimit is negative, as when an
-// operator asks, or else those who have had fewer automatic retries. A batch that a stop left without
+// Begin takes up an attempt. A new one queues the failed: all if an operator asks, byHand, or
+// else those whose automatic retry is due. A batch that a stop left without
 // an answer is queued too or, unless the channel is repeatable, given up.
-func (l *Ledger) Begin(attempt, retryLimit int, repeatable bool) error {
+func (l *Ledger) Begin(attempt int, byHand, repeatable bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if attempt > l.attempt {
 		due := l.among(nil, failed)
-		if retryLimit >= 0 {
-			due.AndNot(l.doubted)
+		if !byHand {
+			due = l.dueNow()
 		}
-		if 0 < retryLimit && retryLimit <= len(l.retried) {
-			due.AndNot(l.retried[retryLimit-1])
-		}
-		if err := l.record(entry{Attempt: attempt, ByHand: retryLimit < 0, Moves: []move{{again, "", due}}}); err != nil {
+		if err := l.record(entry{Attempt: attempt, ByHand: byHand, Moves: []move{{again, "", due}}}); err != nil {
 			return err
 		}
 	}
@@ -168,13 +165,13 @@ func (l *Ledger) Taken(batch *Batch, later bool, verdicts []Verdict) error {
 		rest.And(open.unheard)
 	}
 	for _, verdict := range verdicts {
-		step.Moves = append(step.Moves, l.judge(verdict, roaring.And(rest, verdict.People)))
+		l.judge(&step, verdict, roaring.And(rest, verdict.People))
 		rest.AndNot(verdict.People)
 	}
 	if later {
 		step.Moves = append(step.Moves, move{awaiting, "", l.among(rest, sending)})
 	} else {
-		step.Moves = append(step.Moves, l.judge(Verdict{Outcome: model.OutcomeDelivered}, rest))
+		l.judge(&step, Verdict{Outcome: model.OutcomeDelivered}, rest)
 	}
 	return l.record(step)
 }
@@ -187,8 +184,11 @@ var overrules = map[model.Outcome][]state{
 	model.OutcomeUnknown:   {sending},
 }
 
-func (l *Ledger) judge(verdict Verdict, who *Set) move {
-	return move{state(verdict.Outcome), verdict.Reason, l.among(who, overrules[verdict.Outcome]...)}
+func (l *Ledger) judge(step *entry, verdict Verdict, who *Set) {
+	moved := l.among(who, overrules[verdict.Outcome]...)
+	if step.Moves = append(step.Moves, move{state(verdict.Outcome), verdict.Reason, moved}); verdict.Outcome == model.OutcomeFailed {
+		l.rule(step, Failure{Reason: verdict.Reason, People: moved.Bitmap})
+	}
 }
 
 // NotTaken records that a batch has failed as a whole: certainly, if untaken, or else perhaps.
@@ -199,6 +199,8 @@ func (l *Ledger) NotTaken(batch *Batch, untaken bool, reason string) error {
 	step := entry{Moves: []move{{failed, reason, l.among(batch.People, sending)}}}
 	if reason == "" {
 		step.Moves[0].To = again
+	} else {
+		l.rule(&step, Failure{Reason: reason, People: step.Moves[0].People.Bitmap, Whole: true})
 	}
 	if untaken {
 		step.Untaken = batch.Number
@@ -206,11 +208,13 @@ func (l *Ledger) NotTaken(batch *Batch, untaken bool, reason string) error {
 	return l.record(step)
 }
 
-// FailQueued fails all who are still to be sent.
-func (l *Ledger) FailQueued(reason string) error {
+// FailQueued fails all who are still to be sent. What that leads to goes by its cause.
+func (l *Ledger) FailQueued(reason, cause string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.record(entry{Moves: []move{{failed, reason, l.among(nil, fresh, again, sending)}}})
+	step := entry{Moves: []move{{failed, reason, l.among(nil, fresh, again, sending)}}}
+	l.rule(&step, Failure{Reason: cause, People: step.Moves[0].People.Bitmap, Whole: true})
+	return l.record(step)
 }
 
 // Results records late results.
@@ -229,7 +233,7 @@ func (l *Ledger) Results(verdicts []Verdict) error {
 				step.Moves = append(step.Moves, move{failed, verdict.Reason + reasonDoubted, unsure})
 				doubted.Or(unsure.Bitmap)
 			}
-			step.Moves = append(step.Moves, l.judge(verdict, roaring.AndNot(who, doubted)))
+			l.judge(&step, verdict, roaring.AndNot(who, doubted))
 			judged.Or(who)
 		}
 	}

@@ -60,7 +60,7 @@ func (p *Picker) report(by string, callback model.Callback, cause error) (model.
 	if cause == nil {
 		return p.Store.Report(by, callback, store.Failure{})
 	}
-	pkg, err := p.Store.Report(by, callback, p.failure(cause))
+	pkg, err := p.Store.Report(by, callback, p.failure(callback.PackageCode, cause))
 	if err == nil {
 		p.logFailure(pkg, cause)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
 )
 
@@ -25,11 +26,11 @@ type Report struct {
 }
 
 // Complete is the one step in which every attempt ends, wherever it ran. It frees the slot, records
-// the outcome and, if the strategy says so, sets the retry.
+// the outcome and does what the strategies say.
 func (p *Picker) Complete(by string, report Report) (model.Package, error) {
 	outcome := store.Outcome{PackageCode: report.PackageCode, Attempt: report.Attempt, File: report.File}
 	if report.File == nil {
-		outcome.Failure = p.failure(report.Cause)
+		outcome.Failure = p.failure(report.PackageCode, report.Cause)
 	}
 	pkg, err := p.Store.Complete(by, outcome)
 	if err == nil && report.File != nil {
@@ -41,9 +42,21 @@ func (p *Picker) Complete(by string, report Report) (model.Package, error) {
 	return pkg, err
 }
 
-func (p *Picker) failure(cause error) store.Failure {
-	failure := store.Failure{Kind: model.FailureError, Remark: model.Shorten(cause.Error(), maxRemarkLetters), RetryAfter: p.strategy.RetryAfter(cause)}
-	if ours, ok := errors.AsType[*model.Failure](cause); ok && ours.Code == timeoutRemarkCode {
+// failure words a cause, and asks the strategies what it leads to.
+func (p *Picker) failure(code model.PackageCode, cause error) store.Failure {
+	pkg, _ := p.Store.Package(code) // If this fails, so does the step that would store the failure.
+	ours, own := errors.AsType[*model.Failure](cause)
+	question := strategy.Question{Scope: pkg.Queue.Scope(), Reason: cause.Error(), Key: string(code), Own: own}
+	if own {
+		question.Reason = ours.Error()
+	}
+	ruling := p.Strategies.Rule(question)
+	failure := store.Failure{
+		Kind: model.FailureError, Remark: model.Shorten(cause.Error(), maxRemarkLetters), RetryAfter: ruling.Waits, Ruled: &store.Ruled{PastFailure: ruling.Record, Pause: ruling.Pause},
+	}
+	if ruling.Action == model.ActionCancel {
+		failure.Kind = model.FailureCancelled
+	} else if own && ours.Code == timeoutRemarkCode {
 		failure.Kind = model.FailureTimeout
 	}
 	return failure
@@ -79,3 +92,8 @@ func (p *Picker) TimeOut(_ context.Context, timer store.Timer) error {
 
 // RetryDue handles a store.TimerRetry.
 func (p *Picker) RetryDue(_ context.Context, timer store.Timer) error { return p.Store.RetryDue(timer) }
+
+// ResumeDue handles a store.TimerResume.
+func (p *Picker) ResumeDue(_ context.Context, timer store.Timer) error {
+	return p.Store.ResumeDue(timer)
+}

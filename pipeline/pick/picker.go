@@ -32,6 +32,7 @@ type Parts struct {
 	Selector   func() *selection.Selector
 	Operations *operation.Engine
 	Files      files.Store
+	Strategies *strategy.Strategies
 	// Azkaban is nil if the config has none.
 	Azkaban     *azkaban.Client
 	CallbackURL func() string
@@ -46,7 +47,6 @@ type Parts struct {
 type Picker struct {
 	Parts
 	layout   layout
-	strategy strategy.Strategy
 	counters counters
 	// naming is held by whoever may give or take a package's final name.
 	naming  locks
@@ -62,7 +62,7 @@ type Picker struct {
 // New makes a Picker and clears away the spools of an earlier run. The store must be open, which
 // shows that no other server uses them.
 func New(serving context.Context, parts Parts) (*Picker, error) {
-	p := &Picker{Parts: parts, layout: layout{parts.Config.Get()}, strategy: strategy.New(parts.Config.Get().Pick), checks: make(chan struct{}, maxChecks), serving: serving}
+	p := &Picker{Parts: parts, layout: layout{parts.Config.Get()}, checks: make(chan struct{}, maxChecks), serving: serving}
 	p.counters = newCounters(parts.Metrics)
 	p.blocks.of, p.waiting.of = map[model.QueueName]Block{}, map[model.PackageCode]*siblings{}
 	return p, errors.Join(os.RemoveAll(p.Config.Get().Server.WorkDir()), os.MkdirAll(p.Config.Get().Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
@@ -97,7 +97,7 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 	}
 	p.persist(ctx, func() error {
 		if pkg.PullStatus == model.PullDistincting {
-			failed, stored := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Failure: p.failure(asFailure(err))}, nil)
+			failed, stored := p.Store.CompleteTagDedup(store.Outcome{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Failure: p.failure(pkg.PackageCode, asFailure(err))}, nil)
 			if stored == nil {
 				p.logFailure(failed, asFailure(err))
 			}

@@ -30,6 +30,7 @@ type folder struct {
 	opening sync.Mutex
 	// settling keeps an older tally from being stored after a newer.
 	settling sync.Mutex
+	untold   untold
 
 	// These are guarded by the mutex of Pushes. progress is set while the push is being sent.
 	users    int
@@ -56,7 +57,9 @@ func (p *Pushes) withFolder(push model.Push, work func(*folder) error) (err erro
 
 	f.opening.Lock()
 	if f.Ledger == nil {
-		f.Ledger, err = p.openLedger(push.PushID)
+		if f.Ledger, err = p.openLedger(push.PushID); err == nil {
+			f.Judge = p.judge(push, f)
+		}
 	}
 	f.opening.Unlock()
 	if err != nil {
@@ -111,18 +114,23 @@ func (p *Pushes) withBudget(ctx context.Context, work func(dir string) error) er
 }
 
 // settle stores where a push's people stand, and so moves its status. step says what has just finished.
-func (p *Pushes) settle(id model.PushID, f *folder, step store.Tally) (model.Push, error) {
+func (p *Pushes) settle(id model.PushID, f *folder, step store.Tally) (_ model.Push, err error) {
 	f.settling.Lock()
 	defer f.settling.Unlock()
+	step.Rulings = f.untold.take()
+	defer func() {
+		if err != nil {
+			f.untold.add(step.Rulings...)
+		}
+	}()
 	standing, settings := f.Standing(), p.Config.Get().Push
 	if err := f.Sync(); err != nil {
 		return model.Push{}, err
 	}
 	step.Counts, step.Reasons, step.Fault = standing.Counts, standing.Reasons, fault(standing, settings.RejectedPercent)
-	step.RetryLimit, step.RetryAfter, step.ResultWait = settings.RetryMax, settings.RetryEvery.Duration, settings.ResultWait.Duration
-	if standing.Retryable && standing.FewestRetries < settings.RetryMax {
-		step.Retry = standing.FewestRetries + 1
-	}
+	step.Retry, step.RetryLimit, step.RetryAfter, step.RetryDue = standing.Retry.Number, standing.Retry.Limit, standing.Retry.Wait, standing.Retry.Due
+	standing.Counts.Failed -= standing.Ignored
+	step.Ignored, step.ResultWait = fault(standing, settings.RejectedPercent) == "", settings.ResultWait.Duration
 	p.mu.Lock()
 	f.settled = time.Now()
 	p.mu.Unlock()

@@ -17,6 +17,7 @@ import (
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/selection"
+	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
 )
 
@@ -32,6 +33,7 @@ type Parts struct {
 	Operations *operation.Engine
 	Picker     *pick.Picker
 	Packs      *packs.Packs
+	Strategies *strategy.Strategies
 	Clock      clock.Clock
 	Log        *slog.Logger
 	Metrics    *metrics.Registry

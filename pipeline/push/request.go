@@ -37,6 +37,7 @@ func (p *Pushes) describe(name model.ChannelName, outlet *outlet) model.Channel 
 		Name: name, Kind: outlet.settings.Kind, Target: outlet.Target(), Batch: outlet.settings.Batch, Rate: outlet.settings.Rate,
 		Fields: []model.MappedField{}, DefaultFor: []model.QuotaCode{},
 	}
+	described.PausedUntil, _ = p.Store.ChannelPausedUntil(name) // Only a closed store refuses this.
 	for _, field := range slices.Sorted(maps.Keys(outlet.settings.Fields)) {
 		described.Fields = append(described.Fields, model.MappedField{Name: field, Column: outlet.settings.Fields[field]})
 	}

@@ -38,6 +38,8 @@ type run struct {
 	people  *ledger.Reader
 	// changed is closed by the first commit since the push was last read.
 	changed <-chan struct{}
+	// pausedUntil is set while a strategy has paused the channel.
+	pausedUntil time.Time
 
 	screenAt     time.Time
 	failedInARow int
@@ -59,7 +61,8 @@ func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errHalted) {
 		p.Metrics.Failed("push", err)
 		p.Log.Warn("a push cannot go on", "push", push.PushID, "cause", err)
-		err = f.FailQueued(model.Shorten(err.Error(), 2*maxReasonLetters))
+		reason := model.Shorten(err.Error(), 2*maxReasonLetters)
+		err = f.FailQueued(reason, reason)
 	}
 	var step store.Tally
 	if err == nil {
@@ -85,14 +88,10 @@ func (r *run) show(waiting string) {
 }
 
 func (r *run) sendAll(ctx context.Context) (err error) {
-	retryLimit := r.push.RetryLimit
-	if r.push.Retries == 0 {
-		retryLimit = -1
-	}
 	var gone error
 	r.outlet, gone = r.outlets.take(r.push.Channel)
 	defer func() { r.outlet.release() }()
-	if err := r.folder.Begin(r.push.Attempt, retryLimit, r.outlet == nil || r.outlet.Repeatable()); err != nil {
+	if err := r.folder.Begin(r.push.Attempt, r.push.Retries == 0, r.outlet == nil || r.outlet.Repeatable()); err != nil {
 		return err
 	}
 	if gone != nil {
@@ -132,6 +131,8 @@ func (r *run) stillWanted(ctx context.Context) error {
 	now, err := r.Store.Push(r.push.PushID)
 	if err == nil && (now.PushStatus != model.PushPushing || now.Paused || now.Hold != "") {
 		return errHalted
+	} else if err == nil {
+		r.pausedUntil, err = r.Store.ChannelPausedUntil(r.push.Channel)
 	}
 	return err
 }
@@ -148,6 +149,14 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 		return false, nil
 	} else if ctx.Err() != nil {
 		return false, context.Cause(ctx) // Only now, so that a push whose last batch was drained is finished.
+	}
+	if !r.pausedUntil.IsZero() {
+		r.show("a strategy has paused the channel until " + r.pausedUntil.Format(time.DateTime))
+		select {
+		case <-r.changed:
+		case <-ctx.Done():
+		}
+		return true, nil
 	}
 	now := r.Clock.Now()
 	if !now.Before(r.screenAt) {
@@ -173,7 +182,11 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 		r.began = time.Now()
 	}
 	r.show("")
-	return true, r.deliver(batch)
+	err = r.deliver(batch)
+	if gathered, _ := r.folder.untold.state(); err == nil && gathered >= maxUntold {
+		err = r.tell()
+	}
+	return true, err
 }
 
 // deliver sends a batch and records the answer.
@@ -216,8 +229,15 @@ func (r *run) deliver(batch *ledger.Batch) error {
 	if err := r.folder.NotTaken(batch, certain, reason); err != nil {
 		return err
 	}
+	switch _, action := r.folder.untold.state(); action {
+	case model.ActionPause, model.ActionInterrupt, model.ActionCancel:
+		r.failedInARow = 0
+		return r.tell()
+	case model.ActionIgnore:
+		return nil // Nobody is passed over in silence without having been tried.
+	}
 	if r.failedInARow++; r.failedInARow == maxFailedInARow {
-		return r.folder.FailQueued(fmt.Sprintf("not tried, after %d batches in a row failed with %s", maxFailedInARow, reason))
+		return r.folder.FailQueued(fmt.Sprintf("not tried, after %d batches in a row failed with %s", maxFailedInARow, reason), reason)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crowdpick/internal/model"
 )
@@ -39,6 +40,9 @@ func anyMatch(matches []Match) Node {
 // UnreadExclusion says which exclusion a fault of an outside system was met in.
 func UnreadExclusion(name string, err error) error {
 	if failure, ok := errors.AsType[*model.Failure](err); ok {
+		if failure.Passing && !strings.HasSuffix(err.Error(), model.MayPass) {
+			err = fmt.Errorf("%w%s", err, model.MayPass)
+		}
 		return &model.Failure{Code: "exclude.read", Passing: failure.Passing, Cause: fmt.Errorf("the exclusion %s cannot be read, so nobody is let through: %w", model.Quote(name), err)}
 	}
 	return err
