@@ -28,6 +28,17 @@ func channelCommand() *cobra.Command {
 			return err
 		}
 		return printList(c.printer, list, []string{"NAME", "KIND", "TARGET", "BATCH", "RATE", "FIELDS", "DEFAULT FOR"}, channelCells)
+	}), r.verb(&cobra.Command{
+		Use:     "resume CHANNEL",
+		Short:   "End a strategy's pause of a channel early",
+		Example: "  crowdpick channel resume sms",
+		Args:    takes("CHANNEL"),
+	}, func(ctx context.Context, c call) error {
+		channel, err := c.api.ResumeChannel(ctx, model.ChannelName(c.args[0]))
+		if err != nil {
+			return err
+		}
+		return c.print(channel, line("Resumed %s", channel.Name))
 	}))
 }
 
@@ -38,6 +49,9 @@ func channelCells(channel model.Channel) []string {
 	}
 	if channel.Rate > 0 {
 		rate = strconv.FormatFloat(channel.Rate, 'f', -1, 64) + "/s"
+	}
+	if !channel.PausedUntil.IsZero() {
+		rate = "paused until " + when(channel.PausedUntil)
 	}
 	return []string{string(channel.Name), string(channel.Kind), channel.Target, batch, rate, cmp.Or(fieldsText(channel.Fields), "all"), joined(channel.DefaultFor)}
 }

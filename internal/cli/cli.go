@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
 		executeCommand(), reloadCommand(), versionCommand(),
 		backupCommand(), restoreCommand(), checkCommand(), compactCommand(), retentionCommand(),
-		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(),
+		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(), strategyCommand(),
 		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
 		completionCommand(),
 	)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,6 +55,17 @@ var listers = map[string]lister{
 			return candidate{fmt.Sprintf("%s → %s, %s", push.PackageName, push.Channel, push.PushStatus), []string{fmt.Sprint(push.PushID)}}
 		})
 	},
+	"STRATEGY": func(ctx context.Context, api *client.Client, _ string) []candidate {
+		return candidates(api.Strategies(ctx, model.StrategyFilter{Page: fullPage}))(func(s model.Strategy) candidate {
+			return candidate{s.Path() + " " + s.Pattern, []string{fmt.Sprint(s.StrategyID)}}
+		})
+	},
+	"SCOPE": func(ctx context.Context, api *client.Client, typed string) []candidate {
+		list, err := api.Strategies(ctx, model.StrategyFilter{Search: typed, Page: fullPage})
+		slices.SortFunc(list.Items, func(a, b model.Strategy) int { return strings.Compare(a.Path(), b.Path()) })
+		list.Items = slices.CompactFunc(list.Items, func(a, b model.Strategy) bool { return a.Scope == b.Scope })
+		return candidates(list, err)(func(s model.Strategy) candidate { return candidate{"", []string{s.Path()}} })
+	},
 	"QUEUE": func(ctx context.Context, api *client.Client, _ string) []candidate {
 		return candidates(api.Queues(ctx, model.QueueFilter{Limit: 1}))(func(queue model.Queue) candidate {
 			return candidate{"", []string{string(queue.Queue)}}
@@ -91,7 +103,10 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 	case "outcome":
 		return textsOf(model.Outcomes...)
 	case "action":
-		return append(textsOf(model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside),
+		if cmd.Parent().Name() == "strategy" {
+			return textsOf(model.Actions...)
+		}
+		return append(textsOf(model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside),
 			textsOf(model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPushTested, model.AuditPersonExplained, model.AuditPersonRevealed)...)
 	case "status":
 		if cmd.Parent().Name() == "push" {

@@ -100,7 +100,7 @@ func packageFacts(pkg model.Package) (t table) {
 
 func packageHistory(pkg model.Package) table {
 	return tableOf(pkg.History, []string{"AT", "EVENT", "PULL", "ATTEMPT", "BY", "REMARK"}, func(entry model.HistoryEntry) []string {
-		return []string{when(entry.At), string(entry.Event), display.Status(entry.PullStatus), strconv.Itoa(entry.Attempt), entry.By, entry.Remark}
+		return []string{when(entry.At), string(entry.Event), display.Status(entry.PullStatus), strconv.Itoa(entry.Attempt), entry.By, display.Decided(entry.StrategyID) + entry.Remark}
 	})
 }
 

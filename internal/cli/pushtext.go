@@ -55,7 +55,7 @@ func pushReasons(push model.Push) table {
 
 func pushHistory(push model.Push) table {
 	return tableOf(push.History, []string{"AT", "EVENT", "PUSH", "ATTEMPT", "BY", "REMARK"}, func(entry model.PushEntry) []string {
-		return []string{when(entry.At), string(entry.Event), display.PushStatus(entry.PushStatus), strconv.Itoa(entry.Attempt), entry.By, entry.Remark}
+		return []string{when(entry.At), string(entry.Event), display.PushStatus(entry.PushStatus), strconv.Itoa(entry.Attempt), entry.By, display.Decided(entry.StrategyIDs...) + entry.Remark}
 	})
 }
 

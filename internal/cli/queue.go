@@ -79,6 +79,9 @@ func queueTable(queues ...model.Queue) table {
 		state := "open"
 		if queue.Paused {
 			state = "paused"
+		}
+		if !queue.PausedUntil.IsZero() {
+			state += " by a strategy until " + when(queue.PausedUntil)
 		} else if queue.Blocked != "" {
 			state = "blocked: " + queue.Blocked
 		}

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,6 +45,9 @@ func (d *Demo) uploadCalls(ctx context.Context) (model.Package, error) {
 // pushCalls sends the calls to the gateway now and to the partner later, unless an earlier run has.
 func (d *Demo) pushCalls(ctx context.Context, calls model.PackageCode) error {
 	if earlier, err := d.api.Pushes(ctx, model.PushFilter{PackageCode: calls}); err != nil || len(earlier.Items) > 0 {
+		return err
+	}
+	if err := d.addStrategies(ctx); err != nil {
 		return err
 	}
 	for _, request := range []model.SetCrowd{
@@ -96,6 +100,19 @@ func (d *Demo) showOffer(ctx context.Context, calls model.PackageCode) error {
 	}
 	_, err = d.api.Merge(ctx, model.MergeRequest{PackageName: mergeName, DistinctRequest: model.DistinctRequest{
 		PackageCodes: []model.PackageCode{offer.PackageCode, calls}, Fields: []string{"mobile"},
+	}})
+	return err
+}
+
+// addStrategies tries a quicker retry on half of those whose line is busy, and gives the two channels something to compare.
+func (d *Demo) addStrategies(ctx context.Context) error {
+	_, err := d.api.BatchStrategies(ctx, model.StrategyBatch{Put: []model.StrategySpec{
+		{
+			Scope: smsChannel.Scope(), Pattern: "%busy%", Action: model.ActionRetry, Params: json.RawMessage(`{"limit": 5, "backoff": "5s"}`),
+			Gray: &model.Gray{Percent: new(50.0)}, Remark: "A busy line is soon free",
+		},
+		{Scope: smsChannel.Scope(), Pattern: "%unsubscribed%", Action: model.ActionCancel, Remark: "Never try them again"},
+		{Scope: partnerChannel.Scope(), Pattern: "ftp.full: %", Action: model.ActionPause, Params: json.RawMessage(`{"duration": "10m"}`), Remark: "They clear their disk often"},
 	}})
 	return err
 }

@@ -126,6 +126,11 @@ type DiffRequest struct {
 	OtherChannel string  `query:"otherChannel"`
 }
 
+// Against asks for the strategies of two scopes side by side.
+func (s Scope) Against(other Scope) DiffRequest {
+	return DiffRequest{s, other.Line, other.BizType, other.Channel}
+}
+
 // StrategyDiff is two sets of strategies side by side.
 type StrategyDiff struct {
 	Left  Scope     `json:"left"`

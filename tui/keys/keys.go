@@ -89,6 +89,7 @@ var (
 	Later      = look("]", "later", "show the page of people, or the attempt's log, after this one")
 	Why        = look("I", "why", "ask why a person is, or is not, in the package (audited)")
 	Preview    = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
+	Compare    = look("=", "diff", "set the strategies of two lines or channels side by side")
 	History    = look("H", "history", "list the rule's versions and their differences")
 
 	Generate = operate("m", "generate", "make a package from the rule or schedule, now, or of the people listed")

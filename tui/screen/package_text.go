@@ -100,7 +100,7 @@ func (d *desk) describeTimeline(doc *widget.Doc, pkg model.Package) {
 		lead := widget.Line(widget.Faint(d.Clock(entry.At)+"  ")) + widget.Fit(status, max(statusWidth, ansi.StringWidth(status)+1))
 		event := unless(string(entry.Event) == entry.PullStatus.String(), eventWords(entry.Event))
 		text := strings.TrimSpace(event + byWhom(entry.By))
-		text += unless(text == "" || entry.Remark == "", ": ") + entry.Remark
+		text += unless(text == "" || entry.Remark == "", ": ") + display.Decided(entry.StrategyID) + entry.Remark
 		// A failure's remark stands in full under its attempt, so here it gets one line.
 		if slices.ContainsFunc(pkg.Attempts, func(attempt model.Attempt) bool { return attempt.Remark == entry.Remark }) {
 			doc.Lines = append(doc.Lines, lead+widget.Line(widget.Plain(text)))

@@ -151,7 +151,8 @@ func (d *desk) describePushHistory(doc *widget.Doc, push model.Push) {
 	for _, entry := range push.History {
 		status := widget.Line(widget.Styled(theme.PushStatus(entry.PushStatus, false), display.PushStatus(entry.PushStatus)))
 		lead := widget.Line(widget.Faint(d.Clock(entry.At)+"  ")) + widget.Fit(status, statusWidth)
-		doc.Hang(lead, widget.Plain(pushEventWords(entry.Event)+byWhom(entry.By)+unless(entry.Remark == "", ": "+entry.Remark)))
+		remark := display.Decided(entry.StrategyIDs...) + entry.Remark
+		doc.Hang(lead, widget.Plain(pushEventWords(entry.Event)+byWhom(entry.By)+unless(remark == "", ": "+remark)))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -188,6 +189,8 @@ func whyWaiting(queue *model.Queue) widget.Span {
 	switch {
 	case queue.Blocked != "":
 		return widget.Styled(theme.Bad, queue.Blocked)
+	case !queue.PausedUntil.IsZero():
+		return widget.Styled(theme.Warning, lang.F("a strategy has paused the queue until %s; %s resumes it", queue.PausedUntil.Format(time.DateTime), keys.Pause.Label))
 	case queue.Paused:
 		return widget.Styled(theme.Warning, lang.F("the queue is paused, so nothing starts; %s resumes it", keys.Pause.Label))
 	case len(queue.Running) < queue.Slots:

@@ -1,0 +1,234 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// strategies answers "what does a failure lead to?".
+type strategies struct {
+	*widget.List[model.Strategy]
+	desk *desk
+}
+
+func strategyID(s model.Strategy) string { return fmt.Sprint(s.StrategyID) }
+
+func strategyAction(s model.Strategy) widget.Span {
+	switch {
+	case s.Deleted:
+		return widget.Styled(theme.Bad, lang.T("· deleted"))
+	case !s.On():
+		return widget.Faint(lang.F("‖ off: %s", s.Action))
+	}
+	return widget.Plain(display.Effect(s.Action, s.Params))
+}
+
+func strategyColumns(first ...widget.Column[model.Strategy]) []widget.Column[model.Strategy] {
+	return append(first, []widget.Column[model.Strategy]{
+		{Title: lang.T("SEQ"), Width: 4, Right: true, Cell: func(s model.Strategy) widget.Span { return widget.Plain(strconv.Itoa(s.Sequence)) }},
+		{Title: lang.T("PATTERN"), Width: 16, Grow: 2, Cell: func(s model.Strategy) widget.Span { return widget.Plain(s.Pattern) }},
+		{Title: lang.T("DOES"), Width: 10, Grow: 1, Cell: strategyAction},
+		{Title: lang.T("GRAY"), Width: 6, Cell: func(s model.Strategy) widget.Span { return widget.Faint(display.Gray(s.Gray)) }},
+	}...)
+}
+
+func newStrategies(d *desk) *strategies {
+	return &strategies{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Strategy]{
+		Title: lang.T("Strategies"), ID: strategyID, Empty: lang.F("No strategies, so every failure stays failed. Press %s to add one.", keys.New.Label),
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Strategy], error) {
+			return d.API.Strategies(ctx, model.StrategyFilter{Page: query.Page, Search: query.Search, Sort: model.SortRank})
+		},
+		Summary: d.describeStrategy,
+		Columns: strategyColumns(
+			widget.Column[model.Strategy]{Title: "ID", Width: 4, Right: true, Cell: func(s model.Strategy) widget.Span { return widget.Faint(strategyID(s)) }},
+			widget.Column[model.Strategy]{Title: lang.T("SCOPE"), Width: 19, Grow: 1, Names: true, Cell: func(s model.Strategy) widget.Span { return widget.Plain(s.Path()) }},
+		),
+	})}
+}
+
+func (d *desk) describeStrategy(doc *widget.Doc, s model.Strategy) string {
+	doc.Field(lang.T("Pattern"), widget.Plain(s.Pattern))
+	doc.Field(lang.T("Does"), strategyAction(s))
+	doc.Field(lang.T("Purpose"), widget.Plain(s.Remark))
+	doc.Field(lang.T("Gray"), widget.Plain(display.Gray(s.Gray)))
+	doc.Field(lang.T("Scope"), widget.Plain(s.Path()))
+	doc.Field(lang.T("Last saved"), widget.Faint(d.Clock(s.UpdatedAt)+byWhom(s.UpdatedBy)))
+	return lang.F("Strategy %d, version %d", s.StrategyID, s.Version)
+}
+
+func followsStrategies(change model.Change) bool { return change.Kind == model.ChangeStrategy }
+
+func (s *strategies) Follows(change model.Change) bool { return followsStrategies(change) }
+
+func (s *strategies) Actions() []ui.Action {
+	d := s.desk
+	current, ok := s.Current()
+	why, ref := unless(ok, lang.T("there is no strategy under the cursor")), model.StrategyRef{StrategyID: current.StrategyID, Version: current.Version}
+	seek := func(saved model.Strategy) { s.Seek(strategyID(saved)) }
+	blank := model.Strategy{StrategySpec: model.StrategySpec{Scope: cmp.Or(current.Scope, model.ChannelName("").Scope())}}
+	toggled := current
+	toggled.Enabled = new(!current.On())
+	return slices.Concat(
+		barred(why, action(keys.Open, "", func() tea.Cmd { return d.openStrategy(current.StrategyID) })),
+		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.askStrategy(blank, seek) })},
+		barred(why,
+			action(keys.Edit, "", func() tea.Cmd { return d.askStrategy(current, seek) }),
+			worded(map[bool]string{true: lang.T("disable"), false: lang.T("enable")}[current.On()], action(keys.Pause, "", func() tea.Cmd {
+				return d.reviewStrategy(toggled, d.warnOf, seek)
+			})),
+			worded(lang.T("replay"), action(keys.Preview, "", func() tea.Cmd { return d.replayWithout(toggled) })),
+			action(keys.Compare, "", func() tea.Cmd { return d.askDiff(current.Scope) }),
+			worded(lang.T("copy to"), action(keys.Operate, "", func() tea.Cmd { return d.askCopy(current) })),
+			action(keys.History, "", func() tea.Cmd { return d.Open(newStrategyHistory(d, current.StrategyID)) }),
+			ui.Do(keys.Delete, func() {
+				text := lang.F("Delete strategy %d (%s)? Its failures go to the next that matches, or stay failed.", current.StrategyID, model.Quote(current.Pattern))
+				d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd {
+					return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+						_, err := d.API.DeleteStrategy(ctx, ref)
+						return lang.F("Deleted strategy %d.", ref.StrategyID), err
+					}))
+				}))
+			})),
+		[]ui.Action{worded(lang.T("resume a channel"), action(keys.Release, "", d.chooseResume))}, s.List.Actions(),
+	)
+}
+
+func (d *desk) warnOf(err error) {
+	if err != nil {
+		d.Warn(err.Error())
+	}
+}
+
+// report is a screen of text that does not change.
+type report struct {
+	widget.Pane
+	title string
+	write func(*widget.Doc)
+}
+
+func (r *report) Title() string             { return r.title }
+func (r *report) Refresh() tea.Cmd          { return nil }
+func (r *report) Follows(model.Change) bool { return false }
+
+func (r *report) View(width, height int) []string {
+	doc := widget.Doc{Width: widget.Inner(width)}
+	r.write(&doc)
+	return r.Pane.View(r.title, doc.Lines, width, height)
+}
+
+// openReport opens what work gives, once that has arrived.
+func openReport[T any](d *desk, title string, work ui.Work[T], write func(*widget.Doc, T)) tea.Cmd {
+	return ui.Call(d.Env, ui.Limited(work), func(result T, err error) tea.Cmd {
+		if err != nil {
+			return d.Fail(err)
+		}
+		return d.Open(&report{title: title, write: func(doc *widget.Doc) { write(doc, result) }})
+	})
+}
+
+func (d *desk) openStrategy(id model.StrategyID) tea.Cmd {
+	read := func(ctx context.Context) (model.Strategy, error) {
+		return d.API.Strategy(ctx, model.StrategyRef{StrategyID: id})
+	}
+	return openReport(d, lang.F("Strategy %d", id), read, func(doc *widget.Doc, s model.Strategy) {
+		d.describeStrategy(doc, s)
+		for _, warning := range s.Warnings {
+			doc.Field(lang.T("Conflict"), widget.Styled(theme.Warning, warning.Message))
+		}
+	})
+}
+
+// replayWithout shows what a strategy does, by replaying the past with it switched the other way.
+func (d *desk) replayWithout(toggled model.Strategy) tea.Cmd {
+	title := lang.F("Replay without strategy %d", toggled.StrategyID)
+	if toggled.On() {
+		title = lang.F("Replay with strategy %d", toggled.StrategyID)
+	}
+	return openReport(d, title, func(ctx context.Context) (model.Replay, error) { return d.API.ReplayStrategy(ctx, toggled) }, func(doc *widget.Doc, replay model.Replay) {
+		doc.Text(theme.Plain, replayWords(replay, len(replay.Changes), model.MaxReasonBytes))
+	})
+}
+
+// replayWords sums a replay up, with its first changes and so many letters of each reason.
+func replayWords(replay model.Replay, changes, letters int) string {
+	text := lang.F("%d of %d past failures would be decided otherwise.", replay.Changed, replay.Failures)
+	for _, change := range replay.Changes[:min(changes, len(replay.Changes))] {
+		text += fmt.Sprintf("\n%d × %s → %s%s\n    %s", change.Count, display.Decision(change.Before), display.Decision(change.After),
+			unless(!change.Partly, lang.T(", for some people")), model.Shorten(change.Reason, letters))
+	}
+	return text
+}
+
+func (d *desk) chooseResume() tea.Cmd {
+	return ui.Call(d.Env, ui.Limited(d.API.Channels), func(channels model.List[model.Channel], err error) tea.Cmd {
+		if err != nil {
+			return d.Fail(err)
+		}
+		var choices []widget.Choice
+		for _, channel := range slices.DeleteFunc(channels.Items, func(channel model.Channel) bool { return channel.PausedUntil.IsZero() }) {
+			choices = append(choices, widget.Choice{Label: string(channel.Name), Note: lang.F("paused until %s", d.Clock(channel.PausedUntil)), Run: func() tea.Cmd {
+				return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+					_, err := d.API.ResumeChannel(ctx, channel.Name)
+					return lang.F("Resumed %s.", channel.Name), err
+				}))
+			}})
+		}
+		if len(choices) == 0 {
+			d.Warn(lang.T("No channel is paused."))
+		} else {
+			d.Show(widget.NewPicker(d.Env, lang.T("Resume which channel?"), choices, 0))
+		}
+		return nil
+	})
+}
+
+// strategyHistory lists a strategy's versions.
+type strategyHistory struct {
+	*widget.List[model.Strategy]
+	desk *desk
+}
+
+func newStrategyHistory(d *desk, id model.StrategyID) *strategyHistory {
+	version := func(s model.Strategy) string { return strconv.Itoa(s.Version) }
+	return &strategyHistory{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Strategy]{
+		Title: lang.F("Versions of strategy %d", id), ID: version, Summary: d.describeStrategy,
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Strategy], error) {
+			return d.API.StrategyVersions(ctx, model.StrategyVersions{StrategyID: id, Page: query.Page})
+		},
+		Columns: strategyColumns(
+			widget.Column[model.Strategy]{Title: lang.T("VER"), Width: 4, Right: true, Cell: func(s model.Strategy) widget.Span { return widget.Plain(version(s)) }},
+			widget.Column[model.Strategy]{Title: lang.T("BY"), Width: 10, Cell: func(s model.Strategy) widget.Span { return widget.Faint(s.UpdatedBy) }},
+		),
+	})}
+}
+
+func (h *strategyHistory) Follows(change model.Change) bool { return followsStrategies(change) }
+
+func (h *strategyHistory) Actions() []ui.Action {
+	d := h.desk
+	current, ok := h.Current()
+	rollback := worded(lang.T("roll back"), ui.Do(keys.Undo, func() {
+		text := lang.F("Save version %d of strategy %d as its next? It takes effect at once.", current.Version, current.StrategyID)
+		d.Show(widget.Confirm(d.Env, lang.T("Roll back"), text, lang.T("Roll back"), func() tea.Cmd {
+			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+				saved, err := d.API.RollbackStrategy(ctx, model.StrategyRef{StrategyID: current.StrategyID, Version: current.Version})
+				return savedWords(saved), err
+			}))
+		}))
+	}))
+	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")), rollback),
+		[]ui.Action{action(keys.Filter, lang.T("versions cannot be searched"), nil)}, h.List.Actions())
+}
