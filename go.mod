@@ -35,6 +35,11 @@ require github.com/robfig/cron/v3 v3.0.1
 require github.com/expr-lang/expr v1.18.2 // indirect
 
 require (
+	github.com/go-ego/gse v0.80.3 // indirect
+	github.com/vcaesar/cedar v0.20.2 // indirect
+)
+
+require (
 	github.com/RoaringBitmap/roaring/v2 v2.33.3 // indirect
 	github.com/creack/pty v1.1.24
 	github.com/emersion/go-sasl v0.0.0-20241020182733-b788ff22d5a6 // indirect

@@ -46,6 +46,12 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	}
 	admitted["POST /api/strategy/replay"], admitted["POST /api/strategy/decide"] = readers, admitted["POST /api/package/pushResult"]
 	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
+	for path := range strings.FieldsSeq("unknown alert/list alert/lines alert/senders") {
+		admitted["GET /api/strategy/"+path] = readers
+	}
+	for path := range strings.FieldsSeq("unknown/dismiss alert/set alert/test") {
+		admitted["POST /api/strategy/"+path] = operators
+	}
 	for path := range strings.FieldsSeq("backup check retention") {
 		admitted["GET /api/data/"+path] = []model.Role{model.RoleAdmin}
 	}

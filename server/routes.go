@@ -114,6 +114,13 @@ func (s *Server) routes() []route {
 		{post, "/api/strategy/rollback", operator, serve(s.strategies.Rollback)},
 		{post, "/api/strategy/batch", operator, serve(s.strategies.Batch)},
 		{post, "/api/strategy/decide", model.RoleSupplier, serve(s.strategies.Decide)},
+		{get, "/api/strategy/unknown", viewer, serve(s.unknown.List)},
+		{post, "/api/strategy/unknown/dismiss", operator, serve(s.unknown.Dismiss)},
+		{get, "/api/strategy/alert/list", viewer, serve(s.alerts.List)},
+		{get, "/api/strategy/alert/lines", viewer, serve(s.alerts.Lines)},
+		{get, "/api/strategy/alert/senders", viewer, serve(s.alerts.Senders)},
+		{post, "/api/strategy/alert/set", operator, serve(s.alerts.Set)},
+		{post, "/api/strategy/alert/test", operator, serve(s.alerts.Test)},
 
 		{get, "/api/data/backup", model.RoleAdmin, s.backup},
 		{get, "/api/data/check", model.RoleAdmin, serve(s.checkData)},

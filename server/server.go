@@ -15,6 +15,7 @@ import (
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/metrics"
+	"crowdpick/pipeline/alert"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
@@ -29,6 +30,7 @@ import (
 	"crowdpick/pipeline/schedule"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/pipeline/timers"
+	"crowdpick/pipeline/unknown"
 	"crowdpick/pipeline/upkeep"
 	"crowdpick/store"
 )
@@ -65,6 +67,8 @@ type Server struct {
 	people     *person.People
 	intake     *intake.Intake
 	queues     *queue.Queues
+	alerts     *alert.Alerts
+	unknown    *unknown.Reasons
 	keeper     *upkeep.Keeper
 	monitor    *health.Monitor
 
@@ -146,6 +150,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
 	s.people = person.New(s.picker, s.pushes)
 	s.keeper = &upkeep.Keeper{Config: s.config, Snapshots: s.store, Live: s.store, Files: s.files, Clock: s.clock}
+	s.alerts, s.unknown = alert.New(s.config, s.store, s.metrics), unknown.New(s.store)
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil
@@ -189,6 +194,9 @@ func (s *Server) start(ctx context.Context) error {
 	if s.config.Get().Push.ResultsBroker != "" {
 		s.work.Go(func() { s.consumeResults(ctx) })
 	}
+	s.work.Go(func() { s.alerts.Dispatch(s.starting, waker) })
+	s.work.Go(func() { s.alerts.WatchSchedules(s.starting, waker) })
+	s.work.Go(func() { s.unknown.Follow(s.starting, waker) })
 	s.work.Go(func() { s.monitor.Run(ctx) })
 	return nil
 }

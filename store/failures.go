@@ -16,6 +16,9 @@ type PastFailure struct {
 
 // decided is the one step through which every decided failure passes, matched or not.
 func (t *txn) decided(failure PastFailure) error {
+	if t.noteLine(failure.Line); failure.Action == "" {
+		t.noteUnmatched(failure.DecidedFailure)
+	}
 	failure.At, failure.Key = t.now, model.MaskText(failure.Key)
 	failure.Reason = model.CutReason(model.MaskText(model.CutReason(failure.Reason)))
 	number := t.nextNumber(bucketFailures)

@@ -53,6 +53,18 @@ const (
 	bucketStuck      bucket = "stuck"      // serial of a package that failed for good
 	bucketCounters   bucket = "counters"   // counter → number
 
+	bucketAlertLines  bucket = "alertLines"  // line → AlertLine
+	bucketAlertGroups bucket = "alertGroups" // digest of line, kind and group → alertGroup
+	bucketAlerts      bucket = "alerts"      // alert id → Alert; only the latest are kept
+	bucketOverdue     bucket = "overdue"     // schedule number → the due time of the last owed run that raised an alert
+	bucketUngrouped   bucket = "ungrouped"   // serial → DecidedFailure that nothing matched, until it has its key
+	bucketUnknown     bucket = "unknown"     // id → UnknownReason
+
+	// These follow from the alerts and the unknown reasons; see outboxEntries and unknownEntries.
+	bucketOutbox      bucket = "outbox"      // recipient, due, alert id → recipient
+	bucketUnknownKeys bucket = "unknownKeys" // digest of scope and key → id
+	bucketUnknownSeen bucket = "unknownSeen" // when it was last seen, id of a group that is no overflow
+
 	// This follows from the schedules; see scheduleEntries.
 	bucketScheduled bucket = "scheduled" // rule id, schedule number
 
@@ -68,12 +80,14 @@ const (
 
 var (
 	indexBuckets = []bucket{
+		bucketOutbox, bucketUnknownKeys, bucketUnknownSeen,
 		bucketNames, bucketSearch, bucketByRule, bucketByTag, bucketByParent, bucketReaders, bucketByStatus,
 		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck, bucketScheduled,
 		bucketPushSearch, bucketPushesOf, bucketPushesBelow, bucketPushByRule, bucketPushByStatus, bucketPushFaults,
 		bucketBySchedule, bucketPlaces, bucketPushPlaces,
 	}
 	allBuckets = append([]bucket{
+		bucketAlertLines, bucketAlertGroups, bucketAlerts, bucketOverdue, bucketUngrouped, bucketUnknown,
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
 		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses,

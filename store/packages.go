@@ -92,6 +92,7 @@ func (t *txn) replacePackage(before, after *model.Package) {
 		return
 	}
 	t.put(bucketPackages, numberKey(serialOf(after.PackageCode)), encode(*after))
+	t.alertOnPick(before, after)
 }
 
 // changePackage lets change alter a copy of a package, and stores that.

@@ -101,6 +101,7 @@ func (t *txn) replacePush(before, after *model.Push) error {
 	}
 	t.count(pushCounter(after.PushStatus), 1)
 	t.put(bucketPushes, numberKey(after.PushID), encode(*after))
+	t.alertOnPush(before, after)
 	pkg, err := t.packageIfKept(after.PackageCode)
 	if err != nil || pkg == nil || told == len(after.History) {
 		return err

@@ -61,6 +61,7 @@ func (t *txn) replaceSchedule(before, after *scheduleRecord) {
 	t.replaceEntries(scheduleEntries(before), scheduleEntries(after))
 	if after == nil {
 		t.remove(bucketSchedules, scheduleKey(before.ScheduleID))
+		t.remove(bucketOverdue, scheduleKey(before.ScheduleID))
 		return
 	}
 	t.put(bucketSchedules, scheduleKey(after.ScheduleID), encode(*after))

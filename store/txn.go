@@ -153,7 +153,8 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 
 // record lists what is stored as JSON. None of these can fail to encode.
 type record interface {
-	model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
+	model.Alert | model.AlertLine | alertGroup | model.UnknownReason | model.DecidedFailure |
+		model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
 		PastFailure | model.Strategy |
 		model.RuleSpec | batchRecord | scheduleRecord | model.Push | model.SetAside
 }

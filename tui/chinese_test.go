@@ -87,7 +87,8 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc esc 5", "推送结束"}, {"enter", "回执已齐"}, {"D", "已送达"}, {"f", "显示哪些人"}, {"esc esc esc W", "没有被拦截"},
 			{"esc M", "没有搁置"}, {"esc 6", "每天 08:00"}, {"m", "此操作会触达用户。运行后将推送到 sms"}, {"esc d", "已安排的推送"},
 			{"esc e", "时区"}, {"esc enter", "周一"}, {"esc :person enter", "查找人员"}, {"2 enter", "1 个包含此人"},
-			{"esc :audit enter", "操作人"}, {"esc", "[6 定时任务]"},
+			{"esc :unknown enter", "都有策略匹配"}, {"esc :alerts enter", "未设置"}, {"e", "每日上限"}, {"esc enter", "还没有告警"},
+			{"esc esc :audit enter", "操作人"}, {"esc", "[6 定时任务]"},
 		} {
 			c.press(strings.Fields(step.keys)...)
 			c.see(step.shown)

@@ -61,6 +61,12 @@ var inPalette = map[string]string{
 	"Strategies: diff":             "strategy/diff",
 	"Strategies: copy to":          "strategy/batch",
 	"Strategies: resume a channel": "channel/resume",
+	"Unknown reasons":              "strategy/unknown",
+	"Unknown reasons: dismiss":     "strategy/unknown/dismiss",
+	"Alerts":                       "strategy/alert/lines",
+	"Alerts: open":                 "strategy/alert/list",
+	"Alerts: edit":                 "strategy/alert/set strategy/alert/senders",
+	"Alerts: test":                 "strategy/alert/test",
 	"Set aside":                    "push/setAside",
 	"Set aside: dismiss":           "push/dismiss",
 	"Packages: operations": `packageManager/cutPackage packageManager/mergePackage packageManager/excludePackage

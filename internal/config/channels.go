@@ -109,7 +109,7 @@ func (c Channel) OwnFTP() *FTP {
 }
 
 // keysOfKind refuses the keys of a section that its kind does not take.
-func keysOfKind[Section Channel | Broker](check *checker, key string, section Section, kind model.ChannelKind) {
+func keysOfKind[Section Channel | Broker | Sender](check *checker, key string, section Section, kind model.ChannelKind) {
 	for field, value := range reflect.ValueOf(section).Fields() {
 		if kinds := strings.Fields(field.Tag.Get("kinds")); len(kinds) > 0 && !value.IsZero() && !slices.Contains(kinds, string(kind)) {
 			check.fail(key+"."+field.Tag.Get("toml"), "is for the kind %s, not %s; remove it", strings.Join(kinds, " or "), kind)

@@ -109,6 +109,7 @@ func (c *Config) settleReloadable(check *checker) {
 	c.settleExcludes(check)
 	c.settleBrokers(check)
 	c.settleChannels(check)
+	c.settleSenders(check)
 	c.settlePush(check)
 	check.problems = append(check.problems, c.Retention.Check("retention.")...)
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Files     Files                         `toml:"files"`
 	Channels  map[model.ChannelName]Channel `toml:"channels"`
 	Brokers   map[BrokerName]Broker         `toml:"brokers"`
+	Senders   map[model.SenderName]Sender   `toml:"senders"`
 	Push      Push                          `toml:"push"`
 	Retention model.Retention               `toml:"retention"`
 }

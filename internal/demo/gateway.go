@@ -64,6 +64,7 @@ func (d *Demo) simulateGateway() (string, error) {
 	d.gateway = newGateway()
 	routes := http.NewServeMux()
 	routes.Handle("POST /send", d.gateway)
+	routes.HandleFunc("POST /send/alert", d.receiveAlert)
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: patience}
 	go func() { _ = server.Serve(listener) }()
 	d.onClose(server.Close)

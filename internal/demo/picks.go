@@ -95,6 +95,9 @@ func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
 
 // KeepBusy starts pushes, fills the queues, and from then on adds a pick now and then, for some minutes or until Close.
 func (d *Demo) KeepBusy(ctx context.Context) error {
+	if err := d.showAlerts(ctx); err != nil {
+		return err
+	}
 	// First, so that the upload which is refused is a pick's.
 	calls, err := d.uploadCalls(ctx)
 	if err != nil {

@@ -22,7 +22,7 @@ func Open(cfg *config.Config, name model.ChannelName) (Sender, error) {
 func openKind(cfg *config.Config, name model.ChannelName) (Sender, error) {
 	switch settings := cfg.Channels[name]; settings.Kind {
 	case model.ChannelWebhook:
-		return openWebhook(settings)
+		return newWebhook(settings)
 	case model.ChannelFTP:
 		return openFolder(cfg, name)
 	case model.ChannelKafka:

@@ -45,7 +45,7 @@ type webhook struct {
 	transport *http.Transport
 }
 
-func openWebhook(settings config.Channel) (Sender, error) {
+func newWebhook(settings config.Channel) (*webhook, error) {
 	address, err := url.Parse(string(settings.URL))
 	if err != nil {
 		return nil, errors.New(`url is not an address on the web; write it like "https://HOST/PATH"`)

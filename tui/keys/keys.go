@@ -121,6 +121,9 @@ var (
 	SetAside = rowless(look("M", "set aside", "list the result messages that could not be used"))
 )
 
+// Draft is the key of an unknown reason.
+var Draft = operate("N", "draft strategy", "draft a strategy that matches the group's reasons")
+
 // The keys of the rule builder.
 var (
 	Save      = operate("s", "save", "save the draft or the upload; on a saved rule, schedule it")

@@ -18,6 +18,8 @@ func Places(env *ui.Env) []Place {
 	return []Place{
 		{lang.T("Person"), lang.T("where somebody is, and what each push did for them"), func() ui.Screen { return newPerson(d) }},
 		{lang.T("Strategies"), lang.T("what each failure leads to"), func() ui.Screen { return newStrategies(d) }},
+		{lang.T("Unknown reasons"), lang.T("the failures that no strategy matched, in groups"), func() ui.Screen { return newUnknownReasons(d) }},
+		{lang.T("Alerts"), lang.T("who is told of each line's failures, and what they were told"), func() ui.Screen { return newAlertLines(d) }},
 		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
 		{lang.T("Waiting"), lang.T("the held and scheduled pushes, in order of time"), func() ui.Screen { return newWaiting(d) }},
 		{lang.T("Set aside"), lang.T("the result messages that could not be used"), func() ui.Screen { return newSetAside(d) }},
