@@ -55,8 +55,12 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	for path := range strings.FieldsSeq("backup check retention") {
 		admitted["GET /api/data/"+path] = []model.Role{model.RoleAdmin}
 	}
+	admitted["POST /api/policy/unsubscribe"] = append([]model.Role{model.RoleExecutor}, operators...)
+	for read, change := range map[string]string{"unsubscribes": "resubscribe", "lookup": "uploadList", "sources": "deleteList"} {
+		admitted["GET /api/policy/"+read], admitted["POST /api/policy/"+change] = readers, operators
+	}
 	r := start(t)
-	equal(t, "routes beside /healthz", len(r.server.routes())-1, len(admitted))
+	equal(t, "routes beside /healthz and the two of unsubscribe links", len(r.server.routes())-3, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)
 	equal(t, "/healthz without a token", status, http.StatusOK)
 

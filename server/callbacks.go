@@ -27,8 +27,10 @@ func serveLoosely[Request, Reply any](do endpoint[Request, Reply]) handler {
 
 // callbackURL is where executors report: server.public_url, or else the address that serves them.
 func (s *Server) callbackURL() string {
-	return cmp.Or(s.config.Get().Server.PublicURL, s.CallbackURL()) + callbackPath
+	return s.publicURL() + callbackPath
 }
+
+func (s *Server) publicURL() string { return cmp.Or(s.config.Get().Server.PublicURL, s.CallbackURL()) }
 
 // CallbackURL is where the routes of executors are served.
 func (s *Server) CallbackURL() string {

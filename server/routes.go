@@ -3,10 +3,12 @@ package server
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/gorilla/mux"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/unsubscribe"
 )
 
 type route struct {
@@ -100,6 +102,16 @@ func (s *Server) routes() []route {
 		{get, "/api/push/setAside", viewer, serve(s.pushes.SetAside)},
 		{post, "/api/push/dismiss", operator, serve(s.pushes.Dismiss)},
 
+		{post, "/api/policy/unsubscribe", model.RoleSupplier, serve(s.unsubscribes.Add)},
+		{post, "/api/policy/resubscribe", operator, serve(s.unsubscribes.Undo)},
+		{get, "/api/policy/unsubscribes", viewer, serve(s.unsubscribes.List)},
+		{get, "/api/policy/lookup", viewer, serve(s.unsubscribes.LookUp)},
+		{get, "/api/policy/sources", viewer, serve(s.unsubscribes.Sources)},
+		{post, "/api/policy/uploadList", operator, s.uploadUnsubscribes},
+		{post, "/api/policy/deleteList", operator, serve(s.unsubscribes.DeleteList)},
+		{get, unsubscribe.LinkPath, anyone, s.confirmUnsubscribe},
+		{post, unsubscribe.LinkPath, anyone, s.followUnsubscribe},
+
 		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.Results)},
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 
@@ -142,7 +154,7 @@ func (s *Server) router(routes []route) http.Handler {
 	methods := map[string]string{}
 	var paths []string
 	for _, route := range routes {
-		methods[route.path], paths = route.method, append(paths, route.path)
+		methods[route.path], paths = strings.TrimPrefix(methods[route.path]+", "+route.method, ", "), append(paths, route.path)
 		router.Handle(route.path, s.guarded(route)).Methods(route.method)
 	}
 	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

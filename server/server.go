@@ -31,6 +31,7 @@ import (
 	"crowdpick/pipeline/strategy"
 	"crowdpick/pipeline/timers"
 	"crowdpick/pipeline/unknown"
+	"crowdpick/pipeline/unsubscribe"
 	"crowdpick/pipeline/upkeep"
 	"crowdpick/store"
 )
@@ -71,6 +72,7 @@ type Server struct {
 	unknown    *unknown.Reasons
 	keeper     *upkeep.Keeper
 	monitor    *health.Monitor
+	unsubscribes *unsubscribe.Unsubscribes
 
 	// The API comes first, and then any second address for executors.
 	https     []*http.Server
@@ -140,9 +142,13 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.rules = rules.New(s.config, s.store, s.selector, s.files)
 	s.packs = packs.New(s.store, s.files, s.picker)
+	s.unsubscribes, err = unsubscribe.New(unsubscribe.Parts{Config: s.config, Store: s.store, Selector: s.selector, Clock: s.clock, PublicURL: s.publicURL})
+	if err != nil {
+		return err
+	}
 	s.pushes, err = push.New(push.Parts{
 		Config: s.config, Store: s.store, Files: s.files, Selector: s.selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
-		Metrics: s.metrics, Sending: s.sending, Strategies: s.strategies,
+		Metrics: s.metrics, Sending: s.sending, Strategies: s.strategies, Unsubscribes: s.unsubscribes,
 	})
 	if err != nil {
 		return err

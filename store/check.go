@@ -48,7 +48,7 @@ func (s *Store) Check() error {
 			}
 			counts[string(pushCounter(push.PushStatus))]++
 		}
-		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.checkRecords(), t.checkIndexes(entries), t.checkCounters(counts))...)
+		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
 	})
 	return err
 }

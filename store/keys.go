@@ -64,6 +64,8 @@ const (
 	bucketOutbox      bucket = "outbox"      // recipient, due, alert id → recipient
 	bucketUnknownKeys bucket = "unknownKeys" // digest of scope and key → id
 	bucketUnknownSeen bucket = "unknownSeen" // when it was last seen, id of a group that is no overflow
+	bucketUnsubscribes bucket = "unsubscribes" // id → unsubscribeRecord
+	bucketUnsubscribed bucket = "unsubscribed" // the shared spelling of its value, id
 
 	// This follows from the schedules; see scheduleEntries.
 	bucketScheduled bucket = "scheduled" // rule id, schedule number
@@ -81,6 +83,7 @@ const (
 var (
 	indexBuckets = []bucket{
 		bucketOutbox, bucketUnknownKeys, bucketUnknownSeen,
+		bucketUnsubscribed,
 		bucketNames, bucketSearch, bucketByRule, bucketByTag, bucketByParent, bucketReaders, bucketByStatus,
 		bucketWaiting, bucketRunning, bucketChecking, bucketDeduping, bucketRetrying, bucketStuck, bucketScheduled,
 		bucketPushSearch, bucketPushesOf, bucketPushesBelow, bucketPushByRule, bucketPushByStatus, bucketPushFaults,
@@ -91,6 +94,7 @@ var (
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
 		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses,
+		bucketUnsubscribes,
 	}, indexBuckets...)
 )
 

@@ -107,6 +107,7 @@ func (c *Config) settleReloadable(check *checker) {
 	c.settlePick(check)
 	c.settleSources(check)
 	c.settleExcludes(check)
+	c.settleUnsubscribes(check)
 	c.settleBrokers(check)
 	c.settleChannels(check)
 	c.settleSenders(check)

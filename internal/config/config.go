@@ -28,6 +28,7 @@ type Config struct {
 	Senders   map[model.SenderName]Sender   `toml:"senders"`
 	Push      Push                          `toml:"push"`
 	Retention model.Retention               `toml:"retention"`
+	Unsubscribes map[string]UnsubscribeTable   `toml:"unsubscribes"`
 }
 
 // Server is the [server] section.

@@ -58,7 +58,7 @@ func (c *Config) Reload(path string) (next *Config, restart []string, err error)
 // takeReloadable lists what a reload changes. Whatever reads one of these must get it from a Live.
 func (c *Config) takeReloadable(from *Config) {
 	c.Tokens, c.Server.Drain, c.Server.CAFile = from.Tokens, from.Server.Drain, from.Server.CAFile
-	c.Language = from.Language
+	c.Language, c.Unsubscribes = from.Language, from.Unsubscribes
 	if c.Server.TLSCert != "" && from.Server.TLSCert != "" {
 		c.Server.TLSCert, c.Server.TLSKey = from.Server.TLSCert, from.Server.TLSKey
 	}

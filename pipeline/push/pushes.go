@@ -18,6 +18,7 @@ import (
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/strategy"
+	"crowdpick/pipeline/unsubscribe"
 	"crowdpick/store"
 )
 
@@ -37,6 +38,7 @@ type Parts struct {
 	Clock      clock.Clock
 	Log        *slog.Logger
 	Metrics    *metrics.Registry
+	Unsubscribes *unsubscribe.Unsubscribes
 	// Sending ends when the batches under way are to be broken off. They outlast the context of Dispatch.
 	Sending context.Context
 }

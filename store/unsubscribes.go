@@ -1,0 +1,138 @@
+package store
+
+import (
+	"crypto/rand"
+	"slices"
+
+	"crowdpick/internal/model"
+)
+
+// metaLinkKey seals the links in mails, which must work for as long as the folder lives.
+const metaLinkKey = "linkKey"
+
+const linkKeyBytes = 32
+
+// LinkKey gives the folder's secret for unsubscribe links, and makes it at the first call.
+func (s *Store) LinkKey() ([]byte, error) {
+	return update(s, model.BySystem, func(t *txn) ([]byte, error) {
+		if key := t.get(bucketMeta, []byte(metaLinkKey)); key != nil {
+			return slices.Clone(key), nil
+		}
+		key := make([]byte, linkKeyBytes)
+		rand.Read(key)
+		t.put(bucketMeta, []byte(metaLinkKey), key)
+		return key, nil
+	})
+}
+
+// unsubscribeRecord has the spelling that all ways of writing its value share.
+type unsubscribeRecord struct {
+	model.Unsubscribe
+	Person string `json:"person"`
+}
+
+func (r unsubscribeRecord) indexKey() []byte {
+	return slices.Concat(nameKey(r.Person), numberKey(r.ID))
+}
+
+func (t *txn) unsubscribesOf(person string) (records []unsubscribeRecord, _ error) {
+	for key := range t.ascending(bucketUnsubscribed, nameKey(person)) {
+		record, err := decode[unsubscribeRecord](t.get(bucketUnsubscribes, numberKey(lastNumber(key))))
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, *record)
+	}
+	return records, nil
+}
+
+func (t *txn) announceUnsubscribe(event model.Event, entry model.Unsubscribe) {
+	t.announce(entry.Masked().Value, model.Change{Kind: model.ChangeUnsubscribe, Event: event, Remark: "from " + entry.Scope()})
+}
+
+// Unsubscribe records a person's wish. The same wish again changes nothing, and gives the first.
+func (s *Store) Unsubscribe(by, person string, entry model.Unsubscribe) (model.Unsubscribe, error) {
+	return update(s, by, func(t *txn) (model.Unsubscribe, error) {
+		earlier, err := t.unsubscribesOf(person)
+		for _, record := range earlier {
+			if record.Value == entry.Value && record.Type == entry.Type {
+				return record.Unsubscribe, nil
+			}
+		}
+		entry.ID, entry.At, entry.By = t.nextNumber(bucketUnsubscribes), t.now, by
+		record := unsubscribeRecord{entry, person}
+		t.put(bucketUnsubscribes, numberKey(entry.ID), encode(record))
+		t.put(bucketUnsubscribed, record.indexKey(), nil)
+		t.announceUnsubscribe(model.EventAdded, entry)
+		return entry, err
+	})
+}
+
+// Resubscribe removes a person's unsubscribes from exactly one type or, with "", those from all, and counts them.
+func (s *Store) Resubscribe(by, person string, kind model.MessageType) (int, error) {
+	return update(s, by, func(t *txn) (removed int, _ error) {
+		records, err := t.unsubscribesOf(person)
+		for _, record := range records {
+			if record.Type == kind {
+				removed++
+				t.remove(bucketUnsubscribes, numberKey(record.ID))
+				t.remove(bucketUnsubscribed, record.indexKey())
+				t.announceUnsubscribe(model.EventDeleted, record.Unsubscribe)
+			}
+		}
+		return removed, err
+	})
+}
+
+// UnsubscribesOf gives those of a person that came one by one.
+func (s *Store) UnsubscribesOf(person string) ([]model.Unsubscribe, error) {
+	return view(s, func(t *txn) (entries []model.Unsubscribe, _ error) {
+		records, err := t.unsubscribesOf(person)
+		for _, record := range records {
+			entries = append(entries, record.Unsubscribe)
+		}
+		return entries, err
+	})
+}
+
+// Unsubscribes lists those that came one by one, newest first.
+func (s *Store) Unsubscribes(filter model.UnsubscribeFilter) (model.List[model.Unsubscribe], error) {
+	return view(s, func(t *txn) (model.List[model.Unsubscribe], error) {
+		return listPage(t, bucketUnsubscribes, nil, filter.Page, func(_ uint64, value []byte) (*model.Unsubscribe, error) {
+			record, err := decode[unsubscribeRecord](value)
+			if err != nil || filter.Type != "" && record.Type != model.UnsubscribedFrom(filter.Type) {
+				return nil, err
+			}
+			return &record.Unsubscribe, nil
+		})
+	})
+}
+
+// EachUnsubscribe hands use all that came one by one.
+func (s *Store) EachUnsubscribe(use func(value []byte, kind model.MessageType) error) error {
+	_, err := view(s, func(t *txn) (none struct{}, _ error) {
+		for _, value := range t.ascending(bucketUnsubscribes, nil) {
+			record, err := decode[unsubscribeRecord](value)
+			if err == nil {
+				err = use([]byte(record.Value), record.Type)
+			}
+			if err != nil {
+				return none, err
+			}
+		}
+		return none, nil
+	})
+	return err
+}
+
+// wantUnsubscribed adds the index entries that the unsubscribes call for.
+func (t *txn) wantUnsubscribed(wanted map[entry]bool) error {
+	for _, value := range t.ascending(bucketUnsubscribes, nil) {
+		record, err := decode[unsubscribeRecord](value)
+		if err != nil {
+			return err
+		}
+		wanted[entry{bucketUnsubscribed, string(record.indexKey()), ""}] = true
+	}
+	return nil
+}
