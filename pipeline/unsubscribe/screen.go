@@ -12,9 +12,6 @@ import (
 	"crowdpick/pipeline/rows"
 )
 
-// ReasonPrefix begins every reason that a Screen gives.
-const ReasonPrefix = "unsubscribed from "
-
 // Screen tells who of a package is unsubscribed. It is not safe for concurrent use.
 type Screen struct {
 	// Version is the same for two screens only if nobody has been added between them.
@@ -85,8 +82,8 @@ func (s *Screen) StopsNobody() bool {
 	return !slices.ContainsFunc(s.sets, func(held *set) bool { return len(held.marks) > 0 })
 }
 
-// Reason says why a row must not get a message of a type, or is empty. A message without a type is stopped only
-// for those who want none at all.
+// Reason says why a row must not get a message of a type, with its stage before it, or is empty. A message without
+// a type is stopped only for those who want none at all.
 func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
 	kind = model.UnsubscribedFrom(kind)
 	s.from.mu.RLock()
@@ -95,9 +92,9 @@ func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
 		for _, spelling := range s.spellings(probe, row[probe.at]) {
 			for _, held := range s.sets {
 				if held.has(s.speller, spelling, "") {
-					return ReasonPrefix + "all messages, by " + probe.Name
+					return model.StageUnsubscribed.Reason("from all messages, by " + probe.Name)
 				} else if kind != "" && held.has(s.speller, spelling, kind) {
-					return ReasonPrefix + string(kind) + ", by " + probe.Name
+					return model.StageUnsubscribed.Reason("from " + string(kind) + ", by " + probe.Name)
 				}
 			}
 		}
