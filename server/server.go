@@ -53,25 +53,25 @@ type Server struct {
 	loaded     atomic.Pointer[loaded]
 	reloading  sync.Mutex
 
-	clock      clock.Clock
-	log        *slog.Logger
-	metrics    *metrics.Registry
-	refusals   metrics.Counter
-	store      *store.Store
-	files      files.Store
-	picker     *pick.Picker
-	rules      *rules.Rules
-	strategies *strategy.Strategies
-	packs      *packs.Packs
-	schedules  *schedule.Schedules
-	pushes     *push.Pushes
-	people     *person.People
-	intake     *intake.Intake
-	queues     *queue.Queues
-	alerts     *alert.Alerts
-	unknown    *unknown.Reasons
-	keeper     *upkeep.Keeper
-	monitor    *health.Monitor
+	clock        clock.Clock
+	log          *slog.Logger
+	metrics      *metrics.Registry
+	refusals     metrics.Counter
+	store        *store.Store
+	files        files.Store
+	picker       *pick.Picker
+	rules        *rules.Rules
+	strategies   *strategy.Strategies
+	packs        *packs.Packs
+	schedules    *schedule.Schedules
+	pushes       *push.Pushes
+	people       *person.People
+	intake       *intake.Intake
+	queues       *queue.Queues
+	alerts       *alert.Alerts
+	unknown      *unknown.Reasons
+	keeper       *upkeep.Keeper
+	monitor      *health.Monitor
 	unsubscribes *unsubscribe.Unsubscribes
 
 	// The API comes first, and then any second address for executors.

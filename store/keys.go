@@ -61,9 +61,9 @@ const (
 	bucketUnknown     bucket = "unknown"     // id → UnknownReason
 
 	// These follow from the alerts and the unknown reasons; see outboxEntries and unknownEntries.
-	bucketOutbox      bucket = "outbox"      // recipient, due, alert id → recipient
-	bucketUnknownKeys bucket = "unknownKeys" // digest of scope and key → id
-	bucketUnknownSeen bucket = "unknownSeen" // when it was last seen, id of a group that is no overflow
+	bucketOutbox       bucket = "outbox"       // recipient, due, alert id → recipient
+	bucketUnknownKeys  bucket = "unknownKeys"  // digest of scope and key → id
+	bucketUnknownSeen  bucket = "unknownSeen"  // when it was last seen, id of a group that is no overflow
 	bucketUnsubscribes bucket = "unsubscribes" // id → unsubscribeRecord
 	bucketUnsubscribed bucket = "unsubscribed" // the shared spelling of its value, id
 

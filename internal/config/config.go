@@ -12,22 +12,22 @@ import (
 
 // Config is a checked config.toml: defaults filled in, secrets read and paths absolute.
 type Config struct {
-	Language  model.Language                `toml:"language"`
-	Server    Server                        `toml:"server"`
-	Tokens    []Token                       `toml:"tokens"`
-	FTP       *FTP                          `toml:"ftp"`
-	Databases map[DatabaseName]Database     `toml:"databases"`
-	Pick      Pick                          `toml:"pick"`
-	Sources   map[model.QuotaCode]Source    `toml:"sources"`
-	Excludes  map[model.ExcludeName]Exclude `toml:"excludes"`
-	Azkaban   *Azkaban                      `toml:"azkaban"`
-	Executor  Executor                      `toml:"executor"`
-	Files     Files                         `toml:"files"`
-	Channels  map[model.ChannelName]Channel `toml:"channels"`
-	Brokers   map[BrokerName]Broker         `toml:"brokers"`
-	Senders   map[model.SenderName]Sender   `toml:"senders"`
-	Push      Push                          `toml:"push"`
-	Retention model.Retention               `toml:"retention"`
+	Language     model.Language                `toml:"language"`
+	Server       Server                        `toml:"server"`
+	Tokens       []Token                       `toml:"tokens"`
+	FTP          *FTP                          `toml:"ftp"`
+	Databases    map[DatabaseName]Database     `toml:"databases"`
+	Pick         Pick                          `toml:"pick"`
+	Sources      map[model.QuotaCode]Source    `toml:"sources"`
+	Excludes     map[model.ExcludeName]Exclude `toml:"excludes"`
+	Azkaban      *Azkaban                      `toml:"azkaban"`
+	Executor     Executor                      `toml:"executor"`
+	Files        Files                         `toml:"files"`
+	Channels     map[model.ChannelName]Channel `toml:"channels"`
+	Brokers      map[BrokerName]Broker         `toml:"brokers"`
+	Senders      map[model.SenderName]Sender   `toml:"senders"`
+	Push         Push                          `toml:"push"`
+	Retention    model.Retention               `toml:"retention"`
 	Unsubscribes map[string]UnsubscribeTable   `toml:"unsubscribes"`
 }
 

@@ -27,17 +27,17 @@ const maxComparing = 2
 
 // Parts is what pushing needs.
 type Parts struct {
-	Config     *config.Live
-	Store      *store.Store
-	Files      files.Store
-	Selector   func() *selection.Selector
-	Operations *operation.Engine
-	Picker     *pick.Picker
-	Packs      *packs.Packs
-	Strategies *strategy.Strategies
-	Clock      clock.Clock
-	Log        *slog.Logger
-	Metrics    *metrics.Registry
+	Config       *config.Live
+	Store        *store.Store
+	Files        files.Store
+	Selector     func() *selection.Selector
+	Operations   *operation.Engine
+	Picker       *pick.Picker
+	Packs        *packs.Packs
+	Strategies   *strategy.Strategies
+	Clock        clock.Clock
+	Log          *slog.Logger
+	Metrics      *metrics.Registry
 	Unsubscribes *unsubscribe.Unsubscribes
 	// Sending ends when the batches under way are to be broken off. They outlast the context of Dispatch.
 	Sending context.Context
