@@ -52,7 +52,7 @@ func (d *Demo) showAlerts(ctx context.Context) error {
 		}
 	}
 	for i, strange := range strangeReasons {
-		request := model.DecideRequest{Scope: model.Scope{Line: strange.line, BizType: "booking"}, Reason: strange.reason, Key: fmt.Sprint("order-", i+1)}
+		request := model.DecideRequest{Scope: model.Scope{Line: strange.line, BizType: "booking"}, Reason: strange.reason, Key: model.CallerKey(fmt.Sprint("order-", i+1))}
 		if _, err := d.api.Decide(ctx, request); err != nil {
 			return err
 		}
