@@ -22,6 +22,9 @@ import (
 const (
 	sampleEvery = 10 * time.Millisecond
 	stopWithin  = 30 * time.Second
+	// A scenario may leave work that never ends, which a drain would wait for.
+	serverSection = "[server]\nlisten = \"127.0.0.1:0\"\ndrain = \"1s\"\n"
+	shownLogLines = 30
 )
 
 var (
@@ -42,7 +45,7 @@ func (b *bench) withServer(ctx context.Context, sections string, work func(conte
 // withServerIn is withServer on whatever data dir already holds.
 func (b *bench) withServerIn(ctx context.Context, dir, sections string, work func(context.Context, *client.Client) error) (peak int64, err error) {
 	path := filepath.Join(dir, "config.toml")
-	if err := os.WriteFile(path, []byte("[server]\nlisten = \"127.0.0.1:0\"\n"+b.ftp.TOML()+sections), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(serverSection+b.ftp.TOML()+sections), 0o600); err != nil {
 		return 0, err
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -58,14 +61,14 @@ func (b *bench) withServerIn(ctx context.Context, dir, sections string, work fun
 		return 0, err
 	}
 
-	var log strings.Builder
+	var log []string
 	var running sync.WaitGroup
 	url := make(chan string, 1)
 	running.Go(func() {
 		// The log ends when the server does, which must end a wait for it too.
 		defer stop()
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
-			log.WriteString(lines.Text() + "\n")
+			log = append(log[max(0, len(log)+1-shownLogLines):], lines.Text())
 			if ready := readyLine.FindStringSubmatch(lines.Text()); ready != nil {
 				url <- ready[1]
 			}
@@ -87,7 +90,7 @@ func (b *bench) withServerIn(ctx context.Context, dir, sections string, work fun
 	_ = cmd.Wait() // It reports the cancel above even after a clean exit.
 	switch {
 	case err != nil || !cmd.ProcessState.Success():
-		return 0, errors.Join(err, fmt.Errorf("the server ended with %s, and logged:\n%s", cmd.ProcessState, &log))
+		return 0, errors.Join(err, fmt.Errorf("the server ended with %s, and last logged:\n%s", cmd.ProcessState, strings.Join(log, "\n")))
 	case peak == 0:
 		return 0, errors.New("cannot read the server's RssAnon from /proc; run the benchmark on Linux")
 	}
