@@ -177,15 +177,23 @@ func (s *Store) Packages(filter model.PackageFilter) (model.List[model.Package],
 		index, prefix = bucketBySchedule, scheduleKey(filter.ScheduleID)
 	case filter.RuleID != 0:
 		index, prefix = bucketByRule, numberKey(filter.RuleID)
-	case filter.Faults:
-		index, prefix = bucketByStatus, numberKey(model.PullFail)
 	case filter.PullStatus != 0:
 		index, prefix = bucketByStatus, numberKey(filter.PullStatus)
 	}
 	// Matching on the search text first spares decoding the packages that cannot match.
 	needles := []string{searchText(filter.Search), searchText(filter.PackageName), searchText(filter.Operator)}
 	return view(s, func(t *txn) (model.List[model.Package], error) {
+		var suspects map[serial]bool
+		if filter.Faults {
+			var err error
+			if suspects, err = t.suspects(); err != nil {
+				return model.List[model.Package]{}, err
+			}
+		}
 		list, err := listing[model.Package]{index, prefix, filter.Page, filter.Sort, model.PackageSorts, func(id uint64, _ []byte) (*model.Package, error) {
+			if filter.Faults && !suspects[serial(id)] {
+				return nil, nil
+			}
 			text := t.get(bucketSearch, numberKey(id))
 			if slices.ContainsFunc(needles, func(needle string) bool { return !bytes.Contains(text, []byte(needle)) }) {
 				return nil, nil
@@ -209,11 +217,24 @@ func (t *txn) isAt(id serial, status model.PullStatus) bool {
 	return key != nil
 }
 
+// suspects gives the packages whose pick has failed, and those with a push that is Faulty. Only the latter are ready.
+func (t *txn) suspects() (map[serial]bool, error) {
+	suspects := map[serial]bool{}
+	for key := range t.ascending(bucketByStatus, numberKey(model.PullFail)) {
+		suspects[serial(lastNumber(key))] = true
+	}
+	pushes, err := t.pushesIn(bucketPushFaults, nil)
+	for _, push := range pushes {
+		suspects[serialOf(push.PackageCode)] = true
+	}
+	return suspects, err
+}
+
 func matches(filter model.PackageFilter, pkg *model.Package) bool {
 	return allows(filter.PullStatus, pkg.PullStatus) && allows(filter.PackageName, pkg.PackageName) && allows(filter.Operator, pkg.Operator) &&
 		allows(filter.RuleID, pkg.RuleID) && allows(filter.ScheduleID, pkg.ScheduleID) &&
 		(filter.Tag == "" || model.HasTag(pkg.Tags, filter.Tag)) && (filter.Parent == "" || slices.Contains(pkg.Parents, filter.Parent)) &&
-		(!filter.Faults || pkg.Faulty())
+		(!filter.Faults || pkg.Faulty() || pkg.PullStatus.Ready()) && (!filter.Runs || pkg.IsRun())
 }
 
 // DeletePackage removes a package that is ready or has failed, and sets a timer to remove its files.

@@ -58,6 +58,8 @@ func (r *root) run(action ui.Action) tea.Cmd {
 
 func word(action ui.Action) string { return cmp.Or(action.Word, lang.T(action.Key.Word)) }
 
+func helpText(action ui.Action) string { return cmp.Or(action.Help, lang.T(action.Key.Help)) }
+
 // screenActions gives the top screen's keys, each once, with those barred that this console may not use.
 func (r *root) screenActions() []ui.Action {
 	offered := r.top().Actions()

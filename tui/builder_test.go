@@ -210,6 +210,7 @@ func TestDraftOutlastsLeavingAndAStaleVersion(t *testing.T) {
 	}
 	rule.RuleName = "theirs"
 	must(s.api.UpdateRule(t.Context(), rule))
+	c.see("! ops has saved version 2 meanwhile")
 	c.press("s")
 	c.see("Version 2 was saved by ops while you edited version 1", `− "ruleName": "vip"`, `+ "ruleName": "theirs"`)
 	c.press("tab", "enter")

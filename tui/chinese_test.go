@@ -60,7 +60,7 @@ var (
 	// sameInChinese are the names of keys, the test's data, and terms that Chinese keeps.
 	sameInChinese = strings.Fields(`enter esc tab space shift pgdn pgup crowdpick ops people id ID name city mobile sms twin Li
 		SQL JSON SHA CSV TSV csv xlsx gbk UNION INTER DIFF EDITOR Cron cron YYYY MM DD Asia Shanghai rule date time now tomorrow by NAME action ACTION
-		CITY MOBILE daily normal calls webhook`)
+		CITY MOBILE daily normal calls webhook crm integer text phone`)
 )
 
 // The harness holds each frame to the window's width.
@@ -88,7 +88,9 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc M", "没有搁置"}, {"esc 6", "每天 08:00"}, {"m", "此操作会触达用户。运行后将推送到 sms"}, {"esc d", "已安排的推送"},
 			{"esc e", "时区"}, {"esc enter", "周一"}, {"esc :person enter", "查找人员"}, {"2 enter", "1 个包含此人"},
 			{"esc :unknown enter", "都有策略匹配"}, {"esc :alerts enter", "未设置"}, {"e", "每日上限"}, {"esc enter", "还没有告警"},
-			{"esc esc :audit enter", "操作人"}, {"esc", "[6 定时任务]"},
+			{"esc esc :audit enter", "操作人"},
+			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},
+			{"esc :Data enter V", "未发现问题"}, {"esc", "[6 定时任务]"},
 		} {
 			c.press(strings.Fields(step.keys)...)
 			c.see(step.shown)

@@ -46,28 +46,31 @@ func (r *root) View() string {
 	return strings.Join(slices.Concat([]string{r.header()}, body, status, []string{r.footer()}), "\n")
 }
 
-// header gives up the product's name, the padding of the tabs, the name of a caller who may act, and then the other tabs' names, as the window narrows.
+// header gives up the product's name, the padding of the tabs, the caller's name, the clock of one who may not act, and then the other tabs' names, as the window narrows.
 func (r *root) header() string {
 	marker := widget.Line(widget.Styled(theme.Good, lang.T(" ● live ")))
 	if r.lost != nil {
 		marker = widget.Line(widget.Styled(theme.Bad, lang.T(" ○ stale")))
 	}
-	who := model.Shorten(r.env.Caller.Name, maxCallerLetters)
+	who, clock := model.Shorten(r.env.Caller.Name, maxCallerLetters), r.env.Now.Format(time.TimeOnly)+" "
+	least := clock
 	if r.env.ReadOnly {
-		who += lang.T(" · read-only")
+		least = lang.T("read-only")
 	} else if r.env.Caller.Role == model.RoleViewer {
-		who += lang.T(" · viewer")
+		least = lang.T("viewer")
 	}
-	right := widget.Line(widget.Faint(who+" · "), widget.Plain(r.env.Now.Format(time.TimeOnly)+" "))
+	if least != clock {
+		who += " · " + least
+	}
+	right := widget.Line(widget.Faint(who+" · "), widget.Plain(clock))
 	left := marker + " " + r.tabRow(true, " ")
 	for _, fuller := range []string{widget.Line(widget.Styled(theme.Strong, " crowdpick")) + left, left, marker + r.tabRow(true, "")} {
 		if ansi.StringWidth(fuller+right) < r.width {
 			return widget.Spread(fuller, right, r.width)
 		}
 	}
-	tight, clock := marker+r.tabRow(true, ""), r.env.Now.Format(time.TimeOnly)+" "
-	if r.env.Bars(keys.Push) == "" && ansi.StringWidth(tight+clock) < r.width {
-		return widget.Spread(tight, clock, r.width)
+	if tight := marker + r.tabRow(true, ""); ansi.StringWidth(tight+least) < r.width {
+		return widget.Spread(tight, least, r.width)
 	}
 	return widget.Spread(marker+" "+r.tabRow(false, " "), right, r.width)
 }

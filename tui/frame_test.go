@@ -20,7 +20,7 @@ func TestReadOnlyAndViewerAreToldWhy(t *testing.T) {
 		"it needs the operator role": s.consoleAs(viewerToken, Options{}),
 	} {
 		c.press("3")
-		c.see("▸ waiting")
+		c.see("▸ waiting", "1 Overview 2 Queues [3 Packages] 4 Rules 5 Pushes 6 Schedules")
 		c.miss("c cancel")
 		for _, key := range []string{"c", "P", "2z", "4n"} {
 			c.press(key)

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/lang"
@@ -35,16 +37,26 @@ func (h *help) View(width, height int) []string {
 	return h.Pane.View(lang.T("Help"), content, width, height)
 }
 
+// explain lists the keys that apply, and then the others under their reasons.
 func explain(doc *widget.Doc, actions []ui.Action, moves bool) {
 	const keyWidth = 11
+	reasons, byReason := []string{""}, map[string][]ui.Action{}
 	for _, action := range actions {
 		if action.Key.Moves != moves {
 			continue
 		}
-		text := widget.Plain(lang.T(action.Key.Help))
-		if action.Why != "" {
-			text = widget.Faint(lang.F("%s (not now: %s)", lang.T(action.Key.Help), action.Why))
+		if byReason[action.Why] = append(byReason[action.Why], action); !slices.Contains(reasons, action.Why) {
+			reasons = append(reasons, action.Why)
 		}
-		doc.Hang(widget.Fit(widget.Line(widget.Styled(theme.Accent, action.Key.Label)), keyWidth), text)
+	}
+	for _, why := range reasons {
+		style := theme.Plain
+		if why != "" {
+			style = theme.Faint
+			doc.Text(theme.Warning, lang.F("Not now: %s", why))
+		}
+		for _, action := range byReason[why] {
+			doc.Hang(widget.Fit(widget.Line(widget.Styled(theme.Accent, action.Key.Label)), keyWidth), widget.Styled(style, helpText(action)))
+		}
 	}
 }

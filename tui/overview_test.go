@@ -61,3 +61,22 @@ func TestAnOutsideSystemThatIsDownShowsItsCause(t *testing.T) {
 	c.press("enter")
 	c.see("source people", "Last tried at 14:02:00")
 }
+
+func TestAnOverviewIsAllClearOnlyWhileTheServerAnswers(t *testing.T) {
+	s := newSite(t, "")
+	c := s.console()
+	c.see("✓ No package has failed")
+	c.press("?")
+	c.see("Not now: nothing needs attention", "enter open the row │")
+	if said := strings.Count(c.screen(), "nothing needs attention"); said != 1 {
+		t.Errorf("the help gives its reason %d times", said)
+	}
+	c.press("esc")
+	c.see("✓ No package has failed")
+	address := strings.TrimPrefix(s.server.URL(), "http://")
+	s.stop()
+	c.see("○ stale", "Not known until the server answers")
+	c.miss("✓ No package has failed")
+	s.start(address)
+	c.see("● live", "✓ No package has failed")
+}

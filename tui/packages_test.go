@@ -12,6 +12,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/model"
 	"crowdpick/tui/ui"
 )
@@ -248,4 +249,20 @@ func TestProgressReachesRowsWithoutAFetch(t *testing.T) {
 	}))
 	c.press("c", "tab", "enter")
 	c.see("endless ✗ 4 failed, cancelled")
+}
+
+func TestFaultsKeepAPackageWhosePushHasFailed(t *testing.T) {
+	s, gateway := newPushSite(t)
+	rule := s.rule("vip")
+	gateway.fail(firstMobile)
+	s.push(s.settled(rule, "unsent"), "")
+	s.settled(rule, "sound")
+	c := s.console()
+	c.press("3")
+	c.see("3 sms failed", "sound")
+	c.press("!")
+	c.see("Packages 1 ", "▸ unsent")
+	gateway.fail()
+	must(s.api.ActOnPush(t.Context(), client.PushRetry, 1))
+	c.see("Nothing matches")
 }

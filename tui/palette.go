@@ -65,13 +65,13 @@ func (r *root) palette() []widget.Choice {
 		if !listed(action) {
 			continue
 		}
-		note := lang.T(action.Key.Help)
+		note := helpText(action)
 		if action.Why != "" {
 			note = lang.F("not now: %s", action.Why)
 		}
 		// The rows may change while the list is open, so the key is looked up afresh.
 		choice := entry(word(action), action.Key.Label, note, func() tea.Cmd { return r.runKey(action.Key) })
-		choice.Also += " " + action.Key.Help + " " + lang.T(action.Key.Help)
+		choice.Also += " " + action.Key.Help + " " + helpText(action)
 		here = append(here, choice)
 	}
 	for _, to := range r.destinations() {

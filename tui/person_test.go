@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"testing"
+
+	"crowdpick/internal/model"
 )
 
 func TestAPersonIsFoundInEveryPackageAndLeadsToThePush(t *testing.T) {
@@ -24,6 +26,13 @@ func TestAPersonIsFoundInEveryPackageAndLeadsToThePush(t *testing.T) {
 	c.press(":", "person", "enter", "13800000002", "enter")
 	c.see("hold them: 11 of 11 searched", "people: id 2")
 	c.miss("13800000002")
+	if asked := s.questions(); len(asked) != 1 {
+		t.Errorf("one search was audited as %+v", asked)
+	}
+	must(s.api.Explain(t.Context(), model.ExplainRequest{Value: "1", Page: model.Page{Cursor: "10"}}))
+	if asked := s.questions(); len(asked) != 2 {
+		t.Errorf("a question that begins on a later page left %+v", asked)
+	}
 	c.press("G")
 	c.see("└ #1 sms delivered")
 	c.press("enter")

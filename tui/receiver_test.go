@@ -41,6 +41,12 @@ func newPushSite(t *testing.T) (*site, *receiver) {
 	return newSite(t, fmt.Sprintf(channelConfig, gateway.URL)), r
 }
 
+func gatewayURL(t *testing.T) string {
+	gateway := httptest.NewServer(&receiver{})
+	t.Cleanup(gateway.Close)
+	return gateway.URL
+}
+
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	type failure struct {
 		Index  int    `json:"index"`

@@ -117,7 +117,7 @@ func (r *root) hear(batch []news) tea.Cmd {
 			outdated = outdated || heard.change.Kind == model.ChangeReset || r.top().Follows(heard.change)
 		}
 	}
-	if outdated {
+	if r.env.Away = r.lost != nil; outdated {
 		return r.top().Refresh()
 	}
 	return nil

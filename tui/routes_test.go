@@ -10,16 +10,22 @@ import (
 
 // inPalette gives, by the entry of : that leads to them, the routes that the console calls.
 var inPalette = map[string]string{
-	"Overview":                     "session overview changes channel/list",
+	"Overview":                     "session overview changes",
+	"Sources":                      "source/list",
+	"Exclusion lists":              "exclude/list",
+	"Channels":                     "channel/list",
+	"Data: back up":                "data/backup",
+	"Data: check":                  "data/check",
+	"Data: retention":              "data/retention",
 	"reload":                       "reload",
 	"Audit":                        "audit/list",
 	"Person":                       "person/explain",
 	"Queues":                       "queue/list",
 	"Queues: pause":                "queue/pause queue/resume",
 	"Rules":                        "ruleManager/list",
-	"Rules: open":                  "ruleManager/detail exclude/list",
+	"Rules: open":                  "ruleManager/detail",
 	"Rules: history":               "ruleManager/versions",
-	"Rules: new":                   "ruleManager/add source/list source/detail",
+	"Rules: new":                   "ruleManager/add source/detail",
 	"Rules: edit":                  "ruleManager/update",
 	"Rules: delete":                "ruleManager/delete",
 	"Rules: generate":              "ruleManager/generate",
@@ -51,6 +57,8 @@ var inPalette = map[string]string{
 	"Pushes: retry":                "push/retry",
 	"Pushes: end":                  "push/end",
 	"Pushes: release":              "push/release",
+	"Set aside":                    "push/setAside",
+	"Set aside: dismiss":           "push/dismiss",
 	"Strategies":                   "strategy/list",
 	"Strategies: open":             "strategy/detail",
 	"Strategies: new":              "strategy/add",
@@ -67,8 +75,6 @@ var inPalette = map[string]string{
 	"Alerts: open":                 "strategy/alert/list",
 	"Alerts: edit":                 "strategy/alert/set strategy/alert/senders",
 	"Alerts: test":                 "strategy/alert/test",
-	"Set aside":                    "push/setAside",
-	"Set aside: dismiss":           "push/dismiss",
 	"Packages: operations": `packageManager/cutPackage packageManager/mergePackage packageManager/excludePackage
 		packageManager/distinctPackage packageManager/overlap packageManager/tag packageManager/transfer`,
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"crowdpick/internal/model"
 )
 
 // useEditor makes $VISUAL a sed script, which the returned function rewrites. Drafts go to the returned folder.
@@ -28,4 +30,18 @@ func TestOnlyAnUnusedRuleIsDeleted(t *testing.T) {
 	c.see(`Packages of "used" 1`, "▸ its run")
 	c.press("esc", "j", "d", "tab", "enter")
 	c.see(`Deleted the rule "unused"`, "Rules 1")
+}
+
+func TestThePartsOfACutAreNoRuns(t *testing.T) {
+	s := newSite(t, "")
+	pkg := s.settled(s.rule("vip"), "spring")
+	must(s.api.Cut(t.Context(), model.CutRequest{PackageCode: pkg.PackageCode, Cut: model.Cut{By: "parts", Parts: 2}}))
+	c := s.console()
+	c.press("4")
+	c.see("▸ 1 vip")
+	c.press("enter")
+	c.see("2 spring")
+	c.miss("spring-1")
+	c.press("L")
+	c.see("spring-1")
 }

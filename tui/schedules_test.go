@@ -135,3 +135,38 @@ func TestAScheduleWithPushesSaysWhomItsKeysReach(t *testing.T) {
 	c.press("esc", "space", "m")
 	c.see("People will be contacted", "to sms at 10:00")
 }
+
+func TestANewScheduleIsOfTheRuleAtHandOrSaysWhyNot(t *testing.T) {
+	s := newSite(t, "")
+	s.repeating("bills", model.PushDaily)
+	s.repeating("a weekly members letter", model.PushWeekly)
+	s.rule("by hand")
+	c := s.console()
+	c.press("6", "n")
+	c.see("Schedule which rule?", "by hand ✗ manual")
+	c.choose("by hand")
+	c.see(`! the rule "by hand" is manual`)
+	c.press("4")
+	c.see("▸ 3 by hand")
+	c.press("C", "n")
+	c.see(`n (new) does not apply: the rule "by hand" is manual`)
+	c.press("esc", "j", "C", "n")
+	c.see(`Schedule "a weekly members letter"`)
+	c.press("enter")
+	c.see("Mon 2026-03-02 09:00")
+	c.press("enter")
+	c.see("▸ a weekly members letter")
+	if saved := s.schedules(); len(saved) != 1 || saved[0].RuleID != 2 {
+		t.Errorf("saved %+v", saved)
+	}
+}
+
+func TestLaterRunsStandAboveThePushes(t *testing.T) {
+	s, _ := newPushSite(t)
+	must(s.api.AddSchedule(t.Context(), model.ScheduleSpec{RuleID: s.repeating("vip", model.PushDaily).RuleID, Time: "08:00", Pushes: []model.FollowingPush{{Channel: "sms"}}}))
+	c := s.console()
+	c.press("6")
+	c.see("daily 08:00")
+	c.press("enter")
+	c.see("Fri 2026-03-06 08:00 │\n│ Pushes to sms")
+}

@@ -76,7 +76,8 @@ func packageList(r *remote) *cobra.Command {
 	flags.StringVar(&filter.Tag, "tag", "", "only packages with this `TAG`")
 	flags.StringVar(&parentName, "parent", "", "only packages that were made from this `PACKAGE`")
 	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only packages of the `SCHEDULE` with this id")
-	flags.BoolVar(&filter.Faults, "faults", false, "only packages that failed other than by a cancel")
+	flags.BoolVar(&filter.Faults, "faults", false, "only packages whose pick failed other than by a cancel, or with a push that has failed or is held")
+	flags.BoolVar(&filter.Runs, "runs", false, "only packages that a rule picked as it is written, without parts and copies")
 	sortFlag(flags, &filter.Sort, model.PackageSorts)
 	pageFlags(flags, &filter.Page)
 	return cmd

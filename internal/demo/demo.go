@@ -149,7 +149,7 @@ func (d *Demo) openFolder() (err error) {
 // serve saves the config only once the server is up: then its port is known, and it is
 // certain that no other demo is using the folder.
 func (d *Demo) serve(ctx context.Context, s settings) error {
-	s.listen = "127.0.0.1:0"
+	s.listen = anyPort
 	text, err := s.text()
 	if err != nil {
 		return err
@@ -162,6 +162,7 @@ func (d *Demo) serve(ctx context.Context, s settings) error {
 	if err := install(ctx, *cfg.Azkaban); err != nil {
 		return err
 	}
+	cfg.Server.Listen = d.folder.address()
 	running, err := server.Start(cfg, server.Options{Log: d.log})
 	if err != nil {
 		return err

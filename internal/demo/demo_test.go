@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/csv"
+	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,6 +131,9 @@ func TestDemoCarriesOnInItsFolder(t *testing.T) {
 	stop(t, before)
 
 	after := start(t, options)
+	// A console that stayed open has only its old address and token.
+	must(api.Package(t.Context(), first.PackageCode))(t)
+	api.Close()
 	if second := pick(t, after, 0); second.SHA256 != first.SHA256 || second.PackageCode == first.PackageCode {
 		t.Errorf("the same data gave %+v, then %+v", first.PackageFile, second.PackageFile)
 	}
@@ -137,6 +142,18 @@ func TestDemoCarriesOnInItsFolder(t *testing.T) {
 	}
 	if rules := must(after.api.Rules(t.Context(), model.RuleFilter{}))(t).Items; len(rules) != len(after.rules) {
 		t.Errorf("%d rules for %d samples", len(rules), len(after.rules))
+	}
+}
+
+func TestDemoTakesAnotherPortIfItsOwnIsInUse(t *testing.T) {
+	holder := must(net.Listen("tcp", anyPort))(t)
+	defer holder.Close()
+	f := must(claim(t.TempDir()))(t)
+	if err := f.saveConfig(fmt.Sprintf("[server]\nlisten = %q\n", holder.Addr())); err != nil {
+		t.Fatal(err)
+	}
+	if got := f.address(); got != anyPort {
+		t.Errorf("it would listen on %s", got)
 	}
 }
 

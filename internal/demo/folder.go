@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,6 +38,10 @@ var ownNames = []string{configFile, newConfigFile, databaseFile, dataFolder, ftp
 const stampFormat = "# Written by crowdpick demo %s, checksum %.8x. Once edited, it is for \"crowdpick serve\" only.\n"
 
 var stampedID = regexp.MustCompile(`^# Written by crowdpick demo ([a-z0-9]+),`)
+
+const anyPort = "127.0.0.1:0"
+
+var savedAddress = regexp.MustCompile(`(?m)^listen = "(127\.0\.0\.1:\d+)"$`)
 
 // folder is where a demo lives.
 type folder struct {
@@ -89,6 +94,17 @@ func (f folder) saveConfig(body string) error {
 		return fmt.Errorf("cannot write the demo's config: %w", err)
 	}
 	return os.Rename(f.path(newConfigFile), f.path(configFile))
+}
+
+// address gives the last run's if that is free, so that the consoles which are still open reconnect.
+func (f folder) address() string {
+	text, _ := os.ReadFile(f.path(configFile)) // Without it, any port will do.
+	if saved := savedAddress.FindSubmatch(text); saved != nil {
+		if probe, err := net.Listen("tcp", string(saved[1])); err == nil && probe.Close() == nil {
+			return string(saved[1])
+		}
+	}
+	return anyPort
 }
 
 // saveSecret keeps a secret out of config.toml, and gives what to write there instead.

@@ -225,8 +225,10 @@ type PackageFilter struct {
 	// Parent keeps those that were made from this package.
 	Parent     PackageCode `query:"parent"`
 	ScheduleID ScheduleID  `query:"scheduleId"`
-	// Faults keeps only packages that are Faulty.
+	// Faults keeps only packages that are Faulty, or have a push that is.
 	Faults bool `query:"faults"`
+	// Runs keeps only those for which IsRun holds.
+	Runs bool `query:"runs"`
 }
 
 // SampleRequest asks for a package's first rows. Revealing needs an operator and is audited.

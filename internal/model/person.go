@@ -8,7 +8,7 @@ import (
 )
 
 // ExplainRequest asks what has happened to one person. Without a PackageCode, Page says how many
-// packages are searched, newest first. Every request is audited, and revealing needs an operator.
+// packages are searched, newest first. Every search is audited once, and revealing needs an operator.
 type ExplainRequest struct {
 	// Value is a whole key, phone or email.
 	Value       string      `query:"value"`

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // PushID identifies a push.
 type PushID int64
@@ -40,6 +44,17 @@ type Channel struct {
 	DefaultFor []QuotaCode `json:"defaultFor"`
 	// PausedUntil is set while a strategy has paused it.
 	PausedUntil time.Time `json:"pausedUntil,omitzero"`
+}
+
+// Lacks gives the columns that the channel's Fields need, and that are not among these.
+func (c Channel) Lacks(columns []string) (lacking []string) {
+	for _, field := range c.Fields {
+		same := func(column string) bool { return strings.EqualFold(column, field.Column) }
+		if !slices.ContainsFunc(columns, same) && !slices.ContainsFunc(lacking, same) {
+			lacking = append(lacking, field.Column)
+		}
+	}
+	return lacking
 }
 
 // MappedField is a package's column, and the name under which a channel gets it.

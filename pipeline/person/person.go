@@ -28,11 +28,12 @@ type People struct {
 	*pick.Picker
 	pushes   *push.Pushes
 	searches chan struct{}
+	open     openSearches
 }
 
 // New makes a People.
 func New(picker *pick.Picker, pushes *push.Pushes) *People {
-	return &People{picker, pushes, make(chan struct{}, maxSearches)}
+	return &People{Picker: picker, pushes: pushes, searches: make(chan struct{}, maxSearches)}
 }
 
 // search is one request.
@@ -92,6 +93,9 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 	if days := p.Config.Get().Retention.Packages.Days(); days > 0 && request.PackageCode == "" && trails.Next == "" {
 		s.note("retention removes packages %d days after their last use, so the person may have been in earlier ones", days)
 	}
+	if trails.Next != "" {
+		p.open.expect(nextPage{caller.Name, value, trails.Next, request.Reveal})
+	}
 	return s.answer, nil
 }
 
@@ -122,6 +126,8 @@ func (p *People) admit(caller model.Caller, request model.ExplainRequest) (value
 	entry := model.AuditEntry{Action: model.AuditPersonExplained, Target: model.MaskPerson(value), PackageCode: request.PackageCode}
 	if request.PackageCode != "" {
 		entry.Name = describe(trails.Items[0]).PackageName
+	} else if p.open.take(nextPage{caller.Name, value, request.Cursor, request.Reveal}) {
+		return value, trails, nil
 	} else if request.Cursor != "" {
 		entry.Remark = "goes on with older packages"
 	}

@@ -29,11 +29,11 @@ func (b *builder) Actions() []ui.Action {
 	r := b.rows[b.cursor]
 	actions := slices.Concat(
 		[]ui.Action{
-			{Key: keys.Open, Word: r.word, Run: r.enter},
+			{Key: keys.Open, Word: r.word, Help: lang.T("change the row, or on a + row add one"), Run: r.enter},
 			when(!b.saving, keys.Save, lang.T("it is being saved"), b.save),
 			when(len(b.past) > 0, keys.Undo, lang.T("nothing was changed"), b.undo),
 			when(!b.draft.Empty(), keys.Preview, lang.T("add a condition first"), b.openPreview),
-			{Key: keys.Edit, Word: "JSON", Run: b.editJSON},
+			{Key: keys.Edit, Word: "JSON", Help: lang.T("edit the rule's JSON in $EDITOR"), Run: b.editJSON},
 		},
 		b.rowActions(r),
 		widget.Moves(b.height, len(b.rows), func(by int) { b.cursor = max(0, min(b.cursor+by, len(b.rows)-1)) }),

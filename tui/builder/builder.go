@@ -33,6 +33,8 @@ type builder struct {
 
 	catalog *catalog
 	counter *counter
+	// latest is the rule as the server has it now.
+	latest *ui.Loader[model.Rule]
 
 	rows                []row
 	marked              []*draft.Node
@@ -50,7 +52,7 @@ func Open(env *ui.Env, latest model.Rule, content model.RuleSpec, saved func(mod
 	if b.draft, err = draft.Open(content); err != nil {
 		return env.Fail(err)
 	}
-	b.catalog = newCatalog(env, b.learnt)
+	b.catalog, b.latest = newCatalog(env, b.learnt), ui.NewLoader(env, b.readLatest, nil)
 	b.layOut()
 	b.toSelection()
 	return tea.Batch(env.Open(b), b.recount())
@@ -76,9 +78,6 @@ func (b *builder) Title() string {
 	}
 	return lang.F("Edit %s", b.draft.Keys.RuleName)
 }
-
-func (b *builder) Refresh() tea.Cmd          { return b.catalog.refresh() }
-func (b *builder) Follows(model.Change) bool { return false }
 
 func (b *builder) changed() bool { return !draft.Same(b.draft.Spec(), b.stored) }
 

@@ -85,7 +85,7 @@ func (b *builder) describeState(doc *widget.Doc) bool {
 // outline draws the rows in view, a refusal under the row that it names, and the hint for the cursor's row.
 func (b *builder) outline(width, height int) []string {
 	inner := widget.Inner(width)
-	hints := b.hints(inner, height > 24)
+	hints := append(b.cautions(inner), b.hints(inner, height > 24)...)
 	b.height = height - 2 - len(hints)
 
 	refusal, faulty := b.fault()

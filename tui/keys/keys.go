@@ -50,6 +50,10 @@ func operate(label, word, help string) *Key {
 	return declare(Key{Label: label, Word: word, Help: help, Needs: model.RoleOperator})
 }
 
+func administer(label, word, help string) *Key {
+	return declare(Key{Label: label, Word: word, Help: help, Needs: model.RoleAdmin, Rowless: true})
+}
+
 func rowless(key *Key) *Key {
 	key.Rowless = true
 	return key
@@ -72,7 +76,7 @@ var (
 	Help       = look("?", "help", "show the keys")
 	Quit       = look("q", "quit", "leave the console; picks and pushes go on")
 	Refresh    = look("^r", "refresh", "read the screen's data again", "ctrl+r")
-	Open       = look("enter", "open", "open the row; in the builder, change it")
+	Open       = look("enter", "open", "open the row")
 	Back       = look("esc", "back", "clear the marks, then the filter, then go back")
 	Filter     = rowless(look("/", "filter", "keep the rows that hold a text"))
 	Faults     = rowless(look("!", "faults", "show only faults, or all again"))
@@ -95,7 +99,7 @@ var (
 	Generate = operate("m", "generate", "make a package from the rule or schedule, now, or of the people listed")
 	Operate  = operate("A", "operations", "apply an operation: cut, merge, exclude, distinct, overlap, tag, transfer")
 	New      = rowless(operate("n", "new", "build a rule, upload a package or add a schedule"))
-	Edit     = operate("e", "edit", "edit the rule, the schedule or a push's time; in the builder, edit its JSON in $EDITOR")
+	Edit     = operate("e", "edit", "edit the rule, the schedule or a push's time")
 	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry or a scheduled push")
 	Retry    = operate("r", "retry", "queue a failed pick again, or send to those whom a push failed")
 	Priority = operate("P", "priority", "change the priority")
@@ -123,6 +127,13 @@ var (
 
 // Draft is the key of an unknown reason.
 var Draft = operate("N", "draft strategy", "draft a strategy that matches the group's reasons")
+
+// The keys of the Data screen.
+var (
+	Backup    = administer("B", "back up", "write an archive of the server's data folder to this machine (audited)")
+	Check     = administer("V", "check", "verify the store, the package files and the journals")
+	Retention = administer("F", "retention", "show what retention would remove now; removes nothing")
+)
 
 // The keys of the rule builder.
 var (

@@ -121,14 +121,31 @@ func (o *overview) roomy(width, height int) []string {
 // attentionPanel shows up to so many rows. They explain themselves, so the table's header is left out.
 func (o *overview) attentionPanel(width, most int) []string {
 	note := widget.Styled(theme.Warning, o.attention.Marked())
-	if o.data.Err != nil {
-		note = widget.Styled(theme.Bad, lang.T("stale"))
+	verdict := widget.Styled(theme.Good, lang.T("✓ No package has failed for good, nothing is overdue, and no push is stuck."))
+	if o.data.Err != nil || o.desk.Away {
+		note, verdict = widget.Styled(theme.Bad, lang.T("stale")), widget.Styled(theme.Warning, lang.T("? Not known until the server answers again."))
 	}
-	title, content := lang.T("Needs attention"), []string{widget.Line(widget.Styled(theme.Good, lang.T("✓ No package has failed for good, nothing is overdue, and no push is stuck.")))}
+	title, content := lang.T("Needs attention"), []string{widget.Line(verdict)}
 	if rows := len(o.attention.Rows()); rows > 0 {
 		title, content = lang.F("Needs attention %d", rows), o.attention.View(widget.Inner(width), 1+min(rows, most))[1:]
+		content = append(content, o.wholeCause(content, widget.Inner(width))...)
 	}
 	return widget.Box(title, note, content, width, len(content)+boxEdges)
+}
+
+// wholeCause writes out the cause under the cursor, if its row had no room for it.
+func (o *overview) wholeCause(rows []string, width int) []string {
+	const mostLines = 3
+	current, _ := o.attention.Current()
+	if strings.Contains(ansi.Strip(strings.Join(rows, "")), display.Text(current.cause)) {
+		return nil
+	}
+	doc := widget.Doc{Width: width - 1}
+	doc.Hang("  └ ", widget.Plain(current.cause))
+	if len(doc.Lines) > mostLines {
+		doc.Lines[mostLines-1] += "…"
+	}
+	return doc.Lines[:min(len(doc.Lines), mostLines)]
 }
 
 // digest gives one line each to what a roomy screen gives a box.

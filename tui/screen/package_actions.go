@@ -50,9 +50,24 @@ func (s selection) retryAction() ui.Action {
 }
 
 func (s selection) deleteAction() ui.Action {
-	return s.offer(keys.Delete, lang.T("cancel a pick before you delete it"), func(pkg model.Package) bool {
-		return pkg.PullStatus.Ready() || pkg.PullStatus == model.PullFail
+	remove := s.offer(keys.Delete, lang.T("cancel a pick before you delete it"), func(pkg model.Package) bool {
+		return pkg.PullStatus.Ready() && neededByPush(pkg) == "" || pkg.PullStatus == model.PullFail
 	}, s.askDelete)
+	if remove.Why != "" {
+		for _, pkg := range s.packages {
+			remove.Why = cmp.Or(neededByPush(pkg), remove.Why)
+		}
+	}
+	return remove
+}
+
+func neededByPush(pkg model.Package) string {
+	for _, push := range pkg.Pushes {
+		if push.PushStatus != model.PushEnded {
+			return lang.F("push %d to %s still needs %s; wait for it, or cancel or end it (%s lists it)", push.PushID, push.Channel, model.Quote(pkg.PackageName), keys.ToPushes.Label)
+		}
+	}
+	return ""
 }
 
 // offer makes an action on those of the selection that fit it. rule says which do.

@@ -17,7 +17,7 @@ import (
 // firstSearch is how many packages are searched for the first answer, which is to come soon. Later pages grow.
 const firstSearch = 2
 
-// personSearch asks about one person, page by page. Each request is audited, so none is repeated unasked.
+// personSearch asks about one person, page by page. Each search is audited, so none is repeated unasked.
 type personSearch struct {
 	desk    *desk
 	request model.ExplainRequest

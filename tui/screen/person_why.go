@@ -61,7 +61,7 @@ func (p *personWhy) View(width, height int) []string {
 	doc.Text(theme.Heading, display.Verdict(p.answer, p.pkg.PackageName))
 	for _, absence := range p.answer.Absences {
 		doc.Gap()
-		doc.Field(lang.T("Package"), widget.Plain(unless(absence.PackageCode == p.pkg.PackageCode, absence.PackageName)))
+		doc.Field(lang.T("Made from"), widget.Plain(unless(absence.PackageCode == p.pkg.PackageCode, absence.PackageName)))
 		doc.Field(lang.T("Why"), widget.Plain(absence.Remark))
 		doc.Field(lang.T("Caution"), widget.Styled(theme.Warning, unless(!absence.Today, lang.T(display.TodayOnly))))
 		for i, step := range display.Trial(absence.Steps) {

@@ -23,5 +23,9 @@ func Places(env *ui.Env) []Place {
 		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
 		{lang.T("Waiting"), lang.T("the held and scheduled pushes, in order of time"), func() ui.Screen { return newWaiting(d) }},
 		{lang.T("Set aside"), lang.T("the result messages that could not be used"), func() ui.Screen { return newSetAside(d) }},
+		{lang.T("Sources"), lang.T("the tables that rules select from, and their columns"), func() ui.Screen { return newSources(d) }},
+		{lang.T("Exclusion lists"), lang.T("the standing lists of people who are not to be picked"), func() ui.Screen { return newExclusionLists(d) }},
+		{lang.T("Channels"), lang.T("where pushes go, and the columns that each needs"), func() ui.Screen { return newChannels(d) }},
+		{lang.T("Data"), lang.T("backup, check and retention, for admins"), func() ui.Screen { return &dataFolder{desk: d} }},
 	}
 }

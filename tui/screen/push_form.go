@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -54,18 +55,19 @@ func (s selection) testAction() ui.Action {
 }
 
 // pushFields asks where and when. Only what a rule picked can go to new people only.
-func (d *desk) pushFields(pkg model.Package, picked bool) []widget.Field {
+func (s selection) pushFields(picked bool) []widget.Field {
 	return []widget.Field{
-		d.channelInput(pkg),
+		s.channelInput(),
 		{Name: whenField, Label: lang.T("When"), Proposed: atOnce, Hint: lang.T(whenHint)},
 		{Name: onlyNewField, Label: lang.T("Only new"), Hint: lang.T(onlyNewHint), When: func(map[string]string) bool { return picked }},
 	}
 }
 
-// channelInput starts on the default of the package's source.
-func (d *desk) channelInput(pkg model.Package) widget.Field {
-	field := widget.Field{Name: channelField, Label: lang.T("Channel")}
-	for _, channel := range d.Channels {
+// channelInput starts on the default of the first package's source.
+func (s selection) channelInput() widget.Field {
+	pkg, field := s.packages[0], widget.Field{Name: channelField, Label: lang.T("Channel"), Cautions: map[string]string{}}
+	for _, channel := range s.Channels {
+		field.Cautions[string(channel.Name)] = s.unusable(channel)
 		field.Choices = append(field.Choices, string(channel.Name))
 		if slices.Contains(channel.DefaultFor, pkg.QuotaCode) {
 			field.Proposed, field.Hint = string(channel.Name), lang.F("%s is the default of %s", channel.Name, pkg.QuotaCode)
@@ -78,10 +80,23 @@ func channelWords(channel model.Channel) string {
 	return string(channel.Kind) + ", " + channel.Target + unless(channel.Rate == 0, lang.F(", up to %v people/s", channel.Rate))
 }
 
-func (d *desk) channelListing() string {
-	lines := make([]string, len(d.Channels))
-	for i, channel := range d.Channels {
+// unusable says what a channel needs that one of the packages lacks.
+func (s selection) unusable(channel model.Channel) string {
+	for _, pkg := range s.packages {
+		if lacking := channel.Lacks(pkg.ColumnNames()); len(lacking) > 0 {
+			return lang.F("needs %s, which %s lacks", builder.Join(lacking), model.Quote(pkg.PackageName))
+		}
+	}
+	return ""
+}
+
+func (s selection) channelListing() string {
+	lines := make([]string, len(s.Channels))
+	for i, channel := range s.Channels {
 		lines[i] = "• " + string(channel.Name) + ": " + channelWords(channel)
+		if why := s.unusable(channel); why != "" {
+			lines[i] = "✗ " + string(channel.Name) + ": " + why
+		}
 	}
 	return strings.Join(lines, "\n")
 }
@@ -121,7 +136,7 @@ func (s selection) askPush(pkg model.Package) {
 	var form *widget.Form[plannedPush]
 	form = widget.NewForm(s.Env, widget.FormSpec[plannedPush]{
 		Title: lang.F("Push %s", model.Quote(pkg.PackageName)), About: lang.F("%s. Nothing is sent until you confirm.", people(pkg.PeopleNumber)), Listing: s.channelListing(),
-		Fields: s.pushFields(pkg, pkg.RuleID != 0),
+		Fields: s.pushFields(pkg.RuleID != 0),
 		// No time limit: an overlap is counted from the files.
 		Submit: func(values map[string]string) ui.Work[plannedPush] {
 			return func(ctx context.Context) (plannedPush, error) { return s.planPush(ctx, pkg, values) }
@@ -191,7 +206,7 @@ func (s selection) askTest(pkg model.Package) {
 		Title: lang.F("Test %s", model.Quote(pkg.PackageName)), About: lang.T("Its first rows go to your address at once. Nobody in the package is reached."),
 		Fields: []widget.Field{
 			{Name: toField, Label: lang.T("To"), Hint: lang.T("a phone, email or key of your own")},
-			s.channelInput(pkg),
+			s.channelInput(),
 			{Name: rowsField, Label: lang.T("Rows"), Proposed: strconv.Itoa(model.DefaultTestRows), Hint: lang.F("1 to %d", model.MaxTestRows)},
 		},
 		// The channel's own timeout limits it.

@@ -50,7 +50,7 @@ func (s selection) askPushes() {
 	form = widget.NewForm(s.Env, widget.FormSpec[plannedPushes]{
 		Title: lang.F("Push %s", named(s.packages)), Listing: s.channelListing(),
 		About:  lang.F("%s. Nothing is sent until you confirm.", people(headTotal(s.packages))),
-		Fields: s.pushFields(s.packages[0], allPicked),
+		Fields: s.pushFields(allPicked),
 		Submit: func(values map[string]string) ui.Work[plannedPushes] {
 			return func(ctx context.Context) (plannedPushes, error) { return s.planPushes(ctx, values) }
 		},

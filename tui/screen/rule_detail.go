@@ -21,7 +21,7 @@ const runsShown = 30
 
 type ruleWithRuns struct {
 	model.Rule
-	// runs holds its latest packages, newest first.
+	// runs holds its latest picks, without their parts, newest first.
 	runs  []model.Package
 	lists []model.ExclusionList
 }
@@ -43,7 +43,7 @@ func newRuleDetail(d *desk, id model.RuleID, name string) *ruleDetail {
 		if err != nil {
 			return ruleWithRuns{}, err
 		}
-		runs, err := d.API.Packages(ctx, model.PackageFilter{RuleID: id, Page: model.Page{Limit: runsShown}})
+		runs, err := d.API.Packages(ctx, model.PackageFilter{RuleID: id, Runs: true, Page: model.Page{Limit: runsShown}})
 		return ruleWithRuns{rule, runs.Items, lists.Items}, err
 	}
 	r := &ruleDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[ruleWithRuns] { return fetch }, nil)}

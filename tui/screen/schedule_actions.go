@@ -87,13 +87,17 @@ func (d *desk) openScheduleOf(pkg model.Package) ui.Action {
 
 func (d *desk) openSchedulesOf(rule model.Rule) ui.Action {
 	return worded(lang.T("schedules"), action(keys.ToSchedule, "", func() tea.Cmd {
-		return d.Open(newSchedules(d, lang.F("Schedules of %s", model.Quote(rule.RuleName)), rule.RuleID))
+		return d.Open(newSchedules(d, lang.F("Schedules of %s", model.Quote(rule.RuleName)), rule))
 	}))
 }
 
 func repeats(rule model.Rule) bool { return rule.PushType != "" && rule.PushType != model.PushManual }
 
 const setPushType = "set its Push type to daily, week or month"
+
+func manual(rule model.Rule) string {
+	return lang.F("the rule %s is manual; edit it on Rules, and %s", model.Quote(rule.RuleName), lang.T(setPushType))
+}
 
 func (d *desk) scheduleAction(rule model.Rule) ui.Action {
 	schedule := action(keys.Save, unless(repeats(rule), lang.F("the rule is manual; press %s and %s", keys.Edit.Label, lang.T(setPushType))), func() tea.Cmd {
@@ -103,7 +107,7 @@ func (d *desk) scheduleAction(rule model.Rule) ui.Action {
 	return schedule
 }
 
-// chooseRule begins a new schedule with the rules that can have one.
+// chooseRule begins a new schedule with the rules that can have one, and lists the manual ones after them.
 func (d *desk) chooseRule(saved func(model.Schedule)) tea.Cmd {
 	return ui.Call(d.Env, ui.Limited(func(ctx context.Context) (all []model.Rule, err error) {
 		for page := (model.Page{Limit: model.MaxPageSize}); ; {
@@ -116,20 +120,25 @@ func (d *desk) chooseRule(saved func(model.Schedule)) tea.Cmd {
 		if err != nil {
 			return d.Fail(err)
 		}
-		var choices []widget.Choice
+		var choices, manuals []widget.Choice
 		for _, rule := range rules {
 			if repeats(rule) {
 				choices = append(choices, widget.Choice{
 					Label: widget.Abridge(rule.RuleName, 44), Note: string(rule.PushType) + ", " + string(rule.RuleCode),
 					Run: func() tea.Cmd { return d.askSchedule(rule, model.Schedule{}, saved) },
 				})
+				continue
 			}
+			manuals = append(manuals, widget.Choice{
+				Label: widget.Abridge(rule.RuleName, 44), Note: lang.T("✗ manual"),
+				Run: func() tea.Cmd { d.Warn(manual(rule)); return nil },
+			})
 		}
 		if len(choices) == 0 {
 			d.Warn(lang.F("No rule can be scheduled. Edit one on Rules, and %s.", lang.T(setPushType)))
 			return nil
 		}
-		d.Show(widget.NewPicker(d.Env, lang.T("Schedule which rule?"), choices, 0))
+		d.Show(widget.NewPicker(d.Env, lang.T("Schedule which rule?"), append(choices, manuals...), 0))
 		return nil
 	})
 }

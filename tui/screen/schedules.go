@@ -26,27 +26,31 @@ func dueText(at time.Time) string { return shortDay(at.Weekday()) + at.Format(" 
 type schedules struct {
 	*widget.List[model.Schedule]
 	desk *desk
+	rule model.Rule
 }
 
 func scheduleID(schedule model.Schedule) string { return string(schedule.ScheduleID) }
 
-// newSchedules lists the schedules of a rule, or with 0 those of all.
-func newSchedules(d *desk, title string, rule model.RuleID) *schedules {
-	return &schedules{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Schedule]{
-		Title: title, ID: scheduleID, HasFaults: true, HasMarks: true,
-		Empty: lang.F("No schedules yet. Press %s here, or %s on a rule.", keys.New.Label, keys.Save.Label),
+// newSchedules lists the schedules of a rule, or with the zero rule those of all.
+func newSchedules(d *desk, title string, rule model.Rule) *schedules {
+	empty := lang.F("No schedules yet. Press %s here, or %s on a rule.", keys.New.Label, keys.Save.Label)
+	if rule.RuleID != 0 && !repeats(rule) {
+		empty = lang.F("No schedules: %s.", manual(rule))
+	}
+	return &schedules{desk: d, rule: rule, List: widget.NewList(d.Env, widget.ListSpec[model.Schedule]{
+		Title: title, ID: scheduleID, HasFaults: true, HasMarks: true, Empty: empty,
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Schedule], error) {
-			return d.API.Schedules(ctx, model.ScheduleFilter{RuleID: rule, Page: query.Page, Sort: query.Sort, Search: query.Search, Faults: query.Faults})
+			return d.API.Schedules(ctx, model.ScheduleFilter{RuleID: rule.RuleID, Page: query.Page, Sort: query.Sort, Search: query.Search, Faults: query.Faults})
 		},
 		Summary: func(doc *widget.Doc, schedule model.Schedule) string {
-			d.describeSchedule(doc, schedule)
+			d.describeSchedule(doc, schedule, nil)
 			d.describeScheduleRuns(doc, schedule.Runs)
 			return schedule.RuleName
 		},
 		Columns: []widget.Column[model.Schedule]{
 			{Title: lang.T("RULE"), Sort: model.SortName, Names: true, Width: 12, Grow: 1, Cell: func(s model.Schedule) widget.Span { return widget.Plain(s.RuleName) }},
 			{Title: "ID", Sort: model.SortCreated, Width: 7, Cell: func(s model.Schedule) widget.Span { return widget.Faint(scheduleID(s)) }},
-			{Title: lang.T("WHEN"), Width: 24, Grow: 1, Cell: d.briefTimes},
+			{Title: lang.T("WHEN"), Width: 12, Most: 32, Cell: d.briefTimes},
 			{Title: lang.T("NEXT"), Sort: model.SortNext, Width: 9, Cell: d.nextRun},
 			{Title: lang.T("LAST RUN"), Width: 12, Cell: func(s model.Schedule) widget.Span {
 				if len(s.Runs) == 0 {
@@ -70,9 +74,17 @@ func (s *schedules) Actions() []ui.Action {
 	why := unless(ok, lang.T("there is no schedule under the cursor"))
 	return slices.Concat(
 		barred(why, action(keys.Open, "", func() tea.Cmd { return d.Open(newScheduleDetail(d, current)) })),
-		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.chooseRule(func(saved model.Schedule) { s.Seek(scheduleID(saved)) }) })},
+		[]ui.Action{s.newAction()},
 		s.bulkActions(), barred(why, d.scheduleActions(current, func() {})...), s.List.Actions(),
 	)
+}
+
+func (s *schedules) newAction() ui.Action {
+	seek := func(saved model.Schedule) { s.Seek(scheduleID(saved)) }
+	if s.rule.RuleID == 0 {
+		return action(keys.New, "", func() tea.Cmd { return s.desk.chooseRule(seek) })
+	}
+	return action(keys.New, unless(repeats(s.rule), manual(s.rule)), func() tea.Cmd { return s.desk.askSchedule(s.rule, model.Schedule{}, seek) })
 }
 
 // briefTimes fits a schedule's times in a column. It names the zone only where that is not the server's.
@@ -134,7 +146,7 @@ func (d *desk) due(schedule model.Schedule, at time.Time) string {
 	return text
 }
 
-func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule) {
+func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule, later []time.Time) {
 	doc.Field(lang.T("When"), widget.Plain(schedule.Words))
 	next := d.nextRun(schedule)
 	switch {
@@ -146,6 +158,9 @@ func (d *desk) describeSchedule(doc *widget.Doc, schedule model.Schedule) {
 		next.Text = d.due(schedule, schedule.NextRuns[0]) + ", " + next.Text
 	}
 	doc.Field(lang.T("Next"), next)
+	for _, at := range later {
+		doc.Field("", widget.Faint(d.due(schedule, at)))
+	}
 	if schedule.Hold != "" {
 		doc.Field(lang.T("Held"), widget.Styled(theme.Warning, schedule.Hold))
 	}
@@ -199,12 +214,11 @@ func (s *scheduleDetail) View(width, height int) []string {
 	}
 	d, schedule := s.desk, s.data.Value
 	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		d.describeSchedule(doc, schedule)
-		for i, at := range schedule.NextRuns {
-			if i > 0 && !schedule.Paused {
-				doc.Field("", widget.Faint(d.due(schedule, at)))
-			}
+		var later []time.Time
+		if len(schedule.NextRuns) > 0 && !schedule.Paused {
+			later = schedule.NextRuns[1:]
 		}
+		d.describeSchedule(doc, schedule, later)
 		doc.Field(lang.T("Names"), widget.Plain(schedule.NamePattern))
 		doc.Field(lang.T("Operator"), widget.Plain(schedule.Operator))
 		doc.Field(lang.T("Code"), widget.Plain(lang.F("%s, version %d, saved %s", schedule.ScheduleID, schedule.Version, d.Clock(schedule.UpdatedAt))))

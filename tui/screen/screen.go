@@ -21,7 +21,7 @@ type desk struct {
 // Tabs makes the screens that have a tab, in order.
 func Tabs(env *ui.Env) []ui.Screen {
 	d := &desk{Env: env}
-	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, lang.T("Packages"), model.PackageFilter{}), newRules(d), newPushes(d), newSchedules(d, lang.T("Schedules"), 0)}
+	return []ui.Screen{newOverview(d), newQueues(d), newPackages(d, lang.T("Packages"), model.PackageFilter{}), newRules(d), newPushes(d), newSchedules(d, lang.T("Schedules"), model.Rule{})}
 }
 
 // plural writes "1 package" or "1,204 packages".

@@ -63,26 +63,11 @@ func (s *setAside) Actions() []ui.Action {
 			}))
 		}))
 	}))
-	open := action(keys.Open, "", func() tea.Cmd { return d.Open(&messageDetail{desk: d, message: current}) })
+	open := action(keys.Open, "", func() tea.Cmd {
+		return d.Open(&textPage{title: lang.F("Message %s", messageID(current)), write: func(doc *widget.Doc) { d.describeMessage(doc, current) }})
+	})
 	return slices.Concat(
 		barred(unless(ok, lang.T("there is no message under the cursor")), open, dismiss),
 		[]ui.Action{action(keys.Filter, lang.T("these messages cannot be searched"), nil)}, s.List.Actions(),
 	)
-}
-
-// messageDetail shows the whole of one message.
-type messageDetail struct {
-	widget.Pane
-	desk    *desk
-	message model.SetAside
-}
-
-func (m *messageDetail) Title() string             { return lang.F("Message %s", messageID(m.message)) }
-func (m *messageDetail) Refresh() tea.Cmd          { return nil }
-func (m *messageDetail) Follows(model.Change) bool { return false }
-
-func (m *messageDetail) View(width, height int) []string {
-	doc := widget.Doc{Width: widget.Inner(width)}
-	m.desk.describeMessage(&doc, m.message)
-	return m.Pane.View(m.Title(), doc.Lines, width, height)
 }

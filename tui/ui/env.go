@@ -19,7 +19,9 @@ type Env struct {
 	Frame
 	API      *client.Client
 	ReadOnly bool
-	Caller   model.Caller
+	// Away is true while the link to the server is down.
+	Away   bool
+	Caller model.Caller
 	// Channels come with the session, so that a form which offers them opens at once.
 	Channels []model.Channel
 	// Now is the server's time, in the server's zone, as of the message being handled.

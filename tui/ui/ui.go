@@ -54,6 +54,8 @@ type Action struct {
 	Key *keys.Key
 	// Word, if set, replaces the key's own in the footer, as "resume" does "pause".
 	Word string
+	// Help, if set, replaces the key's own in the help and under :.
+	Help string
 	// Why, if set, says why the key does not apply just now.
 	Why string
 	Run func() tea.Cmd

@@ -23,6 +23,8 @@ type Field struct {
 	Hint     string
 	// Choices, if set, are the only values that it takes. It starts on the proposed one, or else the first.
 	Choices []string
+	// Cautions holds, by choice, what speaks against it.
+	Cautions map[string]string
 	// When, if set, says whether the field applies to the others' values. One that does not is hidden and not submitted.
 	When func(values map[string]string) bool
 }
@@ -215,6 +217,9 @@ func (f *Form[T]) draw(width int, listing string, allHints bool) (doc *Doc, end 
 			if len(field.Choices) > 0 {
 				value = Line(Styled(theme.Selected, text))
 			}
+		}
+		if caution := field.Cautions[f.inputs[i].Value()]; caution != "" {
+			value += Line(Styled(theme.Warning, "  ✗ "+caution))
 		}
 		if i == f.faulty {
 			label = Styled(theme.Bad, "✗ "+field.Label)

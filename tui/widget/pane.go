@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -52,13 +53,26 @@ func (d *Doc) Hang(lead string, text Span) {
 	indent := ansi.StringWidth(lead)
 	width := max(d.Width-indent, 2)
 	for paragraph := range strings.SplitSeq(text.Text, "\n") {
-		// Wrap may leave a line one cell too long at a hyphen, and Hardwrap mends that.
-		wrapped := ansi.Hardwrap(ansi.Wrap(display.Text(paragraph), width, ""), width, true)
-		for line := range strings.SplitSeq(wrapped, "\n") {
+		for line := range strings.SplitSeq(wrap(display.Text(paragraph), width), "\n") {
 			d.Lines = append(d.Lines, lead+text.Style.Render(line))
 			lead = spaces(indent)
 		}
 	}
+}
+
+var commandFlag = regexp.MustCompile(`\B--[a-z][a-z-]*`)
+
+// wrap breaks at spaces and hyphens, but not within a flag such as --readonly.
+func wrap(text string, width int) string {
+	const unbreakable = "\u2011"
+	if strings.Contains(text, "--") && !strings.Contains(text, unbreakable) {
+		joined := commandFlag.ReplaceAllStringFunc(text, func(flag string) string { return strings.ReplaceAll(flag, "-", unbreakable) })
+		if joined != text {
+			return strings.ReplaceAll(wrap(joined, width), unbreakable, "-")
+		}
+	}
+	// Wrap may leave a line one cell too long at a hyphen, and Hardwrap mends that.
+	return ansi.Hardwrap(ansi.Wrap(text, width, ""), width, true)
 }
 
 // Flow lays sections out in one column, or on a wide screen in two.

@@ -25,7 +25,9 @@ type Column[T any] struct {
 	Title string
 	// Width is the least that the column gets, and Grow its share of what is left over.
 	Width, Grow int
-	Right       bool
+	// Most, if set, lets it widen to its longest cell in view, up to so many cells, before any other grows.
+	Most  int
+	Right bool
 	// Names are cut in the middle, and all else at the end.
 	Names bool
 	// Extra columns are shown only where there is room, the leftmost first.
@@ -214,10 +216,15 @@ func (t *Table[T]) layout(width int) []Column[T] {
 			spare -= column.Width + columnGap
 		}
 	}
+	columns := slices.Clone(t.Columns)
+	for i, column := range columns {
+		more := max(0, min(t.wanted(column)-column.Width, spare))
+		columns[i].Width, spare = column.Width+more, spare-more
+	}
 	// A column that grows holds names, which matter more than any extra, so some room is kept for them.
 	reserve := width / 6
 	var shown []Column[T]
-	for _, column := range t.Columns {
+	for _, column := range columns {
 		if column.Extra {
 			if spare-reserve < column.Width+columnGap {
 				continue
@@ -234,6 +241,13 @@ func (t *Table[T]) layout(width int) []Column[T] {
 		}
 	}
 	return shown
+}
+
+func (t *Table[T]) wanted(column Column[T]) (width int) {
+	for at := t.top; column.Most > 0 && at < min(len(t.rows), t.top+t.height); at++ {
+		width = max(width, ansi.StringWidth(column.Cell(t.rows[at]).Text))
+	}
+	return min(width, column.Most)
 }
 
 // Grid draws rows of text under a header, each column as wide as its content within a limit.

@@ -92,3 +92,11 @@ func TestAnyTextFitsAnyBoxAndWrapsWithoutLoss(t *testing.T) {
 		}
 	})
 }
+
+func TestAFlagIsNotSplit(t *testing.T) {
+	for width := 12; width < 30; width++ {
+		if got := wrap("start it without --read-only, please", width); !strings.Contains(got, "--read-only") {
+			t.Errorf("at %d: %q", width, got)
+		}
+	}
+}
