@@ -37,6 +37,7 @@ type workday struct {
 func TestADaysWork(t *testing.T) {
 	for _, size := range [][2]int{{80, 24}, {160, 48}} {
 		t.Run(fmt.Sprintf("%dx%d", size[0], size[1]), func(t *testing.T) {
+			t.Parallel()
 			day := workday{t: t, gateway: &receiver{}}
 			gateway := httptest.NewServer(day.gateway)
 			t.Cleanup(gateway.Close)
@@ -55,18 +56,29 @@ func TestADaysWork(t *testing.T) {
 	}
 }
 
+// follow waits until the screen offers each hint, such as "n new", and presses its key.
+func (d workday) follow(hints ...string) {
+	d.t.Helper()
+	for _, hint := range hints {
+		d.see(hint)
+		d.press(strings.Fields(hint)[0])
+	}
+}
+
 func (d workday) writeARule() {
-	d.press("4", "n")
+	d.follow("4 Rules", "n new")
 	d.see("▸ + condition", "The default channel, sms, needs mobile")
 	d.choose("", "city", "is", "Paris")
 	d.see("▸ city is Paris", "39 people")
-	d.choose("sparis")
+	d.follow("s save")
+	d.choose("paris")
 	d.see(`Saved "paris" as version 1`, "▸ 1 paris")
 	sameJSON(d.t, d.saved(1).RuleCondition, `[{"type":"UNION","conditionMap":{"Equal":{"city":"Paris"}}}]`)
 }
 
 func (d workday) generateAPackage() {
-	d.choose("mmorning")
+	d.follow("m generate")
+	d.choose("morning")
 	d.see("Rules › morning", "3 picked", "39")
 	if got := d.named("morning"); got.PullStatus != model.PullSuccess || got.PeopleNumber != 39 {
 		d.t.Fatalf("the package is at %d, with %d people", got.PullStatus, got.PeopleNumber)
@@ -74,19 +86,20 @@ func (d workday) generateAPackage() {
 }
 
 func (d workday) jumpTheQueue() {
-	d.press("2")
+	d.follow("2 Queues")
 	d.see("▸ people")
-	d.press("z")
+	d.follow("z pause")
 	d.see("‖ paused")
 	early, urgent := d.generate(d.saved(1), "early"), d.generate(d.saved(1), "urgent")
 	d.see("urgent ○ 1 queued, 1 ahead")
 	d.press("G")
-	d.choose("P9")
+	d.follow("P priority")
+	d.choose("9")
 	d.see("urgent ○ 1 queued, next", "early ○ 1 queued, 1 ahead")
 	if got := d.read(urgent); got.Priority != 9 || *got.Ahead != 0 || *d.read(early).Ahead != 1 {
 		d.t.Errorf("urgent has priority %d, and %d ahead", got.Priority, *got.Ahead)
 	}
-	d.press("z")
+	d.follow("z resume")
 	d.miss("‖ paused", "early", "urgent")
 	d.wantPeople("early", 39)
 }
@@ -96,20 +109,25 @@ func (d workday) mendAFailure() {
 	unlucky := d.generate(d.saved(1), "unlucky")
 	d.exec(`ALTER TABLE people RENAME COLUMN city TO town`)
 	must(d.api.ResumeQueue(d.t.Context(), "people"))
-	d.press("1")
-	d.see("Needs attention", "▸ unlucky", "r retry")
+	d.follow("1 Overview")
+	d.see("Needs attention", "▸ unlucky")
 	cause := strings.Fields(d.read(unlucky).Remark)
 	d.see(cause[0], cause[len(cause)-1])
 	d.exec(`ALTER TABLE people RENAME COLUMN town TO city`)
-	d.press("r")
+	d.follow("r retry")
 	d.see(`Queued again: "unlucky"`, "✓ No package has failed")
 	d.wantPeople("unlucky", 39)
 }
 
 func (d workday) cutNinetyTen() {
-	d.choose("3/morning")
+	d.follow("3 Packages")
+	d.choose("/morning")
 	d.see("▸ morning", "Packages 1 ")
-	d.press("A", "enter", "right", "right", "tab", "90, 10", "enter")
+	d.follow("A operations")
+	d.see("▸ cut")
+	d.press("enter", "right", "right", "tab")
+	d.see("such as 90, 10")
+	d.choose("90, 10")
 	d.see("Queued 2 packages", "morning-1 ✓ 3 picked", "morning-2 ✓ 3 picked")
 	most, rest := d.named("morning-1"), d.named("morning-2")
 	overlap := must(d.api.Overlap(d.t.Context(), model.OverlapRequest{PackageCodes: []model.PackageCode{most.PackageCode, rest.PackageCode}}))
@@ -120,12 +138,12 @@ func (d workday) cutNinetyTen() {
 }
 
 func (d workday) scheduleAPush() {
-	d.press("p")
+	d.follow("p push")
 	d.see("✗ sms: needs mobile", `‹ sms › ✗ needs mobile, which "morning-1" lacks`)
 	d.press("right", "tab", "18:00", "enter")
 	d.see("to partner on Sun 2026-03-01", "[ Cancel ]")
 	d.press("right", "enter")
-	d.see("Scheduled push 1", "◷ 4 partner")
+	d.see("Scheduled push 1", "◷ 4 partner at 18:00")
 	pushes := d.pushes()
 	if len(pushes) != 1 || pushes[0].PackageName != "morning-1" || pushes[0].PushStatus != model.PushScheduled ||
 		!pushes[0].DelayedPushTime.Equal(time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)) {
@@ -137,7 +155,8 @@ func (d workday) scheduleAPush() {
 }
 
 func (d workday) findWhySomebodyWasLeftOut() {
-	d.choose("I7")
+	d.follow("enter open", "I why")
+	d.choose("7")
 	d.see(`Not in package "morning-1"`, "Made from morning", "city Lyon", "today's data only")
 	if asked := d.questions(); len(asked) != 1 || asked[0].Target != "7" {
 		d.t.Errorf("the audit log has %+v", asked)

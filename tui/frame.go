@@ -103,7 +103,8 @@ func (r *root) status() []string {
 		doc.Add(widget.Styled(theme.Bad, lang.F(" Stale since %s, reconnecting: %s", r.env.Clock(r.lostAt), r.lost.Error())))
 	default:
 		notice := widget.Line(widget.Styled(theme.Warning, r.notice))
-		trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail())), r.width-ansi.StringWidth(notice)-2)
+		room := r.width - ansi.StringWidth(notice) - 2
+		trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail(room-1))), room)
 		doc.Lines = []string{trail + " " + notice}
 	}
 	lines := doc.Lines[:min(len(doc.Lines), maxOutcomeLines)]
@@ -113,7 +114,8 @@ func (r *root) status() []string {
 	return lines
 }
 
-func (r *root) trail() string {
+// trail names the open screens. Without room for all, it drops the first, as the last is where one is.
+func (r *root) trail(width int) string {
 	if len(r.stack) == 1 {
 		return ""
 	}
@@ -121,7 +123,11 @@ func (r *root) trail() string {
 	for i, screen := range r.stack {
 		titles[i] = widget.Abridge(screen.Title(), crumbWidth)
 	}
-	return strings.Join(titles, " › ")
+	trail := strings.Join(titles, " › ")
+	for from := 1; from < len(titles) && ansi.StringWidth(trail) > width; from++ {
+		trail = "… › " + strings.Join(titles[from:], " › ")
+	}
+	return trail
 }
 
 func hint(key *keys.Key, word string) string {

@@ -63,3 +63,12 @@ fields = { to = "mobile" }`)
 	c.see("▸ sms webhook, http://127.0.0.1", "mobile as to")
 	c.miss("secret")
 }
+
+func TestALongTrailKeepsItsEnd(t *testing.T) {
+	c := newSite(t, "").console()
+	for range 3 {
+		c.choose(":Exclusion lists", ":Channels", ":Sources")
+	}
+	c.choose(":Data")
+	c.see("\n… › ", "Channels › Sources › Data")
+}

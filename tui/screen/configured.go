@@ -77,7 +77,10 @@ func newSources(d *desk) ui.Screen {
 				if source.Error != "" {
 					return widget.Styled(theme.Bad, lang.T("✗ unreadable"))
 				}
-				return widget.Plain(unless(source.EstimatedRows == 0, "~"+display.Count(source.EstimatedRows)))
+				if source.EstimatedRows == 0 {
+					return widget.Faint(lang.T("unknown"))
+				}
+				return widget.Plain("~" + display.Count(source.EstimatedRows))
 			}},
 		},
 	})

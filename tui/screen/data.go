@@ -115,7 +115,7 @@ func (f *dataFolder) askRetention() {
 	d.Show(widget.NewForm(d.Env, widget.FormSpec[model.RetentionReport]{
 		Title: lang.T("Try retention"), About: lang.T("How long to keep each, as 90d or forever; empty for the config's. Nothing is removed."),
 		Fields: []widget.Field{
-			{Name: "packages", Label: lang.T("Packages")}, {Name: "files", Label: lang.T("File")},
+			{Name: "packages", Label: lang.T("Packages")}, {Name: "files", Label: lang.T("Files")},
 			{Name: "details", Label: lang.T("Outcomes")}, {Name: "history", Label: lang.T("History")},
 		},
 		Submit: func(values map[string]string) ui.Work[model.RetentionReport] {

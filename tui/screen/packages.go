@@ -41,7 +41,7 @@ func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListS
 		Columns: []packageColumn{
 			{Title: lang.T("NAME"), Sort: model.SortName, Names: true, Width: 16, Grow: 3, Cell: func(pkg model.Package) widget.Span { return widget.Plain(pkg.PackageName) }},
 			{Title: lang.T("PULL"), Sort: model.SortStatus, Width: 16, Spills: true, Cell: d.pull},
-			{Title: lang.T("PUSH"), Width: 17, Grow: 1, Cell: d.pushed},
+			{Title: lang.T("PUSH"), Width: 17, Most: 20, Grow: 1, Cell: d.pushed},
 			{Title: lang.T("PEOPLE"), Sort: "-" + model.SortPeople, Width: 10, Right: true, Cell: d.headcount},
 			{Title: lang.T("TAGS"), Width: 12, Grow: 1, Extra: true, Cell: tagsOf},
 			{Title: lang.T("FROM"), Width: 12, Grow: 2, Extra: true, Cell: func(pkg model.Package) widget.Span {
