@@ -27,6 +27,8 @@ type Options struct {
 	DemoConfig string
 	// Language, if set, replaces the server's.
 	Language model.Language
+	// EndsBySignal says that SIGINT and SIGTERM end the context, so the console need not listen for them.
+	EndsBySignal bool
 }
 
 // Run shows the console until the operator quits or ctx ends. It fails at once, before it takes
@@ -39,7 +41,12 @@ func Run(ctx context.Context, api *client.Client, options Options) error {
 	console := newRoot(ctx, api, session, options, os.Stdout)
 	defer lang.Use(model.English) // What the command prints afterwards is English.
 	defer console.stop()
-	_, err = tea.NewProgram(console, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond)).Run()
+	setup := []tea.ProgramOption{tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond)}
+	if options.EndsBySignal {
+		// If the context ends first, Bubble Tea's handler waits for ever to pass the same signal on.
+		setup = append(setup, tea.WithoutSignalHandler())
+	}
+	_, err = tea.NewProgram(console, setup...).Run()
 	if ctx.Err() != nil {
 		return nil
 	}

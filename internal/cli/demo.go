@@ -73,7 +73,7 @@ func showDemo(ctx context.Context, running *demo.Demo, language model.Language) 
 	if err := running.KeepBusy(ctx); err != nil {
 		return err
 	}
-	err := tui.Run(ctx, running.Client(), tui.Options{DemoConfig: running.ConfigPath(), Language: language})
+	err := tui.Run(ctx, running.Client(), tui.Options{DemoConfig: running.ConfigPath(), Language: language, EndsBySignal: true})
 	if ctx.Err() != nil {
 		return nil
 	}

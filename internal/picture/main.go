@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -52,7 +53,7 @@ func capture(ctx context.Context) (lines []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer demo.Close()
+	defer func() { err = errors.Join(err, demo.Close()) }()
 	if _, err := demo.Await(ctx, "Latest changes"); err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func capture(ctx context.Context) (lines []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer console.Close()
+	defer func() { err = errors.Join(err, console.Close()) }()
 	if lines, err = console.Await(ctx, "Latest changes", "? help"); err != nil {
 		return nil, err
 	}

@@ -94,9 +94,13 @@ func (t *Terminal) Await(ctx context.Context, texts ...string) ([]string, error)
 	}
 }
 
-// Close ends the program.
+// Close ends the program. One that does not heed SIGTERM is killed, and that is an error.
 func (t *Terminal) Close() error {
 	err := t.cmd.Process.Signal(syscall.SIGTERM)
+	overdue := time.AfterFunc(patience, func() { _ = t.cmd.Process.Kill() })
 	_ = t.cmd.Wait() // It may report the signal.
+	if !overdue.Stop() {
+		err = fmt.Errorf("%s was killed, as it still ran %s after SIGTERM", t.cmd, patience)
+	}
 	return errors.Join(err, t.file.Close())
 }
