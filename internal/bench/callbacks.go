@@ -116,6 +116,10 @@ type clusterJob struct {
 
 func (b *bench) startCluster(ctx context.Context) (c *cluster, sections string, err error) {
 	c = &cluster{ftpRoot: b.ftp.Root, running: make(chan clusterJob, 2*clusterSlots)}
+	// The jobs write past the FTP server, so nothing else makes their folder.
+	if err := os.MkdirAll(filepath.Join(c.ftpRoot, "packages"), 0o777); err != nil {
+		return nil, "", err
+	}
 	if c.sim, err = azsim.Start(azsim.Options{User: "bench", Password: "bench", Dir: b.scratch, Run: c.run}); err != nil {
 		return nil, "", err
 	}
