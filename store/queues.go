@@ -3,7 +3,7 @@ package store
 import (
 	"bytes"
 	"math"
-	"slices"
+	"sync"
 	"time"
 
 	"crowdpick/internal/model"
@@ -69,19 +69,41 @@ func (t *txn) nextStart(queue model.QueueName, slots int) (id serial, slot int) 
 }
 
 // UnderWay lists the packages that have an open attempt, in all queues, and the one whose turn it is for tag dedup.
+// It is asked after every commit, so a record is decoded only when it has changed; callers must not alter what they get.
 func (s *Store) UnderWay() ([]model.Package, error) {
-	return view(s, func(t *txn) ([]model.Package, error) {
-		running, err := t.packagesIn(bucketRunning, nil, everything)
-		if err != nil {
-			return nil, err
+	s.underWay.Lock()
+	defer s.underWay.Unlock()
+	return view(s, func(t *txn) (open []model.Package, _ error) {
+		current := make(map[serial]decodedPackage, len(s.underWay.last))
+		for _, index := range []bucket{bucketRunning, bucketChecking, bucketDeduping} {
+			for key := range t.ascending(index, nil) {
+				id := serial(lastNumber(key))
+				known, stored := s.underWay.last[id], t.get(bucketPackages, numberKey(id))
+				if known.pkg == nil || known.stored != string(stored) {
+					pkg, err := decode[model.Package](stored)
+					if err != nil {
+						return nil, err
+					}
+					known = decodedPackage{string(stored), pkg}
+				}
+				if current[id], open = known, append(open, *known.pkg); index == bucketDeduping {
+					break
+				}
+			}
 		}
-		checking, err := t.packagesIn(bucketChecking, nil, everything)
-		if err != nil {
-			return nil, err
-		}
-		deduping, err := t.packagesIn(bucketDeduping, nil, 1)
-		return slices.Concat(running, checking, deduping), err
+		s.underWay.last = current
+		return open, nil
 	})
+}
+
+type underWay struct {
+	sync.Mutex
+	last map[serial]decodedPackage
+}
+
+type decodedPackage struct {
+	stored string
+	pkg    *model.Package
 }
 
 // SetPaused pauses or resumes a queue. Asking for what is already so changes nothing.

@@ -40,6 +40,8 @@ type Store struct {
 	// turn is held by whoever commits.
 	turn chan struct{}
 
+	underWay underWay
+
 	mu         sync.Mutex
 	queued     []*queuedStep
 	changed    chan struct{}

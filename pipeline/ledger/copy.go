@@ -64,7 +64,7 @@ func (l *Ledger) writeCopy(source Lines, offsetsPath string) error {
 	if err := errors.Join(recordsErr, offsetsErr); err != nil {
 		return diskFailure(err)
 	}
-	text, ends := bufio.NewWriterSize(records, rows.BufferSize), bufio.NewWriterSize(offsets, rows.BufferSize)
+	text, ends := bufio.NewWriterSize(&steadyFile{file: records}, rows.BufferSize), bufio.NewWriterSize(offsets, rows.BufferSize)
 	var size, count int64
 	_, _ = ends.Write(make([]byte, offsetBytes)) // A bufio.Writer gives its first fault again on every later call.
 	err := source(func(lines [][]byte) (err error) {
@@ -84,6 +84,23 @@ func (l *Ledger) writeCopy(source Lines, offsetsPath string) error {
 		return diskFailure(err)
 	}
 	return diskFailure(errors.Join(os.Rename(offsets.Name(), offsetsPath), syncDir(l.dir)))
+}
+
+// syncEvery keeps each sync short: the store's commits wait for the same disk.
+const syncEvery = 8 << 20
+
+// steadyFile syncs as it grows.
+type steadyFile struct {
+	file     *os.File
+	unsynced int
+}
+
+func (f *steadyFile) Write(data []byte) (int, error) {
+	n, err := f.file.Write(data)
+	if f.unsynced += n; err == nil && f.unsynced >= syncEvery {
+		f.unsynced, err = 0, f.file.Sync()
+	}
+	return n, err
 }
 
 // Reader reads people's rows. It is not safe for concurrent use.
