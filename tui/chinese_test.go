@@ -55,6 +55,7 @@ var (
 	foreignText = regexp.MustCompile(strings.Join([]string{
 		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
 		`(SELECT|FROM|WHERE|ORDER BY) [^│]*`, `"\w+": [^│]*`, `✓ (store|local files|database|source|channel)[^│\n]*`, // SQL, JSON and health
+		`┌ [a-z]+│`, // a name that a dialog half covers
 		`people where[^│]*`, `dedup by`, `slot people`, `push 1 to sms`, `2 of 2 delivered`, `every day at`, `version 1`,
 	}, "|"))
 	// sameInChinese are the names of keys, the test's data, and terms that Chinese keeps.
