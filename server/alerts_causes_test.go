@@ -21,7 +21,7 @@ func TestAPickThatFailsForGoodAlertsUnlessItIsIgnored(t *testing.T) {
 	}
 	alerts := c.told(2)
 	equal(t, "kinds", []any{len(alerts), alerts[1].Kind, alerts[0].Kind}, []any{2, model.AlertPickFailed, model.AlertUnknownReason})
-	contains(t, alerts[1].Text, `"no" (P000002)`)
+	contains(t, alerts[1].Text, `"no" (P000002-`)
 	if all := c.get(model.RoleViewer, "/api/strategy/alert/list"); strings.Contains(all, "Smith") || strings.Contains(all, "5678") {
 		t.Errorf("personal data in %s", all)
 	}
@@ -57,7 +57,7 @@ func TestAnOverdueRunAlertsOnce(t *testing.T) {
 	must(r.PauseQueue(r.ctx, "people"))(t)
 	id := must(r.AddSchedule(r.ctx, model.ScheduleSpec{RuleID: r.ruleRun(model.PushDaily).RuleID, Time: "17:01"}))(t).ScheduleID
 	r.clock.Advance(time.Minute)
-	r.ran(id, 1)
+	r.scheduleWhen(id, func(schedule model.Schedule) bool { return len(schedule.Runs) == 1 })
 	r.tell(model.OwnLine, "hook", "0s", 10)
 	r.setClock("2030-03-02T17:01:00+08:00")
 	r.scheduleWhen(id, func(schedule model.Schedule) bool { return schedule.Waiting != "" })

@@ -70,6 +70,6 @@ func TestSecondServerOnTheFolderIsRefused(t *testing.T) {
 	if err == nil {
 		t.Fatal("it started", second.Close())
 	}
-	contains(t, err.Error(), r.config.Server.DataDir, "in use by another crowdpick server")
+	contains(t, err.Error(), r.config.Server.DataDir, "in use by another crowdpick")
 	equal(t, "the first one's pick", r.file(r.picked(r.generate(r.addRule(everyone), "p"))), everyoneFile)
 }

@@ -83,7 +83,7 @@ func TestAFailureThatMayBeARepeatIsNotRetriedUnasked(t *testing.T) {
 	g.always(reaction{status: http.StatusAccepted})
 	id := r.push(r.numbered("one", 1, 1), "")
 	inBatch := func(number string) string {
-		return g.results(id, `1 false, "batchId": "1-`+must(r.Push(r.ctx, id))(t).Nonce+"-b"+number+`"`)
+		return g.results(id, `1 false, "batchId": "1-`+must(r.Push(r.ctx, id))(t).Nonce+"-b"+number+`-5c1e09af"`)
 	}
 	r.pushAt(id, model.PushSucceeded, 1)
 	for i, number := range []string{"1", "2"} {
