@@ -26,17 +26,20 @@ func alertName(name string, code model.PackageCode) string {
 
 // alertOnPick raises the alert of a package that a step has left failed for good.
 func (t *txn) alertOnPick(before, pkg *model.Package) {
-	stuck := func(pkg *model.Package) bool { return pkg != nil && pkg.Faulty() && !pkg.Ignored && pkg.NextRetryAt.IsZero() }
-	if stuck(before) || !stuck(pkg) {
-		return
+	stuck := func(pkg *model.Package) bool { return pkg != nil && pkg.Faulty() && pkg.NextRetryAt.IsZero() }
+	if stuck(pkg) && !stuck(before) {
+		t.raise(pickNotice(pkg))
 	}
+}
+
+func pickNotice(pkg *model.Package) model.Notice {
 	code := codeIn(pkg.Remark)
-	t.raise(model.Notice{
+	return model.Notice{
 		Line: model.OwnLine, Kind: model.AlertPickFailed, Group: fmt.Sprintf("rule %d on %s: %s", pkg.RuleID, pkg.Queue, code),
 		Title: fmt.Sprintf("A pick on %s failed for good", pkg.Queue),
 		Text: fmt.Sprintf("Package %s failed at attempt %d with %s, and will not be tried again.\nSee: crowdpick package detail %s",
 			alertName(pkg.PackageName, pkg.PackageCode), pkg.Attempt, code, pkg.PackageCode),
-	})
+	}
 }
 
 // alertOnPush raises the alert of a push that a step has held, or left failed for good.
@@ -55,7 +58,7 @@ func pushNotice(push *model.Push, kind model.AlertKind, state, code string) mode
 	return model.Notice{
 		Line: model.OwnLine, Kind: kind, Group: fmt.Sprintf("rule %d to %s: %s", push.RuleID, push.Channel, code),
 		Title: fmt.Sprintf("A push to %s %s", push.Channel, state),
-		Text: fmt.Sprintf("Push %d of package %s %s, with %s, and waits for an operator.\nSee: crowdpick push show %[1]d",
+		Text: fmt.Sprintf("Push %d of package %s %s, with %s.\nSee: crowdpick push show %[1]d",
 			push.PushID, alertName(push.PackageName, push.PackageCode), state, code),
 	}
 }

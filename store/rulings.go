@@ -27,6 +27,9 @@ func (t *txn) rulePick(pkg *model.Package, ruled Ruled) error {
 	if ruled.Pause > 0 {
 		t.pauseFor(ruled.PastFailure, ruled.Pause)
 	}
+	if ruled.Action == model.ActionCancel {
+		t.raise(pickNotice(pkg)) // Unlike an operator's cancel, this is news.
+	}
 	ruled.PackageCode = pkg.PackageCode
 	return t.decided(ruled.PastFailure)
 }
@@ -42,6 +45,7 @@ func (t *txn) rulePush(push *model.Push, ruled Ruled) (err error) {
 	case ruled.Action == model.ActionCancel:
 		push.Closing = true
 		err = t.movePush(push, model.EventEnded, "be ended", "push.cancelled: by "+remark)
+		t.raise(pushNotice(push, model.AlertPushFailed, "was ended by a strategy", codeIn(ruled.Reason)))
 	}
 	nameStrategy(push, ruled.StrategyID)
 	ruled.PackageCode, ruled.PushID = push.PackageCode, push.PushID

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -122,7 +123,7 @@ func strategyApply(r *remote) *cobra.Command {
 	var prune bool
 	cmd := batchVerb(r, &cobra.Command{
 		Use:     "apply FILE",
-		Short:   "Save the strategies of a file that export wrote, in one transaction",
+		Short:   "Save the strategies of a file, as export or \"unknown draft\" writes it, in one transaction",
 		Example: "  crowdpick strategy apply strategies.json --dry-run\n  crowdpick strategy apply strategies.json --prune",
 		Args:    takes("FILE"),
 	}, func(c call, batch *model.StrategyBatch) error {
@@ -130,7 +131,10 @@ func strategyApply(r *remote) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		batch.Prune = prune
+		if batch.Prune = prune; bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+			batch.Put = make([]model.StrategySpec, 1)
+			return strictjson.Decode(fileTitle(c.args[0]), text, &batch.Put[0])
+		}
 		return strictjson.Decode(fileTitle(c.args[0]), text, &batch.Put)
 	})
 	cmd.Flags().BoolVar(&prune, "prune", false, "delete the other strategies of the lines in the file")

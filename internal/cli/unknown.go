@@ -64,7 +64,7 @@ func unknownDraft(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:     "draft GROUP",
 		Short:   "Print, as JSON, a strategy that matches a group's reasons",
-		Example: "  crowdpick unknown draft 3 > strategy.json",
+		Example: "  crowdpick unknown draft 3 > strategy.json\n  crowdpick strategy apply strategy.json --dry-run",
 		Args:    takes("GROUP"),
 	}, func(ctx context.Context, c call) error {
 		id, err := unknownID(c.args[0])

@@ -28,7 +28,7 @@ func Gray(gray *model.Gray) string {
 	case gray.Divisor != nil:
 		return fmt.Sprintf("1/%d", *gray.Divisor)
 	case gray.Keys != nil:
-		return "keys " + strings.Join(gray.Keys, ",")
+		return "keys " + model.MaskText(strings.Join(gray.Keys, ", "))
 	}
 	return "if " + gray.Expr
 }

@@ -64,6 +64,8 @@ type Untaken struct {
 	// Throttled is true if the receiver only asks for patience: for RetryAfter, if it says how long.
 	Throttled  bool
 	RetryAfter time.Duration
+	// OfContent is true if the receiver objects to what the batch holds, and may well take the next.
+	OfContent bool
 }
 
 func (u *Untaken) Unwrap() error { return u.Failure }

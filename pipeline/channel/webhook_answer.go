@@ -59,7 +59,8 @@ func (w *webhook) refusal(response *http.Response) error {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && told:
 		return &Untaken{Failure: model.Passing(codeWebhookBusy, answered("if it lasts, lower the channel's rate")), Throttled: true, RetryAfter: wait}
 	case status/100 == 4:
-		return untaken(&model.Failure{Code: codeWebhookRefused, Passing: status == http.StatusRequestTimeout, Cause: answered("check the channel's url, secret, headers and batch")})
+		refused := &model.Failure{Code: codeWebhookRefused, Passing: status == http.StatusRequestTimeout, Cause: answered("check the channel's url, secret, headers and batch")}
+		return &Untaken{Failure: refused, OfContent: status == http.StatusBadRequest || status == http.StatusUnprocessableEntity}
 	case status/100 == 3:
 		moved := model.Lasting(codeWebhookRedirect, answered("redirects are not followed, so give the channel the final url"))
 		// 302 and 303 are also how a server answers a POST that it has acted on.

@@ -19,6 +19,8 @@ type Fate struct {
 	People *Set
 	// Waits holds the wait before each automatic retry. Those that a person has had are skipped.
 	Waits []time.Duration
+	// Paused is true if the channel stands still for the wait, so that the attempt's end does not begin it again.
+	Paused bool
 	// Ignored people ask for no attention, and GivenUp ones count as rejected.
 	Ignored, GivenUp bool
 }
@@ -28,8 +30,9 @@ type Judge func(Failure) []Fate
 
 // terms is when some failed people are retried.
 type terms struct {
-	Wait  time.Duration `json:"wait"`
-	Limit int           `json:"limit"`
+	Wait   time.Duration `json:"wait"`
+	Limit  int           `json:"limit"`
+	Paused bool          `json:"paused,omitempty"`
 }
 
 // promise is an automatic retry that people are owed.
@@ -64,7 +67,7 @@ func (l *Ledger) rule(step *entry, failure Failure) {
 				further = roaring.And(left, l.retried[had])
 			}
 			if next := roaring.AndNot(left, further); !next.IsEmpty() {
-				step.Owed = append(step.Owed, promise{terms{fate.Waits[had], len(fate.Waits)}, people{next}})
+				step.Owed = append(step.Owed, promise{terms{fate.Waits[had], len(fate.Waits), fate.Paused}, people{next}})
 			}
 			left = further
 		}
@@ -108,7 +111,7 @@ func (l *Ledger) nextRetry() (next Retry) {
 		if next.Number > 0 && (w.due.After(next.Due) || w.due.Equal(next.Due) && terms.Limit <= next.Limit) {
 			continue
 		}
-		if next = (Retry{Number: 1, Limit: terms.Limit, Due: w.due}); w.attempt == l.attempt {
+		if next = (Retry{Number: 1, Limit: terms.Limit, Due: w.due}); w.attempt == l.attempt && !terms.Paused {
 			next.Wait = terms.Wait
 		}
 		for _, retried := range l.retried {

@@ -13,6 +13,8 @@ import (
 type Batch struct {
 	Number int
 	People *Set
+	// Doubtful is true if an earlier sending of it may have arrived.
+	Doubtful bool
 }
 
 // Verdict is an outcome for some people.
@@ -121,11 +123,11 @@ func (l *Ledger) next(size int, newFirst bool) (step entry, _ *Batch) {
 			continue
 		}
 		if loose.AndNot(open.unheard); queued > 0 && batch == nil {
-			batch, going = &Batch{number, open.people}, open.unheard
+			batch, going = &Batch{number, open.people, open.unanswered > 0}, open.unheard
 		}
 	}
 	if !loose.IsEmpty() && (batch == nil || newFirst) {
-		batch = &Batch{l.batches + 1, firstOf(loose, size)}
+		batch = &Batch{Number: l.batches + 1, People: firstOf(loose, size)}
 		step.People, going = &people{batch.People}, batch.People
 	}
 	if batch != nil {
@@ -153,7 +155,7 @@ func (l *Ledger) TakeNobody() *Batch {
 	if l.batches > 0 {
 		return nil
 	}
-	return &Batch{0, roaring.New()}
+	return &Batch{People: roaring.New()}
 }
 
 // Taken records that a batch was taken, but for those with a verdict. If later, results are to follow.

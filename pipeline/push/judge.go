@@ -99,7 +99,7 @@ var afterRelease = make([]time.Duration, 1000)
 func fateOf(ruling *strategy.Ruling, who *ledger.Set, whole bool) ledger.Fate {
 	// A batch that failed whole may have arrived, so its people are not given up one by one: its push is ended.
 	fate := ledger.Fate{People: who, Waits: ruling.Waits, Ignored: ruling.Action == model.ActionIgnore, GivenUp: ruling.Action == model.ActionCancel && !whole}
-	if whole && ruling.Action == model.ActionInterrupt {
+	if fate.Paused = whole && ruling.Pause > 0; whole && ruling.Action == model.ActionInterrupt {
 		fate.Waits = afterRelease
 	}
 	return fate

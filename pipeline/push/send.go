@@ -220,6 +220,9 @@ func (r *run) deliver(batch *ledger.Batch) error {
 		until := r.Store.Now().Add(wait)
 		r.outlet.pace.holdOff(until, "the receiver asks for patience until "+until.Format(time.TimeOnly))
 		return r.folder.NotTaken(batch, true, "")
+	case certain && untaken.OfContent && outgoing.Size == 1 && !batch.Doubtful:
+		// That is one person's failure, which must not stop the push.
+		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeFailed, Reason: cleanReason(err.Error()), People: batch.People}})
 	case !certain && r.Sending.Err() != nil:
 		return context.Cause(r.Sending) // The next start takes the batch up, as after a kill.
 	case !certain && !r.outlet.Repeatable():
