@@ -89,6 +89,7 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc M", "没有搁置"}, {"esc 6", "每天 08:00"}, {"m", "此操作会触达用户。运行后将推送到 sms"}, {"esc d", "已安排的推送"},
 			{"esc e", "时区"}, {"esc enter", "周一"}, {"esc :person enter", "查找人员"}, {"2 enter", "1 个包含此人"},
 			{"esc :unknown enter", "都有策略匹配"}, {"esc :alerts enter", "未设置"}, {"e", "每日上限"}, {"esc enter", "还没有告警"},
+			{"esc esc :strategies enter", "-10"}, {"=", "对比"}, {"esc H", "版本"},
 			{"esc esc :audit enter", "操作人"},
 			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},
 			{"esc :Data enter V", "未发现问题"}, {"esc", "[6 定时任务]"},
