@@ -1,0 +1,206 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
+)
+
+// Set is some rows of a Book.
+type Set = roaring.Bitmap
+
+// Book stands in the contact history for one sender of numbered rows, such as a push. It is safe for concurrent use.
+type Book struct {
+	number uint32
+
+	mu      sync.Mutex
+	reached Set
+}
+
+// Book gives the book of a name, which is the same for as long as the server runs.
+func (p *Policies) Book(name string) *Book {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.named[name] == nil {
+		p.named[name] = &Book{number: uint32(len(p.books))}
+		p.books = append(p.books, p.named[name])
+	}
+	return p.named[name]
+}
+
+// Update says which of some rows have been, or may have been, reached. The others give their places back.
+func (b *Book) Update(among, reached *Set) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reached.AndNot(among)
+	b.reached.Or(reached)
+}
+
+func (b *Book) holds(row uint32) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reached.Contains(row)
+}
+
+func (b *Book) snapshot() *Set {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reached.Clone()
+}
+
+// Past is what one sender has sent.
+type Past struct {
+	Request
+	// Each hands use every row as often as it has left since a time. By then the Book must be up to date.
+	Each func(ctx context.Context, since time.Time, use func(left time.Time, at uint32, row rows.Row) error) error
+}
+
+// Archive lists the senders that may have sent anything since a time.
+type Archive func(since time.Time) ([]Past, error)
+
+// AddArchive makes what some senders keep on disk a part of the contact history. Call it before anything is sent.
+func (p *Policies) AddArchive(archive Archive) { p.archives = append(p.archives, archive) }
+
+// loading is work that must succeed once.
+type loading struct {
+	turn chan struct{}
+	done bool
+}
+
+func newLoading() *loading { return &loading{turn: make(chan struct{}, 1)} }
+
+func (l *loading) do(ctx context.Context, work func() error) (err error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if !l.done {
+		err = work()
+		l.done = err == nil
+	}
+	return err
+}
+
+// history is the contact history by one identity. All but loaded is guarded by the mutex of Policies.
+type history struct {
+	*index
+	key    viewKey
+	keep   time.Duration
+	loaded *loading
+	// follows is true from when loading begins. From then on, all that leaves is added.
+	follows, closed bool
+}
+
+func newHistory(key viewKey, keep time.Duration) *history {
+	return &history{index: newIndex(), key: key, keep: keep, loaded: newLoading()}
+}
+
+func (h *history) close() {
+	h.closed = true
+	h.release()
+}
+
+func (h *history) add(book *Book, at uint32, message contact, left time.Time) error {
+	if h.closed || message.nobody {
+		return nil
+	}
+	return h.put(entry{who: message.who, at: left.UnixMilli(), book: book.number, row: at, facet: h.number(message.facet)})
+}
+
+// replay hands use, under the mutex, all that the chosen senders have sent within a length of time.
+func (p *Policies) replay(ctx context.Context, within time.Duration, key viewKey, chosen func(Past) bool, use func(*Book, uint32, contact, time.Time) error) error {
+	since := p.Store.Now().Add(-within)
+	for _, archive := range p.archives {
+		senders, err := archive(since)
+		if err != nil {
+			return err
+		}
+		for _, past := range senders {
+			view, known := p.viewOf(key, past.Request)
+			if !known || !chosen(past) {
+				continue
+			}
+			err := past.Each(ctx, since, func(left time.Time, at uint32, row rows.Row) error {
+				message := view.contact(row)
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				return use(past.Book, at, message, left)
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// loadHistory runs beside batches that leave: one that it misses is added by its Turn.
+func (p *Policies) loadHistory(ctx context.Context, h *history) error {
+	return h.loaded.do(ctx, func() error {
+		p.mu.Lock()
+		h.follows = true
+		p.mu.Unlock()
+		return p.replay(ctx, h.keep, h.key, func(Past) bool { return true }, h.add)
+	})
+}
+
+// loadMeters runs while nothing can leave under the policy: this version waits for it, and earlier ones are refused.
+func (p *Policies) loadMeters(ctx context.Context, r *rules) error {
+	return r.metered.do(ctx, func() error {
+		var longest time.Duration
+		p.mu.Lock()
+		for _, m := range r.meters {
+			m.log, m.sent, longest = nil, 0, max(longest, m.per)
+		}
+		p.mu.Unlock()
+		now := p.Store.Now()
+		under := func(past Past) bool { return slices.Contains(past.Policies, r.Name) }
+		return p.replay(ctx, longest, r.key(), under, func(_ *Book, _ uint32, message contact, left time.Time) error {
+			for _, m := range r.audienceOf(message.domain).meters {
+				if now.Sub(left) < m.per {
+					m.add(left)
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// arrange keeps a history for each identity that a policy counts by, as long as the longest of them looks back.
+func (p *Policies) arrange() {
+	wanted := map[viewKey]time.Duration{}
+	for _, r := range p.saved {
+		if r.counts() {
+			wanted[r.key()] = max(wanted[r.key()], r.lookBack)
+		}
+	}
+	for key, h := range p.histories {
+		if keep := wanted[key]; keep == 0 || keep > h.keep {
+			h.close()
+			delete(p.histories, key)
+		}
+	}
+	for key, keep := range wanted {
+		if p.histories[key] == nil {
+			p.histories[key] = newHistory(key, keep)
+		}
+	}
+	p.generation.Add(1)
+}
+
+// unreadable words a fault in the history, without which nothing may be sent.
+func unreadable(ctx context.Context, name model.PolicyName, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return model.Passing("policy.history", fmt.Errorf("the contact history of policy %s cannot be read, so nothing is sent: %w", name, err))
+}

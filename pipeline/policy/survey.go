@@ -1,0 +1,114 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
+)
+
+// goneRank is below every rank, for a row that has already left.
+const goneRank = -1
+
+// seat is what one policy's timing goes by.
+type seat struct {
+	*audience
+	hour int
+}
+
+// laneKey is the same for all rows that can go at the same times.
+type laneKey struct {
+	rank  int
+	seats [maxPolicies]seat
+}
+
+// survey judges many rows as of one moment, and takes no place.
+type survey struct {
+	gate *Gate
+	now  time.Time
+	// pretends is true if those who pass are to count against the caps, as if they had left.
+	pretends bool
+
+	stops   Stops
+	lanes   map[laneKey]*Set
+	timings map[laneKey]timing
+	// best has each person's best row so far, with its rank for a time, and outranked has their others.
+	best      *index
+	outranked *Set
+}
+
+func (g *Gate) newSurvey() *survey {
+	return &survey{gate: g, now: g.policies.Store.Now(), stops: Stops{}, lanes: map[laneKey]*Set{}, timings: map[laneKey]timing{}, best: newIndex(), outranked: roaring.New()}
+}
+
+func (s *survey) release() {
+	s.best.release()
+	for _, j := range s.gate.judges {
+		j.own.release()
+	}
+}
+
+// gone takes note of a row that has left, so that no other of its person does.
+func (s *survey) gone(at uint32, row rows.Row) error {
+	return s.compete(s.gate.ranking.view.contact(row).who, at, goneRank)
+}
+
+func (s *survey) compete(who person, at uint32, rank int) error {
+	for best := range s.best.of(who) {
+		if int64(rank) < best.at {
+			best.row, best.at, at = at, int64(rank), best.row
+		}
+		if rank != goneRank {
+			s.outranked.Add(at)
+		}
+		return nil
+	}
+	return s.best.put(entry{who: who, row: at, at: int64(rank)})
+}
+
+func (s *survey) add(at uint32, row rows.Row) (err error) {
+	g := s.gate
+	g.policies.mu.RLock()
+	reason := g.early(row, s.now, nil)
+	g.policies.mu.RUnlock()
+	if reason != "" {
+		s.stops.add(reason, at)
+		return nil
+	}
+	key, _, reason := g.late(s.now, s.timings)
+	if reason != "" {
+		s.stops.add(reason, at)
+	} else {
+		if s.lanes[key] == nil {
+			s.lanes[key] = roaring.New()
+		}
+		s.lanes[key].Add(at)
+	}
+	if g.ranking != nil {
+		return s.compete(g.ranking.who, at, key.rank)
+	}
+	for i := 0; i < len(g.judges) && err == nil && s.pretends && reason == ""; i++ {
+		err = g.judges[i].hold(at)
+	}
+	return err
+}
+
+// finish applies the rank, which is known only once all rows are, and comes before the stages that late has run.
+func (s *survey) finish() {
+	if s.outranked.IsEmpty() {
+		return
+	}
+	withdraw(s.stops, s.outranked)
+	withdraw(s.lanes, s.outranked)
+	s.stops[s.gate.ranking.reason(model.StageRank, "another message of this push goes to them")] = s.outranked
+}
+
+func withdraw[K comparable](sets map[K]*Set, who *Set) {
+	for key, set := range sets {
+		if set.AndNot(who); set.IsEmpty() {
+			delete(sets, key)
+		}
+	}
+}
