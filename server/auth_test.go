@@ -22,6 +22,8 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	for path := range strings.FieldsSeq("packageManager/receive ruleManager/outGenerate package/pushResult") {
 		admitted["POST /api/"+path] = append([]model.Role{model.RoleExecutor}, operators...)
 	}
+	admitted["GET /api/policy/list"], admitted["GET /api/policy/detail"], admitted["POST /api/policy/dryRun"] = readers, readers, readers
+	admitted["POST /api/policy/save"], admitted["POST /api/policy/delete"] = operators, operators
 	admitted["GET /api/push/export"], admitted["POST /api/push/preview"] = operators, readers
 	admitted["POST /api/packageManager/overlap"], admitted["POST /api/packageSchedule/preview"] = readers, readers
 	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list

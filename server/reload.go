@@ -66,6 +66,9 @@ func (s *Server) Reload(by string) (model.Reloaded, error) {
 		s.log.Info("reloaded")
 	}
 	s.monitor.Warn("config", entry.Remark)
+	if fault := s.store.WakePushes(); fault != nil { // A channel may have another policy now.
+		s.log.Error("the pushes that wait take up the reload only when their wait is over", "cause", fault)
+	}
 	// The commit also wakes the queues, which may have more slots now.
 	if fault := s.store.Audit(by, entry); fault != nil {
 		s.log.Error("the reload is not in the audit log", "cause", fault)

@@ -115,6 +115,12 @@ func (s *Server) routes() []route {
 		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.Results)},
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 
+		{get, "/api/policy/list", viewer, serve(s.policies.List)},
+		{get, "/api/policy/detail", viewer, serve(s.policies.Detail)},
+		{post, "/api/policy/dryRun", viewer, serve(s.policies.DryRun)},
+		{post, "/api/policy/save", operator, serve(s.policies.Save)},
+		{post, "/api/policy/delete", operator, serve(s.policies.Delete)},
+
 		{get, "/api/strategy/list", viewer, serve(s.strategies.List)},
 		{get, "/api/strategy/detail", viewer, serve(s.strategies.Detail)},
 		{get, "/api/strategy/versions", viewer, serve(s.strategies.Versions)},

@@ -24,6 +24,7 @@ import (
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/person"
 	"crowdpick/pipeline/pick"
+	"crowdpick/pipeline/policy"
 	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/queue"
 	"crowdpick/pipeline/rules"
@@ -65,6 +66,7 @@ type Server struct {
 	packs        *packs.Packs
 	schedules    *schedule.Schedules
 	pushes       *push.Pushes
+	policies     *policy.Policies
 	people       *person.People
 	intake       *intake.Intake
 	queues       *queue.Queues
@@ -146,9 +148,12 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.policies, err = policy.New(policy.Parts{Config: s.config, Store: s.store, Files: s.files, Unsubscribes: s.unsubscribes}); err != nil {
+		return err
+	}
 	s.pushes, err = push.New(push.Parts{
 		Config: s.config, Store: s.store, Files: s.files, Selector: s.selector, Operations: s.picker.Operations, Picker: s.picker, Packs: s.packs, Clock: s.clock, Log: s.log,
-		Metrics: s.metrics, Sending: s.sending, Strategies: s.strategies, Unsubscribes: s.unsubscribes,
+		Metrics: s.metrics, Sending: s.sending, Strategies: s.strategies, Unsubscribes: s.unsubscribes, Policies: s.policies,
 	})
 	if err != nil {
 		return err

@@ -96,6 +96,7 @@ func (s *Server) stop() error {
 	s.work.Wait()
 	if s.pushes != nil {
 		s.pushes.Close()
+		s.policies.Close()
 	}
 	return s.store.Close()
 }

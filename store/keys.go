@@ -31,6 +31,8 @@ const (
 	bucketAudit        bucket = "audit"        // serial → AuditEntry
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
 
+	bucketPolicies bucket = "policies" // name → Policy
+
 	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
 	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy
 	bucketPauses           bucket = "pauses"           // bizType, queue or channel → when a strategy's pause ends
@@ -93,7 +95,7 @@ var (
 		bucketAlertLines, bucketAlertGroups, bucketAlerts, bucketOverdue, bucketUngrouped, bucketUnknown,
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
-		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses,
+		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses, bucketPolicies,
 		bucketUnsubscribes,
 	}, indexBuckets...)
 )

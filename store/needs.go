@@ -41,6 +41,8 @@ type needs struct {
 	packages map[serial]string
 	tags     map[string]window
 	onlyNew  map[model.RuleID]window
+	// counted has how far policies look back, by their identity.
+	counted map[string]window
 	// versions holds the rule versions that have been read.
 	versions map[[2]int64]bool
 	// seen is the last change that it accounts for.
@@ -50,7 +52,10 @@ type needs struct {
 func (t *txn) gatherNeeds() (*needs, error) {
 	n := &needs{
 		packages: map[serial]string{}, tags: map[string]window{}, onlyNew: map[model.RuleID]window{}, versions: map[[2]int64]bool{},
-		seen: t.bucket(bucketChanges).Sequence(),
+		counted: map[string]window{}, seen: t.bucket(bucketChanges).Sequence(),
+	}
+	if err := n.addPolicies(t); err != nil {
+		return nil, err
 	}
 	for key := range t.ascending(bucketRules, nil) {
 		if err := n.addRule(t, model.RuleID(lastNumber(key)), 0); err != nil {
@@ -110,6 +115,8 @@ func (n *needs) addChange(t *txn, change *model.Change) error {
 	switch change.Kind {
 	case model.ChangeRule:
 		return n.addRule(t, change.RuleID, 0)
+	case model.ChangePolicy:
+		return n.addPolicies(t)
 	case model.ChangeSchedule:
 		return n.addSchedule(t, t.get(bucketSchedules, scheduleKey(change.ScheduleID)))
 	case model.ChangePackage:
@@ -256,5 +263,5 @@ func (n *needs) ofPush(push *model.Push, now time.Time) string {
 	if looking := n.onlyNew[push.RuleID]; !push.StartedAt.IsZero() && looking.covers(push.EndedAt, now) {
 		return "it is within the onlyNewDays of " + looking.user
 	}
-	return ""
+	return n.countsPush(push, now)
 }

@@ -46,8 +46,10 @@ func nextWork(push *model.Push) (due time.Time, sends bool) {
 			return push.DelayedPushTime, true
 		}
 	case model.PushPushing:
-		if free {
+		if free && push.WaitsUntil.IsZero() {
 			return push.StartedAt, true
+		} else if free {
+			return push.WaitsUntil, true
 		}
 	case model.PushSucceeded, model.PushFailed:
 		if due = push.ResultsDueAt; free && !push.NextRetryAt.IsZero() && (due.IsZero() || push.NextRetryAt.Before(due)) {
@@ -171,6 +173,8 @@ func (s *Store) Pushes(filter model.PushFilter) (model.List[model.Push], error) 
 			if err != nil || !allows(filter.PackageCode, push.PackageCode) || !allows(filter.RuleID, push.RuleID) || !allows(filter.ScheduleID, push.ScheduleID) ||
 				!allows(filter.Channel, push.Channel) || !allows(filter.PushStatus, push.PushStatus) || filter.Faults && !push.Faulty() {
 				return nil, err
+			} else if filter.Policy != "" && !slices.Contains(push.Policies, filter.Policy) {
+				return nil, nil
 			}
 			return push, nil
 		}}.fromPlaces(t, bucketPushPlaces)

@@ -22,6 +22,10 @@ func wrongPushStatus(push *model.Push, what string) *model.Error {
 func (t *txn) notePush(push *model.Push, event model.Event, remark string) {
 	push.UpdatedAt = t.now
 	push.History = append(push.History, model.PushEntry{At: t.now, Event: event, PushStatus: push.PushStatus, Attempt: push.Attempt, By: t.by, Remark: remark})
+	t.announcePush(push, event, remark)
+}
+
+func (t *txn) announcePush(push *model.Push, event model.Event, remark string) {
 	t.announce(fmt.Sprint("push ", push.PushID), model.Change{
 		Kind: model.ChangePush, Event: event, Name: push.PackageName, PackageCode: push.PackageCode, RuleID: push.RuleID,
 		PushID: push.PushID, PushStatus: push.PushStatus, Channel: push.Channel, Remark: remark,
@@ -37,7 +41,7 @@ func (t *txn) movePush(push *model.Push, event model.Event, verb, remark string)
 	}
 	// The hold of a restore outlasts a late failure, whose retry would otherwise send.
 	push.PushStatus, push.Hold, push.NextRetryAt, push.Remark = next, restoreHold(push.Hold), time.Time{}, ""
-	push.Ignored = false
+	push.Ignored, push.WaitsUntil, push.WaitsFor = false, time.Time{}, ""
 	switch next {
 	case model.PushPushing:
 		if push.StartedAt.IsZero() {
@@ -92,6 +96,7 @@ func (t *txn) addPush(push model.Push) (model.Push, error) {
 	}
 	push.PushID, push.Nonce = model.PushID(t.nextNumber(bucketPushes)), strings.ToLower(rand.Text()[:6])
 	push.Attempt, push.CreatedAt, push.Reasons = 1, t.now, []model.ReasonCount{}
+	push.CountFunnel()
 	event, remark, hold := model.EventPushStarted, "", push.Hold
 	if !push.DelayedPushTime.IsZero() {
 		event, remark = model.EventPushScheduled, "for "+push.DelayedPushTime.Format(time.DateTime)

@@ -68,6 +68,9 @@ type Tally struct {
 	RetryDue time.Time
 	// Ignored is true if the Fault is only of people whose strategies ask for no attention.
 	Ignored bool
+	// WaitsUntil is set if sending has stopped because all who are left wait, for WaitsFor.
+	WaitsUntil time.Time
+	WaitsFor   string
 	// Rulings holds the failures since the last Tally.
 	Rulings []Ruled
 }
@@ -86,6 +89,9 @@ func (s *Store) SettlePush(id model.PushID, tally Tally) (model.Push, error) {
 
 func (t *txn) settle(push *model.Push, tally Tally) error {
 	push.Counts, push.Reasons, push.Closing = tally.Counts, tally.Reasons, push.Closing && !tally.Closed
+	if push.CountFunnel(); push.PushStatus == model.PushPushing && !tally.WaitsUntil.IsZero() {
+		t.setWait(push, tally.WaitsUntil, tally.WaitsFor)
+	}
 	sent := push.PushStatus == model.PushPushing && tally.SentAttempt == push.Attempt
 	if !sent && push.PushStatus != model.PushSucceeded && push.PushStatus != model.PushFailed {
 		return nil

@@ -155,7 +155,7 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 type record interface {
 	model.Alert | model.AlertLine | alertGroup | model.UnknownReason | model.DecidedFailure |
 		model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
-		PastFailure | model.Strategy |
+		PastFailure | model.Strategy | model.Policy |
 		unsubscribeRecord | model.UnsubscribeSource |
 		model.RuleSpec | batchRecord | scheduleRecord | model.Push | model.SetAside
 }

@@ -80,7 +80,7 @@ var inPalette = map[string]string{
 }
 
 // forScripts are routes whose work the console gets from another: the builder's preview checks a rule.
-var forScripts = []string{"policy/resubscribe", "policy/unsubscribes", "policy/lookup", "policy/sources", "policy/uploadList", "policy/deleteList", "ruleManager/check"}
+var forScripts = []string{"policy/save", "policy/list", "policy/detail", "policy/delete", "policy/dryRun", "policy/resubscribe", "policy/unsubscribes", "policy/lookup", "policy/sources", "policy/uploadList", "policy/deleteList", "ruleManager/check"}
 
 // Routes for suppliers, executors and monitoring are left out by their role or path.
 func TestEveryRouteForPeopleIsInThePalette(t *testing.T) {

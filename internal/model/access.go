@@ -59,6 +59,7 @@ const (
 	AuditDownloaded      AuditAction = "package.downloaded"
 	AuditPushExported    AuditAction = "push.exported"
 	AuditPushReported    AuditAction = "push.reported"
+	AuditDryRunRevealed  AuditAction = "policy.revealed"
 	AuditPushRevealed    AuditAction = "push.revealed"
 	AuditPushTested      AuditAction = "push.tested"
 	AuditRevealed        AuditAction = "package.revealed"

@@ -68,6 +68,22 @@ type PolicySpec struct {
 	Senders   []SenderRule                  `json:"senders,omitempty"`
 }
 
+// LookBack gives the longest period over which a valid policy counts messages.
+func (s PolicySpec) LookBack() (longest time.Duration) {
+	periods := []Period{s.QuietPeriod}
+	for _, limit := range s.Caps {
+		periods = append(periods, limit.Per)
+	}
+	for _, speed := range s.Speeds {
+		periods = append(periods, speed.Per)
+	}
+	for _, period := range periods {
+		length, _ := period.Length("")
+		longest = max(longest, length)
+	}
+	return longest
+}
+
 // The columns that a policy reads unless it names others.
 const (
 	DefaultMessageTimeColumn = "message_time"

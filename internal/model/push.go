@@ -73,6 +73,8 @@ const (
 	EventRescheduled Event = "rescheduled"
 	// EventNoticed is something that an operator should know, and that stops nothing.
 	EventNoticed Event = "noticed"
+	// EventWaiting is only on the feed: all who are left of a push wait.
+	EventWaiting Event = "waiting"
 	// EventNotPushed is a schedule's push for which no package came about.
 	EventNotPushed Event = "notPushed"
 )
@@ -153,6 +155,13 @@ func (p Push) Faulty() bool { return p.PushStatus == PushFailed && !p.Ignored ||
 // Stuck reports whether the push is Faulty and nothing will happen unless somebody acts.
 func (p Push) Stuck() bool {
 	return p.Hold != "" || p.Faulty() && p.NextRetryAt.IsZero()
+}
+
+// CountFunnel sets Funnel from Reasons.
+func (p *Push) CountFunnel() {
+	if p.Funnel = NewFunnel(p.Counts.Total, p.Reasons); len(p.Policies) == 0 && p.Funnel.Stopped(StageUnsubscribed) == 0 {
+		p.Funnel = nil
+	}
 }
 
 // Over reports whether the push has ended or was cancelled.

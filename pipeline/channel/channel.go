@@ -38,6 +38,7 @@ type Batch struct {
 	// HasHead is true if a file of the batch begins with a header.
 	HasHead bool
 	Size    int
+	Choices Choices
 	// People hands use each person's deliveryId and row, which are valid only during the call. It may be called again.
 	People func(use func(deliveryID []byte, row rows.Row) error) error
 }

@@ -69,6 +69,7 @@ type addressee struct {
 // mailing is one batch on its way.
 type mailing struct {
 	waiting chan addressee
+	choices Choices
 
 	mu       sync.Mutex
 	problems []Problem
@@ -107,7 +108,7 @@ func (m *mailer) read(batch Batch) (*mailing, error) {
 	if err != nil {
 		return nil, model.Lasting(codeMailTemplate, err)
 	}
-	run, index := new(mailing), -1
+	run, index := &mailing{choices: batch.Choices}, -1
 	var people []addressee
 	err = batch.People(func(deliveryID []byte, row rows.Row) error {
 		index++
@@ -136,7 +137,7 @@ func (m *mailer) work(ctx context.Context, run *mailing) {
 	for {
 		select {
 		case person := <-run.waiting:
-			result := m.mail(ctx, person)
+			result := m.mail(ctx, person, run.choices)
 			if run.note(person, result); result.obstacle != nil {
 				return
 			}
@@ -167,8 +168,12 @@ func (run *mailing) note(person addressee, result mailResult) {
 	}
 }
 
-func (m *mailer) mail(ctx context.Context, person addressee) mailResult {
-	text, err := m.composer.compose(person)
+func (m *mailer) mail(ctx context.Context, person addressee, choices Choices) mailResult {
+	var text []byte
+	composer, err := m.composer.chosen(choices, person.values)
+	if err == nil {
+		text, err = composer.compose(person)
+	}
 	if err != nil {
 		return mailResult{outcome: model.OutcomeFailed, reason: discreet(model.Lasting(codeMailTemplate, err).Error())}
 	}
@@ -180,7 +185,7 @@ func (m *mailer) mail(ctx context.Context, person addressee) mailResult {
 	}
 	ctx, cancel := within(ctx, m.settings.Timeout.Duration)
 	defer cancel()
-	session, obstacle := m.begin(ctx)
+	session, obstacle := m.begin(ctx, composer.from.Address)
 	if obstacle != nil {
 		return mailResult{obstacle: obstacle}
 	}
@@ -195,14 +200,14 @@ func (m *mailer) mail(ctx context.Context, person addressee) mailResult {
 
 // begin gives a session that has taken the sender. A kept one that will not is replaced: servers
 // close idle connections, and limit the mails of each.
-func (m *mailer) begin(ctx context.Context) (session *mailSession, obstacle *model.Failure) {
+func (m *mailer) begin(ctx context.Context, from string) (session *mailSession, obstacle *model.Failure) {
 	for kept := true; kept && ctx.Err() == nil; {
 		if session, kept = m.sessions.take(); !kept {
 			if session, obstacle = m.dial(ctx); obstacle != nil {
 				return nil, obstacle
 			}
 		}
-		if obstacle = session.from(ctx, m.composer.from.Address); obstacle == nil {
+		if obstacle = session.from(ctx, from); obstacle == nil {
 			return session, nil
 		}
 		session.abort()

@@ -2,6 +2,8 @@
 
 package dedup
 
-func allocate(slots int) ([]Hash, error) { return make([]Hash, slots), nil }
+// Allocate gives zeroed slots of a type without pointers.
+func Allocate[T any](slots int) ([]T, error) { return make([]T, slots), nil }
 
-func release([]Hash) {}
+// Release gives back all of what Allocate gave.
+func Release[T any]([]T) {}

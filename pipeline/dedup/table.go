@@ -90,7 +90,7 @@ func (t *table) fill(slot *Hash, h Hash) (full bool, err error) {
 }
 
 func (s *shard) grow(slots int) error {
-	grown, err := allocate(slots)
+	grown, err := Allocate[Hash](slots)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (s *shard) grow(slots int) error {
 			*s.slot(h) = h
 		}
 	}
-	release(old)
+	Release(old)
 	return nil
 }
 
@@ -118,7 +118,7 @@ func (t *table) warm(hashes []Hash) {
 
 func (t *table) release() {
 	for i := range t.shards {
-		release(t.shards[i].slots)
+		Release(t.shards[i].slots)
 	}
 }
 

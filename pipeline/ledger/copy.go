@@ -22,6 +22,8 @@ const (
 	offsetBytes = 8
 	// spanRows is how many neighbouring rows are read at once.
 	spanRows = 1024
+	// gapRows unwanted rows take about as long to read as a further call does.
+	gapRows = 64
 )
 
 // packageCopy is a package's records, without a header, which can be read by row.
@@ -123,7 +125,7 @@ func (l *Ledger) Reader(fields int) *Reader {
 func (r *Reader) Each(who *Set, use func(at uint32, row rows.Row) error) error {
 	for remaining := who.Iterator(); remaining.HasNext(); {
 		r.wanted = append(r.wanted[:0], remaining.Next())
-		for remaining.HasNext() && remaining.PeekNext()-r.wanted[0] < spanRows {
+		for remaining.HasNext() && remaining.PeekNext()-r.wanted[0] < spanRows && remaining.PeekNext()-r.wanted[len(r.wanted)-1] <= gapRows {
 			r.wanted = append(r.wanted, remaining.Next())
 		}
 		if err := r.span(use); err != nil {

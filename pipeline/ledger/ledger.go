@@ -79,6 +79,7 @@ type Ledger struct {
 
 	mu      sync.Mutex
 	journal journal
+	watcher Watcher
 	in      map[state]*Set
 	groups  map[group]*Set
 	open    map[int]*openBatch
@@ -149,11 +150,14 @@ func (l *Ledger) record(next entry) error {
 		return nil
 	}
 	next.At = l.now()
-	err := l.journal.append(next)
-	if err == nil {
-		l.apply(next)
+	if err := l.journal.append(next); err != nil {
+		return err
 	}
-	return err
+	concerned := l.concerned(next)
+	if l.apply(next); l.watcher != nil {
+		l.watcher(concerned, l.reached(concerned))
+	}
+	return nil
 }
 
 func (l *Ledger) apply(next entry) {
@@ -216,7 +220,10 @@ func (l *Ledger) move(m move) {
 	}
 	own := group{m.To, m.Reason}
 	if l.groups[own] == nil && len(l.groups) >= maxGroups {
-		own.reason = otherReasons
+		// A funnel counts by the stage that a reason begins with.
+		if own.reason = otherReasons; m.To == skipped && model.StageOf(m.Reason) != model.StageOther {
+			own.reason = model.StageOf(m.Reason).Reason(otherReasons)
+		}
 	}
 	if l.groups[own] == nil {
 		l.groups[own] = roaring.New()

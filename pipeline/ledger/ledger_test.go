@@ -83,7 +83,7 @@ func TestNobodyIsReachedTwiceOrMisreportedWhateverHappens(t *testing.T) {
 				r.listed.Or(r.somebody())
 			}
 			check(t, l.Skip(roaring.And(l.Queued(), r.listed), "listed"))
-			batch, err := l.Take(3, r.random.IntN(2) == 0)
+			batch, err := takeNext(l, 3, r.random.IntN(2) == 0)
 			check(t, err)
 			if batch == nil {
 				attempt++
@@ -119,4 +119,15 @@ func TestATornEndIsDroppedAndOtherDamageRefused(t *testing.T) {
 	if _, err := Open(dir, everyone, time.Now); !IsDamaged(err) {
 		t.Errorf("a changed entry gives %v", err)
 	}
+}
+
+// takeNext takes an open batch or, if there is none or newFirst, a new one.
+func takeNext(l *Ledger, size int, newFirst bool) (batch *Batch, _ error) {
+	repeats, loose, err := l.Line()
+	if first := loose.ToArray(); err == nil && len(first) > 0 && (newFirst || len(repeats) == 0) {
+		batch, _, err = l.Take(Batch{People: roaring.BitmapOf(first[:min(size, len(first))]...)})
+	} else if err == nil && len(repeats) > 0 {
+		batch, _, err = l.Take(repeats[0].Batch)
+	}
+	return batch, err
 }

@@ -97,55 +97,54 @@ func (l *Ledger) Skip(who *Set, reason string) error {
 	return l.record(step)
 }
 
-// Take gives the next batch, of at most size people if it is new, once it is on disk. It gives nil if
-// nobody is queued. Open batches come first, unless newFirst.
-func (l *Ledger) Take(size int, newFirst bool) (*Batch, error) {
-	l.mu.Lock()
-	step, batch := l.next(size, newFirst)
-	err := l.record(step)
-	l.mu.Unlock()
-	if err != nil || batch == nil {
-		return nil, err
-	}
-	return batch, l.Sync()
+// Repeat is an open batch that is to be sent again as it is.
+type Repeat struct {
+	Batch
+	// Concerned are those of its people who have no final outcome.
+	Concerned *Set
 }
 
-func (l *Ledger) next(size int, newFirst bool) (step entry, _ *Batch) {
-	loose := l.among(nil, fresh, again).Bitmap
-	var batch *Batch
-	var going *Set
+// Line gives the open batches that are queued, oldest first, and the queued people who are in none.
+func (l *Ledger) Line() (repeats []Repeat, loose *Set, _ error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var step entry
+	loose = l.among(nil, fresh, again).Bitmap
 	for _, number := range slices.Sorted(maps.Keys(l.open)) {
 		open := l.open[number]
 		queued := open.unheard.AndCardinality(l.in[again])
 		if open.unanswered == 0 && queued > 0 && queued < open.people.GetCardinality() {
 			// Nobody has seen it, so its people are free to go in another.
 			step.Done = append(step.Done, number)
-			continue
-		}
-		if loose.AndNot(open.unheard); queued > 0 && batch == nil {
-			batch, going = &Batch{number, open.people, open.unanswered > 0}, open.unheard
+		} else if loose.AndNot(open.unheard); queued > 0 {
+			repeats = append(repeats, Repeat{Batch{number, open.people, open.unanswered > 0}, l.among(open.unheard, again, failed).Bitmap})
 		}
 	}
-	if !loose.IsEmpty() && (batch == nil || newFirst) {
-		batch = &Batch{Number: l.batches + 1, People: firstOf(loose, size)}
-		step.People, going = &people{batch.People}, batch.People
-	}
-	if batch != nil {
-		step.Sent, step.Moves = batch.Number, []move{{sending, "", l.among(going, fresh, again)}}
-	}
-	return step, batch
+	return repeats, loose, l.record(step)
 }
 
-// firstOf gives the first so many of a set.
-func firstOf(set *Set, size int) *Set {
-	if set.GetCardinality() <= uint64(size) {
-		return set.Clone()
+// Take records that one of the Line's batches leaves or, without a Number, a new one of its loose people. It gives the
+// batch, which must wait for a Sync, and those in it who were queued. It gives nil if none of them is any more.
+func (l *Ledger) Take(next Batch) (_ *Batch, leaving *Set, _ error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var step entry
+	going := l.among(next.People, fresh, again)
+	if open := l.open[next.Number]; open != nil {
+		going.And(open.unheard)
+	} else if next.Number != 0 {
+		return nil, nil, nil
+	} else {
+		next, step.People = Batch{Number: l.batches + 1, People: going.Bitmap}, &going
 	}
-	beyond, _ := set.Select(uint32(size))
-	first := roaring.New()
-	first.AddRange(uint64(set.Minimum()), uint64(beyond))
-	first.And(set)
-	return first
+	if going.IsEmpty() {
+		return nil, nil, nil
+	}
+	step.Sent, step.Moves = next.Number, []move{{sending, "", going}}
+	if err := l.record(step); err != nil {
+		return nil, nil, err
+	}
+	return &next, going.Bitmap, nil
 }
 
 // TakeNobody gives a batch without people, for a channel that is to get a file even so.

@@ -34,22 +34,6 @@ func (l *Ledger) written() int64 {
 	return l.journal.size
 }
 
-// ReachedSince gives those who were sent at or after a time, and have been or may have been reached.
-func (l *Ledger) ReachedSince(since time.Time) (*Set, error) {
-	sent := roaring.New()
-	_, err := replay(l.journal.file, l.written(), func(step entry) {
-		if step.Sent > 0 && len(step.Moves) > 0 && !step.At.Before(since) {
-			sent.Or(step.Moves[0].People.Bitmap)
-		}
-	})
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	reached := l.among(nil, sending, awaiting, delivered, unknown)
-	reached.Or(l.giveUp(nil, "").Moves[0].People.Bitmap)
-	reached.And(sent)
-	return reached.Bitmap, err
-}
-
 // Trace is what has happened to one person.
 type Trace struct {
 	Outcome model.Outcome

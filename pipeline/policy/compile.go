@@ -214,7 +214,9 @@ func (c *compiler) readContents() {
 		if _, known := c.Templates[content.Template]; !known && c.fault == nil {
 			c.fail(entry+".template", "%s; add it to templates, as {} if the receiver has its text", model.Unknown("template", content.Template, names))
 		}
-		if slices.ContainsFunc(c.contents, func(other model.ContentRule) bool { return other.Type == content.Type && other.Provider == content.Provider }) {
+		if slices.ContainsFunc(c.contents, func(other model.ContentRule) bool {
+			return other.Type == content.Type && other.Provider == content.Provider
+		}) {
 			c.fail(entry, "has the type and provider of an earlier entry; keep one")
 		}
 		c.contents = append(c.contents, content)

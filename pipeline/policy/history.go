@@ -35,6 +35,16 @@ func (p *Policies) Book(name string) *Book {
 	return p.named[name]
 }
 
+// Forget takes a book, whose sender's records are gone, out of the history.
+func (p *Policies) Forget(name string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if book := p.named[name]; book != nil {
+		book.Update(book.snapshot(), roaring.New())
+		delete(p.named, name)
+	}
+}
+
 // Update says which of some rows have been, or may have been, reached. The others give their places back.
 func (b *Book) Update(among, reached *Set) {
 	b.mu.Lock()

@@ -21,7 +21,7 @@ const (
 // plan has the rows that a book has yet to send, in lanes. It outlasts a gate, so that waiting is cheap,
 // and is guarded by the mutex of Policies.
 type plan struct {
-	rules      []*rules
+	rules []*rules
 	// lanes has the best rank first, and all is their union.
 	lanes []lane
 	all   *Set

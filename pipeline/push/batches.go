@@ -85,13 +85,15 @@ func (m *mapping) apply(row rows.Row) rows.Row {
 // outgoing is a ledger's batch as its channel gets it.
 func (r *run) outgoing(batch *ledger.Batch) channel.Batch {
 	var id []byte
+	var whole rows.Row
 	return channel.Batch{
-		PushID: r.push.PushID, ID: r.ids.batch(batch.Number, batch.People), Fields: r.mapping.fields, KeyAt: r.mapping.keyAt, HasHead: r.push.HasHead,
-		Size: int(batch.People.GetCardinality()),
+		PushID: r.push.PushID, ID: r.ids.batch(batch.Number, batch.People), Fields: r.fields, KeyAt: r.mapping.keyAt, HasHead: r.push.HasHead,
+		Size: int(batch.People.GetCardinality()), Choices: r.gate.Choices(),
 		People: func(use func([]byte, rows.Row) error) error {
 			return r.people.Each(batch.People, func(at uint32, row rows.Row) error {
 				id = r.ids.appendDelivery(id[:0], at)
-				return use(id, r.mapping.apply(row))
+				whole = r.gate.AppendFields(append(whole[:0], r.mapping.apply(row)...), row)
+				return use(id, whole)
 			})
 		},
 	}

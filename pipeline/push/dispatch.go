@@ -24,7 +24,7 @@ func (p *Pushes) Recover() error {
 	interrupted, err := p.Store.PushesAt(model.PushPushing)
 	for _, push := range interrupted {
 		fault := p.withFolder(push, func(f *folder) error {
-			last := slices.MaxFunc([]time.Time{push.UpdatedAt, f.Standing().Last}, time.Time.Compare)
+			last := slices.MaxFunc([]time.Time{push.UpdatedAt, push.WaitsUntil, f.Standing().Last}, time.Time.Compare)
 			if reason := p.lateness(last, "it was broken off"); reason != "" && push.Hold == "" && !push.Paused {
 				if err := p.Store.HoldPush(push, reason); err != nil {
 					return err
@@ -37,6 +37,10 @@ func (p *Pushes) Recover() error {
 			p.Log.Error("cannot take up a push", "push", push.PushID, "cause", fault)
 		}
 	}
+	// The config may have given their channels other policies.
+	if err == nil && len(interrupted) > 0 {
+		err = p.Store.WakePushes()
+	}
 	return err
 }
 
@@ -44,23 +48,17 @@ func (p *Pushes) Recover() error {
 func (p *Pushes) Dispatch(ctx context.Context, waker timers.Waker) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	var mu sync.Mutex
-	running, finished := map[model.PushID]store.PushWork{}, make(chan struct{}, 1)
+	finished := make(chan struct{}, 1)
 	waker.Nudge = finished
 	waker.Loop(ctx, "pushes", func() (time.Time, error) {
 		due, next, err := p.Store.DuePushes()
-		mu.Lock()
-		defer mu.Unlock()
 		for _, work := range due {
-			if !mayBegin(work, running) {
+			if !p.crew.begin(work) {
 				continue
 			}
-			running[work.PushID] = work
 			workers.Go(func() {
 				p.work(ctx, work)
-				mu.Lock()
-				defer mu.Unlock()
-				delete(running, work.PushID)
+				p.crew.end(work.PushID)
 				select {
 				case finished <- struct{}{}:
 				default:
@@ -101,6 +99,7 @@ func (p *Pushes) work(ctx context.Context, work store.PushWork) {
 	if lasting(err) && push.Hold == "" && !push.Over() {
 		_ = p.Store.HoldPush(push, err.Error()) // If this fails, the next try comes here again.
 	}
+	p.crew.setRank(work.PushID, noRank)
 	ring, stop := p.Clock.Alarm(p.Clock.Now().Add(faultWait))
 	defer stop()
 	select {
@@ -117,7 +116,7 @@ func (p *Pushes) step(ctx context.Context, push model.Push, maySend bool) error 
 	case status == model.PushEnded:
 		_, err := p.closeOut(push)
 		return err
-	case status == model.PushPushing && free && maySend:
+	case status == model.PushPushing && free && maySend && !push.WaitsUntil.After(now):
 		return p.withFolder(push, func(f *folder) error { return p.send(ctx, push, f) })
 	case status == model.PushScheduled && free && due(push.DelayedPushTime):
 		reason, err := p.guards(ctx, push)

@@ -31,6 +31,8 @@ type folder struct {
 	// settling keeps an older tally from being stored after a newer.
 	settling sync.Mutex
 	untold   untold
+	// checked belongs to whoever sends the push.
+	checked checked
 
 	// These are guarded by the mutex of Pushes. progress is set while the push is being sent.
 	users    int
@@ -59,6 +61,7 @@ func (p *Pushes) withFolder(push model.Push, work func(*folder) error) (err erro
 	if f.Ledger == nil {
 		if f.Ledger, err = p.openLedger(push.PushID); err == nil {
 			f.Judge = p.judge(push, f)
+			f.Watch(p.book(push.PushID).Update)
 		}
 	}
 	f.opening.Unlock()
@@ -142,6 +145,9 @@ func (p *Pushes) settle(id model.PushID, f *folder, step store.Tally) (_ model.P
 	if err == nil {
 		p.counters.settled(before, after)
 	}
+	if err == nil && after.PushStatus != model.PushPushing {
+		p.Policies.Shelve(p.book(id))
+	}
 	return after, err
 }
 
@@ -182,6 +188,7 @@ func (p *Pushes) live(push model.Push) model.Push {
 		standing := f.Standing()
 		push.Counts, push.Reasons, push.Progress = standing.Counts, standing.Reasons, new(*f.progress)
 		push.Progress.Counts = push.Counts
+		push.CountFunnel()
 	}
 	return push
 }

@@ -12,11 +12,14 @@ import (
 // CheckFollowing checks a push that is to follow packages like a draft, and gives its channel.
 func (p *Pushes) CheckFollowing(following model.FollowingPush, source model.QuotaCode, draft model.Package) (model.ChannelName, error) {
 	name, err := p.channelFor(following.Channel, source)
-	// A query's columns are known only once it has run.
-	if err != nil || len(draft.Columns) == 0 {
+	if err != nil {
 		return name, err
 	}
 	push := newDraft(draft, name, following.OnlyNewDays)
+	// A query's columns are known only once it has run.
+	if push.Messaging = following.Messaging; len(draft.Columns) == 0 {
+		return name, p.Policies.Check(p.requestOf(push))
+	}
 	return name, cmp.Or(p.mapFields(&push), checkOnlyNew(push))
 }
 
@@ -29,7 +32,7 @@ func (p *Pushes) FollowDue(_ context.Context, timer store.Timer) error {
 	var drafts []model.Push
 	for _, pending := range pkg.PendingPushes {
 		draft := newDraft(pkg, pending.Channel, pending.OnlyNewDays)
-		draft.ScheduleID, draft.DelayedPushTime, draft.Hold = pending.ScheduleID, pending.Due, pending.Hold
+		draft.ScheduleID, draft.DelayedPushTime, draft.Hold, draft.Messaging = pending.ScheduleID, pending.Due, pending.Hold, pending.Messaging
 		if err := cmp.Or(p.mapFields(&draft), checkOnlyNew(draft)); err != nil && draft.Hold == "" {
 			draft.Hold = "push.unfit: " + err.Error()
 		}

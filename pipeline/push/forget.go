@@ -37,6 +37,7 @@ func (p *Pushes) Forget(_ context.Context, timer store.Timer) error {
 		p.Log.Warn("cannot remove the details of a push yet", "push", id, "cause", err)
 		return p.Store.PostponeTimer(timer, forgetRetryWait)
 	}
+	p.Policies.Forget(bookName(id))
 	return p.Store.ClearTimer(timer)
 }
 

@@ -91,10 +91,10 @@ func (r *run) followReload() {
 	if cfg == r.config {
 		return
 	}
-	r.config, r.screenAt = cfg, r.Clock.Now()
+	r.config, r.gate, r.folder.checked = cfg, nil, checked{attempt: r.push.Attempt, config: cfg}
 	newer, err := r.outlets.take(r.push.Channel)
 	if was := r.outlet; err == nil && newer.settings.Kind == was.settings.Kind && newer.Repeatable() == was.Repeatable() &&
-		(newer.settings.Batch == 0) == (was.settings.Batch == 0) && newer.Accepts(r.mapping.fields) == nil {
+		(newer.settings.Batch == 0) == (was.settings.Batch == 0) && newer.Accepts(r.fields) == nil {
 		r.outlet, newer = newer, was
 	}
 	newer.release()

@@ -1,11 +1,11 @@
 package push
 
 import (
-	"math"
 	"sync"
 	"time"
 
 	"crowdpick/internal/config"
+	"crowdpick/pipeline/policy"
 )
 
 // pace spaces out a channel's batches.
@@ -29,6 +29,15 @@ func (p *pace) take(now time.Time, people int, perSecond float64) (wait time.Tim
 	return time.Time{}, ""
 }
 
+// giveBack frees a part of the turn that was last taken, for people who did not go after all.
+func (p *pace) giveBack(people int, perSecond float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if perSecond > 0 && p.why == "" {
+		p.next = p.next.Add(-time.Duration(float64(people) / perSecond * float64(time.Second)))
+	}
+}
+
 // holdOff lets nothing go before a time.
 func (p *pace) holdOff(until time.Time, why string) {
 	p.mu.Lock()
@@ -42,7 +51,7 @@ func (p *pace) holdOff(until time.Time, why string) {
 func batchSize(settings config.Channel) int {
 	switch {
 	case settings.Batch == 0:
-		return math.MaxInt
+		return policy.Whole
 	case settings.Rate > 0:
 		return min(settings.Batch, max(int(settings.Rate), 1))
 	}

@@ -16,6 +16,7 @@ import (
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/pick"
+	"crowdpick/pipeline/policy"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/pipeline/unsubscribe"
@@ -39,6 +40,7 @@ type Parts struct {
 	Log          *slog.Logger
 	Metrics      *metrics.Registry
 	Unsubscribes *unsubscribe.Unsubscribes
+	Policies     *policy.Policies
 	// Sending ends when the batches under way are to be broken off. They outlast the context of Dispatch.
 	Sending context.Context
 }
@@ -49,6 +51,7 @@ type Pushes struct {
 	normalizer dedup.Normalizer
 	outlets    outlets
 	counters   counters
+	crew       crew
 	// comparing holds a token for each use of a dedup budget.
 	comparing chan struct{}
 
@@ -63,7 +66,9 @@ func New(parts Parts) (*Pushes, error) {
 	p := &Pushes{
 		Parts: parts, counters: newCounters(parts.Metrics), normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix},
 		outlets: outlets{paces: map[model.ChannelName]*pace{}}, comparing: make(chan struct{}, maxComparing), folders: map[model.PushID]*folder{},
+		crew: crew{running: map[model.PushID]store.PushWork{}, ranks: map[model.PushID]int{}, changed: make(chan struct{})},
 	}
+	p.Policies.AddArchive(p.past)
 	return p, p.OpenChannels(p.Config.Get())
 }
 

@@ -12,6 +12,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/operation"
+	"crowdpick/pipeline/policy"
 	"crowdpick/store"
 )
 
@@ -34,7 +35,7 @@ func (p *Pushes) Channels(context.Context, model.Caller, struct{}) (model.List[m
 
 func (p *Pushes) describe(name model.ChannelName, outlet *outlet) model.Channel {
 	described := model.Channel{
-		Name: name, Kind: outlet.settings.Kind, Target: outlet.Target(), Batch: outlet.settings.Batch, Rate: outlet.settings.Rate,
+		Name: name, Kind: outlet.settings.Kind, Target: outlet.Target(), Batch: outlet.settings.Batch, Rate: outlet.settings.Rate, Policy: outlet.settings.Policy,
 		Fields: []model.MappedField{}, DefaultFor: []model.QuotaCode{},
 	}
 	described.PausedUntil, _ = p.Store.ChannelPausedUntil(name) // Only a closed store refuses this.
@@ -73,8 +74,11 @@ func newDraft(pkg model.Package, name model.ChannelName, onlyNewDays int) model.
 	}
 }
 
-// mapFields gives a push its Fields, unless its channel needs one that the package lacks.
-func (p *Pushes) mapFields(push *model.Push) error {
+// mapFields gives a push its Fields, unless its channel or a policy needs one that the package lacks.
+func (p *Pushes) mapFields(push *model.Push) error { return p.mapBehind(push, p.requestOf(*push)) }
+
+func (p *Pushes) mapBehind(push *model.Push, request policy.Request) error {
+	push.Policies = request.Policies
 	if _, err := p.channelFor(push.Channel, ""); err != nil {
 		return err
 	}
@@ -101,7 +105,11 @@ func (p *Pushes) mapFields(push *model.Push) error {
 	}
 	mapped := *push
 	mapped.Fields = fields
-	if err := outlet.Accepts(newMapping(mapped).fields); err != nil {
+	gate, err := p.Policies.Open(request)
+	if err != nil {
+		return err
+	}
+	if _, err := fieldsBehind(gate, outlet, newMapping(mapped).fields); err != nil {
 		return err
 	}
 	push.Fields = fields
@@ -136,7 +144,16 @@ func (p *Pushes) parseTime(text string) (time.Time, error) {
 }
 
 // draft checks a request for all but other pushes of the same people.
-func (p *Pushes) draft(caller model.Caller, request model.SetCrowd) (pkg model.Package, push model.Push, err error) {
+func (p *Pushes) draft(caller model.Caller, request model.SetCrowd) (model.Package, model.Push, error) {
+	pkg, push, err := p.sketch(caller, request)
+	if err == nil {
+		err = cmp.Or(p.mapFields(&push), checkOnlyNew(push))
+	}
+	return pkg, push, err
+}
+
+// sketch gives the push that a request asks for, without its Fields.
+func (p *Pushes) sketch(caller model.Caller, request model.SetCrowd) (pkg model.Package, push model.Push, err error) {
 	if pkg, err = p.Store.Package(request.PackageCode); err != nil {
 		return pkg, push, err
 	} else if !pkg.PullStatus.Ready() {
@@ -147,13 +164,14 @@ func (p *Pushes) draft(caller model.Caller, request model.SetCrowd) (pkg model.P
 		return pkg, push, err
 	}
 	push = newDraft(pkg, name, request.OnlyNewDays)
+	push.Messaging = request.Messaging
 	if push.Operator, err = model.CleanName("operator", cmp.Or(request.Operator, caller.Name)); err != nil {
 		return pkg, push, err
 	}
 	if when := strings.TrimSpace(request.DelayedPushTime); when != "" && !strings.EqualFold(when, "now") {
 		push.DelayedPushTime, err = p.parseTime(when)
 	}
-	return pkg, push, cmp.Or(err, p.mapFields(&push), checkOnlyNew(push))
+	return pkg, push, err
 }
 
 // Preview says what SetCrowd would do.
@@ -168,7 +186,11 @@ func (p *Pushes) Preview(ctx context.Context, caller model.Caller, request model
 	}
 	defer outlet.release()
 	plan := model.PushPlan{PackageName: pkg.PackageName, People: pkg.PeopleNumber, Channel: p.describe(push.Channel, outlet), Fields: push.Fields, DelayedPushTime: push.DelayedPushTime}
-	plan.Notes = p.notes(ctx, pkg)
+	gate, err := p.Policies.Open(p.requestOf(push))
+	if err != nil {
+		return plan, err
+	}
+	plan.Notes = append(p.notes(ctx, pkg), gate.Notes...)
 	kin, err := p.Store.KinPushes(pkg, push.Channel)
 	if err == nil {
 		plan.Clash, err = p.clash(ctx, pkg, push, kin)

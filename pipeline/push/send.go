@@ -11,6 +11,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/ledger"
+	"crowdpick/pipeline/policy"
 	"crowdpick/store"
 )
 
@@ -36,12 +37,19 @@ type run struct {
 	ids     ids
 	mapping *mapping
 	people  *ledger.Reader
+	// gate stands before every batch, and fields is the mapping's and its own.
+	gate   *policy.Gate
+	fields []model.Column
+	// wait is set once the run has ended with errWaits.
+	wait policy.Wait
+	// rivals is as of the time at which changed was rivalsOf.
+	rivals   []rival
+	rivalsOf <-chan struct{}
 	// changed is closed by the first commit since the push was last read.
 	changed <-chan struct{}
 	// pausedUntil is set while a strategy has paused the channel.
 	pausedUntil time.Time
 
-	screenAt     time.Time
 	failedInARow int
 	patience     time.Duration
 	began        time.Time
@@ -57,8 +65,13 @@ func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
 		defer p.mu.Unlock()
 		f.progress = nil
 	}()
+	if f.checked.attempt != push.Attempt || f.checked.config != r.config || push.WaitsUntil.IsZero() {
+		f.checked = checked{attempt: push.Attempt, config: r.config}
+	}
 	err := r.sendAll(ctx)
-	if err != nil && ctx.Err() == nil && !errors.Is(err, errHalted) {
+	if errors.Is(err, errWaits) {
+		return r.rest()
+	} else if err != nil && ctx.Err() == nil && !errors.Is(err, errHalted) {
 		p.Metrics.Failed("push", err)
 		p.Log.Warn("a push cannot go on", "push", push.PushID, "cause", err)
 		reason := model.Shorten(err.Error(), 2*maxReasonLetters)
@@ -74,6 +87,15 @@ func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
 		p.Log.Info("pushed", "push", push.PushID, "attempt", push.Attempt, "status", settled.PushStatus.String(), "counts", settled.Counts.String())
 	}
 	return errors.Join(err, fault)
+}
+
+// rest stores what the push waits for. A change meanwhile has found it awake, so it must look again.
+func (r *run) rest() error {
+	_, err := r.settle(r.push.PushID, r.folder, store.Tally{WaitsUntil: r.wait.Until, WaitsFor: r.wait.For})
+	if err == nil && (!r.gate.Current() || r.config != r.Config.Get()) {
+		err = r.Store.GatePush(r.push.PushID, r.push.Policies)
+	}
+	return err
 }
 
 // show says what the run is waiting for or, with "", that it sends.
@@ -97,6 +119,9 @@ func (r *run) sendAll(ctx context.Context) (err error) {
 	if gone != nil {
 		return gone
 	}
+	if err := r.openGate(); err != nil {
+		return err
+	}
 	if r.people, err = r.reader(ctx, r.push, r.folder); err != nil {
 		return err
 	}
@@ -104,7 +129,9 @@ func (r *run) sendAll(ctx context.Context) (err error) {
 		return err
 	}
 	for more := true; more && err == nil; {
-		more, err = r.sendNext(ctx)
+		if more, err = r.sendNext(ctx); errors.Is(err, policy.ErrChanged) {
+			more, err = true, nil
+		}
 	}
 	if nobody := r.folder.TakeNobody(); err == nil && nobody != nil && r.outlet.settings.Batch == 0 {
 		// Whoever waits for the file learns that there is nobody.
@@ -143,50 +170,98 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 		return false, err
 	}
 	r.followReload()
-	counts := r.folder.Counts()
-	size := min(batchSize(r.outlet.settings), int(counts.Pending-counts.Awaiting))
-	if size == 0 {
+	if err := r.openGate(); err != nil {
+		return false, err
+	}
+	if counts := r.folder.Counts(); counts.Pending == counts.Awaiting {
 		return false, nil
 	} else if ctx.Err() != nil {
 		return false, context.Cause(ctx) // Only now, so that a push whose last batch was drained is finished.
 	}
 	if !r.pausedUntil.IsZero() {
-		r.show("a strategy has paused the channel until " + r.pausedUntil.Format(time.DateTime))
-		select {
-		case <-r.changed:
-		case <-ctx.Done():
-		}
+		r.crew.setRank(r.push.PushID, noRank)
+		r.idle(ctx, "a strategy has paused the channel until "+r.pausedUntil.Format(time.DateTime), nil)
 		return true, nil
 	}
-	now := r.Clock.Now()
-	if !now.Before(r.screenAt) {
+	if !r.Clock.Now().Before(r.folder.checked.screenAt) {
 		return true, r.skipListed(ctx)
 	}
-	if until, why := r.outlet.pace.take(now, size, r.outlet.settings.Rate); !until.IsZero() {
-		r.show(why)
-		ring, stop := r.Clock.Alarm(until)
-		defer stop()
-		select {
-		case <-ring:
-		case <-r.changed:
-		case <-ctx.Done():
+	if r.sent == 0 && len(r.push.Policies) > 0 {
+		r.show("judging people by the policy")
+	}
+	repeats, settled, err := r.lineUp(ctx)
+	if err != nil || !settled {
+		return true, err
+	}
+	return true, r.sendLined(ctx, repeats)
+}
+
+// idle waits for a commit, or for wake.
+func (r *run) idle(ctx context.Context, why string, wake <-chan struct{}) {
+	r.show(why)
+	select {
+	case <-wake:
+	case <-r.changed:
+	case <-ctx.Done():
+	}
+}
+
+// awaitTurn claims the channel for so many people, or waits for something that may let it.
+func (r *run) awaitTurn(ctx context.Context, rank, people int) (claimed bool, _ error) {
+	if r.gate.Ranks() && rank != noRank {
+		if err := r.findRivals(); err != nil {
+			return false, err
 		}
+		if other, changed := r.crew.ahead(rank, r.rivals); other != 0 {
+			r.crew.setRank(r.push.PushID, rank)
+			r.idle(ctx, fmt.Sprintf("push %d has a higher rank, and goes first", other), changed)
+			return false, nil
+		}
+	}
+	until, why := r.outlet.pace.take(r.Clock.Now(), people, r.outlet.settings.Rate)
+	if why != "" { // The receiver has asked for patience.
+		rank = noRank
+	}
+	if r.crew.setRank(r.push.PushID, rank); until.IsZero() {
 		return true, nil
 	}
-	// A batch that has just failed again is tried after the others, so that it cannot block them.
-	batch, err := r.folder.Take(size, r.failedInARow > 0)
-	if err != nil || batch == nil {
-		return false, err
+	ring, stop := r.Clock.Alarm(until)
+	defer stop()
+	r.idle(ctx, why, ring)
+	return false, nil
+}
+
+// sendLined sends a batch of those who are lined up, if the gate and the channel let one go.
+func (r *run) sendLined(ctx context.Context, repeats []ledger.Repeat) error {
+	rank, ready, wait := r.gate.Next()
+	if r.wait = wait; !ready && len(repeats) == 0 && !wait.None() {
+		return errWaits
+	} else if !ready {
+		rank = noRank
 	}
+	counts, size := r.folder.Counts(), batchSize(r.outlet.settings)
+	most := min(size, int(counts.Pending-counts.Awaiting))
+	if claimed, err := r.awaitTurn(ctx, rank, most); !claimed {
+		return err
+	}
+	admitted, err := r.admit(ctx, repeats, size)
+	if err != nil || admitted.batch == nil {
+		r.outlet.pace.giveBack(most, r.outlet.settings.Rate)
+		if r.wait = wait.Sooner(admitted.wait); err == nil && !ready && !admitted.moved && !r.wait.None() {
+			return errWaits
+		}
+		return err
+	}
+	r.outlet.pace.giveBack(max(most-int(admitted.batch.People.GetCardinality()), 0), r.outlet.settings.Rate)
 	if r.sent == 0 {
 		r.began = time.Now()
 	}
 	r.show("")
-	err = r.deliver(batch)
+	err = r.deliver(admitted.batch)
 	if gathered, _ := r.folder.untold.state(); err == nil && gathered >= maxUntold {
 		err = r.tell()
 	}
-	return true, err
+	return err
 }
 
 // deliver sends a batch and records the answer.

@@ -3,7 +3,11 @@ package push
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/ledger"
 	"crowdpick/pipeline/rows"
@@ -11,6 +15,16 @@ import (
 
 // screenShare keeps the reading of exclusion lists to a small part of a long push's time.
 const screenShare = 10
+
+// checked is what need not be done again by a push that wakes from a short wait.
+type checked struct {
+	attempt int
+	config  *config.Config
+	// screenAt is when the exclusion lists are next read.
+	screenAt time.Time
+	// known stands for the other pushes as they were when it was last told who is new.
+	known string
+}
 
 // skipWhere skips each queued person for whom there is a reason.
 func (r *run) skipWhere(reasonOf func(rows.Row) (string, error)) error {
@@ -33,7 +47,7 @@ func (r *run) skipListed(ctx context.Context) error {
 	began := r.Clock.Now()
 	defer func() {
 		now := r.Clock.Now()
-		r.screenAt = now.Add(max(r.Config.Get().Push.RecheckEvery.Duration, screenShare*now.Sub(began)))
+		r.folder.checked.screenAt = now.Add(max(r.Config.Get().Push.RecheckEvery.Duration, screenShare*now.Sub(began)))
 	}()
 	if !r.Config.Get().ExcludesAlways() {
 		return nil
@@ -81,11 +95,21 @@ func (r *run) skipKnown(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	others = slices.DeleteFunc(others, func(other model.Push) bool { return other.PushID == r.push.PushID })
+	var known strings.Builder
+	for _, other := range others {
+		fmt.Fprintln(&known, other.PushID, other.Attempt, other.Counts)
+	}
+	if known.String() == r.folder.checked.known {
+		return nil
+	}
+	defer func() {
+		if err == nil {
+			r.folder.checked.known = known.String()
+		}
+	}()
 	return r.withAcquaintance(ctx, r.push, func(a *acquaintance) error {
 		for _, other := range others {
-			if other.PushID == r.push.PushID {
-				continue
-			}
 			if comparable, err := a.meet(ctx, other, func(f *folder) (*ledger.Set, error) { return f.ReachedSince(since) }); err != nil {
 				return err
 			} else if !comparable {

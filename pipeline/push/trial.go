@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/policy"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/selection"
 )
@@ -22,7 +23,10 @@ var errEnough = errors.New("the test has its rows")
 
 // Test sends a package's first rows so that only a chosen address is reached, and audits that.
 func (p *Pushes) Test(ctx context.Context, caller model.Caller, request model.PushTest) (tested model.PushTested, err error) {
-	pkg, draft, err := p.draft(caller, model.SetCrowd{PackageCode: request.PackageCode, Channel: request.Channel})
+	pkg, draft, err := p.sketch(caller, model.SetCrowd{PackageCode: request.PackageCode, Channel: request.Channel})
+	if err == nil { // It reaches none of the package's people, so no policy stands before it.
+		err = p.mapBehind(&draft, policy.Request{})
+	}
 	if err != nil {
 		return tested, err
 	}
