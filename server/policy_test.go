@@ -42,18 +42,18 @@ func (c caller) waiting(id model.PushID, delivered int64) model.Push {
 	return push
 }
 
-// fates gives, row by row, the stage that stopped each or else the outcome.
-func (c caller) fates(id model.PushID) string {
+// stages gives, row by row, the stage that stopped each or else the outcome.
+func (c caller) stages(id model.PushID) string {
 	c.t.Helper()
-	var fates []string
+	var stages []string
 	for _, person := range must(c.Details(c.ctx, model.DetailsRequest{DeliveryFilter: model.DeliveryFilter{PushID: id}}))(c.t).Items {
 		fate := string(person.Outcome)
 		if person.Outcome == model.OutcomeSkipped {
 			fate = string(model.StageOf(person.Reason))
 		}
-		fates = append(fates, fate)
+		stages = append(stages, fate)
 	}
-	return strings.Join(fates, " ")
+	return strings.Join(stages, " ")
 }
 
 func (r *rig) restart(t *testing.T) {
@@ -112,7 +112,7 @@ func TestEachStageStopsItsPeopleInOrder(t *testing.T) {
 	equal(t, "posts before the push", posts, 2)
 	got = nil
 	push := r.ended(r.pushAs(code, messaging))
-	equal(t, "fates", r.fates(push.PushID), "malformed unsubscribed quietPeriod alreadyRead notAway cap rank delivered bestHour template window delivered delivered malformed delivered")
+	equal(t, "stages", r.stages(push.PushID), "malformed unsubscribed quietPeriod alreadyRead notAway cap rank delivered bestHour template window delivered delivered malformed delivered")
 	equal(t, "received, by rank", got, []string{"7/chat/a//all@example.com", "2/chat/a//all@example.com", "15/chat/c/163/all@example.com", "11/ugc/c/163/two@example.com"})
 	equal(t, "the dry run's funnel", tried.Funnel, *push.Funnel)
 	equal(t, "passed", push.Funnel.Passed, 4)
@@ -179,14 +179,14 @@ func TestAFailedSendGivesItsPlaceBackAndARetryIsJudgedAgain(t *testing.T) {
 	r.pushAt(first, model.PushFailed, 1)
 	g.always(reaction{})
 	second := r.ended(r.pushAs(r.table("user_id,mobile", "2,13000000002", "3,13000000003"), model.Messaging{})).PushID
-	equal(t, "second", r.fates(second), "delivered cap")
+	equal(t, "second", r.stages(second), "delivered cap")
 	r.restart(t)
 	r.act("retry", first)
-	equal(t, "first", r.fates(r.ended(first).PushID), "delivered cap delivered")
+	equal(t, "first", r.stages(r.ended(first).PushID), "delivered cap delivered")
 	r.clock.Advance(7*24*time.Hour - time.Second)
-	equal(t, "within the cap", r.fates(r.ended(r.pushAs(r.numbered("a", 1, 1), model.Messaging{})).PushID), "cap")
+	equal(t, "within the cap", r.stages(r.ended(r.pushAs(r.numbered("a", 1, 1), model.Messaging{})).PushID), "cap")
 	r.clock.Advance(time.Second)
-	equal(t, "past it", r.fates(r.ended(r.pushAs(r.numbered("b", 1, 1), model.Messaging{})).PushID), "delivered")
+	equal(t, "past it", r.stages(r.ended(r.pushAs(r.numbered("b", 1, 1), model.Messaging{})).PushID), "delivered")
 }
 
 func TestABatchThatMayHaveArrivedKeepsItsPlacesAndGoesAgainWhole(t *testing.T) {
@@ -197,9 +197,9 @@ func TestABatchThatMayHaveArrivedKeepsItsPlacesAndGoesAgainWhole(t *testing.T) {
 	first := r.pushAs(r.numbered("a", 1, 2), model.Messaging{})
 	r.pushAt(first, model.PushFailed, 1)
 	g.always(reaction{})
-	equal(t, "second", r.fates(r.ended(r.pushAs(r.numbered("b", 2, 3), model.Messaging{})).PushID), "cap delivered")
+	equal(t, "second", r.stages(r.ended(r.pushAs(r.numbered("b", 2, 3), model.Messaging{})).PushID), "cap delivered")
 	r.act("retry", first)
-	equal(t, "first", r.fates(r.ended(first).PushID), "delivered delivered")
+	equal(t, "first", r.stages(r.ended(first).PushID), "delivered delivered")
 	equal(t, "contacts", g.contacts(), "1 2 3")
 }
 
@@ -229,13 +229,13 @@ func TestAPushAddsAPolicyAndHistoryComesFromEveryChannel(t *testing.T) {
 	r.savePolicy(`"quietPeriod": "1d"`)
 	must(r.SavePolicy(r.ctx, parse[model.Policy](t, `{"name": "notice", "identity": "mobile", "ignoreUnsubscribes": true, "caps": [{"max": 1, "per": "1d"}]}`)))(t)
 	must(r.Unsubscribe(r.ctx, model.UnsubscribeRequest{Value: "+86 130-0000-0002"}))(t)
-	equal(t, "without a policy", r.fates(free(r.numbered("a", 1, 2), "")), "delivered unsubscribed")
+	equal(t, "without a policy", r.stages(free(r.numbered("a", 1, 2), "")), "delivered unsubscribed")
 	both := r.ended(r.pushAs(r.table("user_id,mobile", "1,13000000009", "2,13000000002", "3,+8613000000001", "4,13000000004"), model.Messaging{Policy: "notice"}))
-	equal(t, "with both", r.fates(both.PushID), "quietPeriod unsubscribed cap delivered")
+	equal(t, "with both", r.stages(both.PushID), "quietPeriod unsubscribed cap delivered")
 	equal(t, "policies", both.Policies, []model.PolicyName{"care", "notice"})
-	equal(t, "a notice", r.fates(free(r.numbered("b", 2, 2), "notice")), "delivered")
+	equal(t, "a notice", r.stages(free(r.numbered("b", 2, 2), "notice")), "delivered")
 	free(r.numbered("c", 5, 5), "")
-	equal(t, "after the history was read", r.fates(r.ended(r.pushAs(r.numbered("d", 5, 5), model.Messaging{})).PushID), "quietPeriod")
+	equal(t, "after the history was read", r.stages(r.ended(r.pushAs(r.numbered("d", 5, 5), model.Messaging{})).PushID), "quietPeriod")
 }
 
 func TestADraftShowsWhomItGainsAndLoses(t *testing.T) {
