@@ -24,7 +24,7 @@ func (c caller) table(lines ...string) model.PackageCode {
 	if len(listed) > 0 {
 		name = "after " + string(listed[0].PackageCode)
 	}
-	return c.savedAtOnce("packageName", name, "file", strings.Join(lines, "\n")+"\n").PackageCode
+	return c.savedAtOnce("packageName", name, "distinctFields", lines[0], "file", strings.Join(lines, "\n")+"\n").PackageCode
 }
 
 func (c caller) pushAs(code model.PackageCode, messaging model.Messaging) model.PushID {
