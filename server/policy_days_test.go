@@ -111,20 +111,24 @@ func (d *diary) checkMissed(t *testing.T, l letter, told model.Delivery) {
 // runUntil moves the clock from one wait to the next, and only while nothing can be sent.
 func (r *rig) runUntil(end time.Time) {
 	for {
-		next := end
-		r.poll("every push waits", func() bool {
-			next = end
-			return !slices.ContainsFunc(must(r.server.store.PushesAt(model.PushPushing))(r.t), func(push model.Push) bool {
-				if push.WaitsUntil.Before(next) {
-					next = push.WaitsUntil
-				}
-				return !push.WaitsUntil.After(r.clock.Now())
-			})
+		changed, next := r.server.store.Changed(), end
+		busy := slices.ContainsFunc(must(r.server.store.PushesAt(model.PushPushing))(r.t), func(push model.Push) bool {
+			if push.WaitsUntil.Before(next) {
+				next = push.WaitsUntil
+			}
+			return !push.WaitsUntil.After(r.clock.Now())
 		})
-		if !end.After(r.clock.Now()) {
+		if busy {
+			select {
+			case <-changed:
+			case <-r.ctx.Done():
+				r.t.Fatal("a push neither ends nor waits")
+			}
+		} else if end.After(r.clock.Now()) {
+			r.clock.Advance(next.Sub(r.clock.Now()))
+		} else {
 			return
 		}
-		r.clock.Advance(next.Sub(r.clock.Now()))
 	}
 }
 

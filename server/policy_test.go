@@ -17,14 +17,15 @@ func (c caller) savePolicy(rules string) model.Policy {
 	return must(c.SavePolicy(c.ctx, parse[model.Policy](c.t, `{"name": "care", "identity": "user_id", `+rules+`}`)))(c.t)
 }
 
+// table makes a package that keeps all of a person's rows.
 func (c caller) table(lines ...string) model.PackageCode {
 	c.t.Helper()
-	listed := must(c.Packages(c.ctx, model.PackageFilter{Page: model.Page{Limit: 1}}))(c.t).Items
-	name := "first"
-	if len(listed) > 0 {
-		name = "after " + string(listed[0].PackageCode)
+	upload := c.waitingUpload(strings.Join(lines, "\n") + "\n")
+	save := model.SaveUpload{UploadID: upload.UploadID, PackageName: string(upload.UploadID), DistinctFields: strings.Split(lines[0], ",")}
+	for _, name := range save.DistinctFields {
+		save.Columns = append(save.Columns, model.Column{Name: name, Kind: map[string]model.FieldKind{"email": model.KindEmail, "mobile": model.KindPhone}[name]})
 	}
-	return c.savedAtOnce("packageName", name, "distinctFields", lines[0], "file", strings.Join(lines, "\n")+"\n").PackageCode
+	return must(c.SaveUpload(c.ctx, save))(c.t).PackageCode
 }
 
 func (c caller) pushAs(code model.PackageCode, messaging model.Messaging) model.PushID {
@@ -90,7 +91,7 @@ func TestEachStageStopsItsPeopleInOrder(t *testing.T) {
 	must(r.Unsubscribe(r.ctx, model.UnsubscribeRequest{Value: "B@X.com", Type: "ugc"}))(t)
 	const header = "user_id,email,kind,message_time,last_login,best_hour"
 	code := r.table(header,
-		"1,not an address,chat,,,",
+		"1,,chat,,,",
 		"2,b@x.com,ugc,,,",
 		"3,c@x.com,chat,,,",
 		"4,d@x.com,chat,2030-03-01 10:59:59,2030-03-01 10:00:00,",
