@@ -14,7 +14,7 @@ func TestAnUnknownReasonIsAlertedAndBecomesAStrategy(t *testing.T) {
 	defer receiver.Close()
 	s := newSite(t, fmt.Sprintf("[senders.hook]\nkind = 'webhook'\nurl = %q\n", receiver.URL))
 	fail := func(order string) bool {
-		request := model.DecideRequest{Scope: model.Scope{Line: "trains", BizType: "ticket"}, Reason: "order " + order + " is 100% stuck"}
+		request := model.DecideRequest{Scope: model.Scope{Line: "trains", BizType: "ticket"}, Reason: "order " + order + " is stuck in SEAT_MAP"}
 		return must(s.api.Decide(t.Context(), request)).Matched
 	}
 	fail("E1")
@@ -33,9 +33,9 @@ func TestAnUnknownReasonIsAlertedAndBecomesAStrategy(t *testing.T) {
 	c.see("An unknown reason in trains / ticket ✓ sent")
 
 	c.press(":Unknown reasons", "enter")
-	c.see("order <*> is 100% stuck trains/ticket 2")
+	c.see("order <*> is stuck in SEAT_MAP trains/ticket 2")
 	c.press("N")
-	c.see(`order % is 100\% stuck`)
+	c.see(`order % is stuck in SEAT\_MAP`)
 	c.press("enter")
 	c.see("[ Save ]")
 	c.press("enter")

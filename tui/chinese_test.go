@@ -56,12 +56,13 @@ var (
 		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
 		`(SELECT|FROM|WHERE|ORDER BY) [^│]*`, `"\w+": [^│]*`, `✓ (store|local files|database|source|channel)[^│\n]*`, // SQL, JSON and health
 		`┌ [a-z]+│`, // a name that a dialog half covers
+		`crowdpick/\w+/ALL[^│]*`, `bizType`, `A passing failure`, // the default strategies
 		`people where[^│]*`, `dedup by`, `slot people`, `push 1 to sms`, `2 of 2 delivered`, `every day at`, `version 1`,
 	}, "|"))
 	// sameInChinese are the names of keys, the test's data, and terms that Chinese keeps.
 	sameInChinese = strings.Fields(`enter esc tab space shift pgdn pgup crowdpick ops people id ID name city mobile sms twin Li
 		SQL JSON SHA CSV TSV csv xlsx gbk UNION INTER DIFF EDITOR Cron cron YYYY MM DD Asia Shanghai rule date time now tomorrow by NAME action ACTION
-		CITY MOBILE daily normal calls webhook crm integer text phone`)
+		CITY MOBILE daily normal calls webhook retry system crm integer text phone`)
 )
 
 // The harness holds each frame to the window's width.

@@ -106,7 +106,10 @@ func TestEveryTextHasAnEntryAndEveryEntryAText(t *testing.T) {
 	for status := range model.PushEnded + 1 {
 		need("a pushStatus", fmt.Sprintf("%d %[1]s", status))
 	}
-	for _, word := range []string{string(model.LogicOr), string(model.ChangePackage), string(model.ChangeQueue)} {
+	for _, word := range []string{
+		string(model.LogicOr), string(model.ChangePackage), string(model.ChangeQueue),
+		string(model.ChangeStrategy), string(model.ChangeChannel), string(model.ChangeAlert), string(model.ChangeUnknown),
+	} {
 		need("a word of the API", word)
 	}
 	for text := range unused {

@@ -65,7 +65,7 @@ func (d *desk) describeStrategy(doc *widget.Doc, s model.Strategy) string {
 	doc.Field(lang.T("Purpose"), widget.Plain(s.Remark))
 	doc.Field(lang.T("Gray"), widget.Plain(display.Gray(s.Gray)))
 	doc.Field(lang.T("Scope"), widget.Plain(s.Path()))
-	doc.Field(lang.T("Last saved"), widget.Faint(d.Clock(s.UpdatedAt)+byWhom(s.UpdatedBy)))
+	doc.Field(lang.T("Version"), widget.Faint(lang.F("%d, saved %s%s", s.Version, d.Clock(s.UpdatedAt), byWhom(s.UpdatedBy))))
 	return lang.F("Strategy %d, version %d", s.StrategyID, s.Version)
 }
 
