@@ -55,6 +55,7 @@ func rootCommand() *cobra.Command {
 		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(), strategyCommand(),
 		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
 		alertCommand(), unknownCommand(),
+		policyCommand(),
 		completionCommand(),
 	)
 	markFailures(root)

@@ -36,6 +36,7 @@ var fullPage = model.Page{Limit: model.MaxPageSize}
 // listers holds, for each placeholder, what asks the server for its names.
 var listers = map[string]lister{
 	"LINE": listLines, "RECIPIENT": listSenders, "GROUP": listUnknown,
+	"POLICY": listPolicies, "LIST": listUnsubscribeLists,
 	"PACKAGE": func(ctx context.Context, api *client.Client, typed string) []candidate {
 		return candidates(api.Packages(ctx, model.PackageFilter{Search: typed, Page: model.Page{Limit: model.DefaultPageSize}}))(func(pkg model.Package) candidate {
 			return candidate{pkg.PullStatus.String(), []string{pkg.PackageName, string(pkg.PackageCode)}}
@@ -107,7 +108,7 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 		if cmd.Parent().Name() == "strategy" {
 			return textsOf(model.Actions...)
 		}
-		return append(textsOf(model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeUnknown),
+		return append(textsOf(model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeUnknown),
 			textsOf(model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPushTested, model.AuditPersonExplained, model.AuditPersonRevealed)...)
 	case "status":
 		if cmd.Parent().Name() == "push" {

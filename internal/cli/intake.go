@@ -34,8 +34,12 @@ func columnOf(text string) (model.Column, error) {
 
 // fileFlags are what upload and receive share.
 func fileFlags(flags *pflag.FlagSet, encoding *string, tags *[]string, sayHead func(bool)) {
-	flags.StringVar(encoding, "encoding", "", "the file's `ENCODING`, such as gbk (default: the server's files.encoding)")
 	flags.StringSliceVar(tags, "tag", nil, "give the package these `TAGS`, with commas between")
+	readingFlags(flags, encoding, sayHead)
+}
+
+func readingFlags(flags *pflag.FlagSet, encoding *string, sayHead func(bool)) {
+	flags.StringVar(encoding, "encoding", "", "the file's `ENCODING`, such as gbk (default: the server's files.encoding)")
 	flags.BoolFunc("has-head", "the file has a header; --has-head=false if it has none", func(text string) error {
 		has, err := strconv.ParseBool(text)
 		if err != nil {

@@ -86,6 +86,7 @@ func explanationText(answer model.Explanation, verdict string) []table {
 		accounts = append(accounts[:i], display.Account(account))
 	}
 	who.facts("Who", accounts)
+	who.facts("Unsubscribed", display.Unsubscribed(answer.Unsubscribes))
 	who.facts("Note", answer.Notes)
 	for _, holding := range answer.Packages {
 		name := holding.PackageName

@@ -110,6 +110,7 @@ func pushList(r *remote) *cobra.Command {
 		filter.PushStatus, err = pushStatus(text)
 		return err
 	})
+	flags.StringVar((*string)(&filter.Policy), "policy", "", "only pushes under this `POLICY`")
 	flags.BoolVar(&filter.Faults, "faults", false, "only pushes that have failed or are held")
 	sortFlag(flags, &filter.Sort, model.PushSorts)
 	pageFlags(flags, &filter.Page)
@@ -124,7 +125,7 @@ func pushShow(r *remote) *cobra.Command {
 		Example: "  crowdpick push show 7",
 		Args:    takes("PUSH"),
 	}, func(_ context.Context, c call, push model.Push) error {
-		return c.print(push, pushFacts(push), pushReasons(push), pushHistory(push))
+		return c.print(push, pushFacts(push), funnelTable(push.Funnel, nil), pushReasons(push), pushHistory(push))
 	})
 }
 

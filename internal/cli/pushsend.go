@@ -51,7 +51,8 @@ func pushSend(r *remote) *cobra.Command {
 		Short: "Push a package to a channel, now or later",
 		Example: `  crowdpick push send "vip week 12" --channel sms --dry-run
   crowdpick push send "vip week 12" --channel sms --wait
-  crowdpick push send "vip week 12" --at "tomorrow 9:00" --only-new-days 30`,
+  crowdpick push send "vip week 12" --at "tomorrow 9:00" --only-new-days 30
+  crowdpick push send "vip week 12" --channel mail --policy gentle --type promo`,
 		Args: cobra.MatchAll(takes("PACKAGE"), func(*cobra.Command, []string) error {
 			if dryRun && wait {
 				return misusef("--dry-run leaves nothing to wait for; give it or --wait")
@@ -78,6 +79,7 @@ func pushSend(r *remote) *cobra.Command {
 		return err
 	})
 	flags.StringVar(&request.Operator, "operator", "", "the `OPERATOR` who owns the push (default: the token's name)")
+	messagingFlags(flags, &request.Messaging, "apply this `POLICY` beside the channel's")
 	flags.BoolVar(&dryRun, "dry-run", false, "show what would be sent where, and send nothing; exit 1 if it would be refused")
 	pushWaitFlag(flags, &wait)
 	return cmd
@@ -91,7 +93,7 @@ func (c call) planPush(ctx context.Context, request model.SetCrowd) error {
 	for _, text := range plan.Notes {
 		note("%s", text)
 	}
-	if err := c.print(plan, planFacts(plan, request.OnlyNewDays)); err != nil || plan.Clash == nil {
+	if err := c.print(plan, planFacts(plan, request)); err != nil || plan.Clash == nil {
 		return err
 	}
 	if !request.Again {

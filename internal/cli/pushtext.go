@@ -38,6 +38,10 @@ func pushFacts(push model.Push) (t table) {
 	t.fact("Counts", display.PushFunnel(display.PushCounts(push)))
 	t.fact("Fields", fieldsText(push.Fields))
 	t.fact("Sends to", onlyNew(push.OnlyNewDays))
+	t.fact("Policy", display.Messaging(push.Messaging, push.Policies...))
+	if !push.WaitsUntil.IsZero() {
+		t.fact("Waits", push.WaitsFor+", until "+when(push.WaitsUntil))
+	}
 	t.fact("Schedule", string(push.ScheduleID))
 	t.fact("Operator", push.Operator)
 	t.fact("Due", whenIfSet(push.DelayedPushTime))
@@ -59,10 +63,11 @@ func pushHistory(push model.Push) table {
 	})
 }
 
-func planFacts(plan model.PushPlan, onlyNewDays int) (t table) {
+func planFacts(plan model.PushPlan, request model.SetCrowd) (t table) {
 	t.fact("Package", plan.PackageName)
 	t.fact("People", display.Count(plan.People))
-	t.fact("Sends to", onlyNew(onlyNewDays))
+	t.fact("Sends to", onlyNew(request.OnlyNewDays))
+	t.fact("Policy", display.Messaging(request.Messaging, plan.Channel.Policy))
 	t.fact("Channel", fmt.Sprintf("%s (%s, %s)", plan.Channel.Name, plan.Channel.Kind, plan.Channel.Target))
 	t.fact("Fields", fieldsText(plan.Fields))
 	if plan.DelayedPushTime.IsZero() {

@@ -39,15 +39,25 @@ func readRuleText(path string, limitMiB int) ([]byte, error) {
 	return readLimited(path, limitMiB, "a rule file; shorten its lists")
 }
 
+// openInput opens a file, or standard input for "-".
+func openInput(path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(os.Stdin), nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the file: %w", err)
+	}
+	return file, nil
+}
+
 // readLimited reads a text file, or standard input for "-". The limit is for what advice begins with.
 func readLimited(path string, limitMiB int, advice string) (text []byte, err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return nil, fmt.Errorf("cannot read the file: %w", err)
-		}
-		defer file.Close()
+	file, err := openInput(path)
+	if err != nil {
+		return nil, err
 	}
+	defer file.Close()
 	text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limitMiB)<<20+1))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the file: %w", err)

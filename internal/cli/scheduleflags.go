@@ -63,7 +63,7 @@ func (e *scheduleEdits) addFlags(flags *pflag.FlagSet) {
 
 	// Together, the --push flags replace a saved schedule's pushes.
 	var pushes []model.FollowingPush
-	editFlag(e, flags, "push", "follow each run with a `PUSH`, written CHANNEL[,part=PART][,time=HH:MM][,only-new-days=N]; may be repeated",
+	editFlag(e, flags, "push", "follow each run with a `PUSH`, written CHANNEL[,part=PART][,time=HH:MM][,only-new-days=N][,policy=NAME][,type=TYPE][,type-column=COLUMN][,no-wait=true]; may be repeated",
 		func(text string) ([]model.FollowingPush, error) {
 			push, err := followingPushOf(text)
 			pushes = append(pushes, push)
@@ -105,8 +105,18 @@ func followingPushOf(text string) (push model.FollowingPush, err error) {
 			push.Time = value
 		case "only-new-days":
 			push.OnlyNewDays, err = daysOf(value)
+		case "policy":
+			push.Policy = model.PolicyName(value)
+		case "type":
+			push.Type = model.MessageType(value)
+		case "type-column":
+			push.TypeColumn = value
+		case "no-wait":
+			if push.NoWait, err = strconv.ParseBool(value); err != nil {
+				err = errors.New("write no-wait=true or no-wait=false")
+			}
 		default:
-			err = errors.New(model.Unknown("key", key, []string{"channel", "part", "time", "only-new-days"}))
+			err = errors.New(model.Unknown("key", key, []string{"channel", "part", "time", "only-new-days", "policy", "type", "type-column", "no-wait"}))
 		}
 		if err != nil {
 			return push, err

@@ -28,6 +28,8 @@ type Channel struct {
 	Fields map[string]string `toml:"fields"`
 	// Policy stands before all its pushes.
 	Policy model.PolicyName `toml:"policy"`
+	// UnsubscribeLink gives each person their link. It is on by default for smtp only.
+	UnsubscribeLink *bool `toml:"unsubscribe_link"`
 	// Timeout is how long the receiver may take to answer.
 	Timeout Duration `toml:"timeout"`
 	// LateResults makes those who are handed over wait for a result. A webhook says so by answering 202.

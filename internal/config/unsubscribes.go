@@ -30,3 +30,11 @@ func (c *Config) settleUnsubscribes(check *checker) {
 		c.Unsubscribes[name] = table
 	}
 }
+
+// Links reports whether the channel's people get their unsubscribe links.
+func (c Channel) Links() bool {
+	if c.UnsubscribeLink == nil {
+		return c.Kind == model.ChannelSMTP
+	}
+	return *c.UnsubscribeLink
+}

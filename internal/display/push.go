@@ -122,6 +122,9 @@ func FollowingPush(push model.FollowingPush) string {
 	if push.OnlyNewDays > 0 {
 		text += ", " + OnlyNew(push.OnlyNewDays)
 	}
+	if words := Messaging(push.Messaging); words != "" {
+		text += ", " + words
+	}
 	return Text(text)
 }
 

@@ -27,6 +27,8 @@ type Explanation struct {
 	Next     string    `json:"next"`
 	// Absences says why the package that was asked about lacks the person, or some rows of theirs.
 	Absences []Absence `json:"absences"`
+	// Unsubscribes holds what any of their keys, phones and emails is unsubscribed from today. It is always masked.
+	Unsubscribes []Unsubscribe `json:"unsubscribes,omitempty"`
 	// Notes names what could not be searched.
 	Notes    []string `json:"notes"`
 	Revealed bool     `json:"revealed"`

@@ -39,6 +39,8 @@ type Batch struct {
 	HasHead bool
 	Size    int
 	Choices Choices
+	// Link gives the URL by which a key, phone or email unsubscribes from a row's type, which is "" if the row has none.
+	Link func(value string, kind model.MessageType) string
 	// People hands use each person's deliveryId and row, which are valid only during the call. It may be called again.
 	People func(use func(deliveryID []byte, row rows.Row) error) error
 }

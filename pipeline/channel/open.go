@@ -16,7 +16,7 @@ func Open(cfg *config.Config, name model.ChannelName) (Sender, error) {
 	if err != nil {
 		return nil, fmt.Errorf("channels.%s: %w", name, err)
 	}
-	return sender, nil
+	return withLinks(sender, cfg.Channels[name]), nil
 }
 
 func openKind(cfg *config.Config, name model.ChannelName) (Sender, error) {

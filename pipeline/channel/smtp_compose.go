@@ -73,6 +73,7 @@ func (c *composer) compose(person addressee) ([]byte, error) {
 		return nil, err
 	}
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
+	text, html = offerLink(message, person.values[model.UnsubscribeURLField], text, html)
 	message.FromMailAddress(c.from)
 	message.ToMailAddress(&mail.Address{Address: person.address})
 	// A reader would decode what begins with "=?", line breaks included.

@@ -72,6 +72,7 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 	for _, account := range s.who.accounts {
 		s.answer.Accounts = append(s.answer.Accounts, model.Account{Source: account.Source, Key: s.shown(account.Key)[0], Contacts: s.shown(account.Contacts...)})
 	}
+	s.findUnsubscribes(value)
 	removed := 0
 	for _, trail := range trails.Items {
 		held, err := s.look(trail)
@@ -135,6 +136,20 @@ func (p *People) admit(caller model.Caller, request model.ExplainRequest) (value
 		entry.Action = model.AuditPersonRevealed
 	}
 	return value, trails, p.Store.Audit(caller.Name, entry)
+}
+
+func (s *search) findUnsubscribes(value string) {
+	values := []string{value}
+	for _, account := range s.who.accounts {
+		values = append(values, account.Key.Value)
+		for _, contact := range account.Contacts {
+			values = append(values, contact.Value)
+		}
+	}
+	var err error
+	if s.answer.Unsubscribes, err = s.pushes.Unsubscribes.Of(s.ctx, values...); err != nil {
+		s.note("%v", err)
+	}
 }
 
 func (s *search) note(format string, args ...any) {

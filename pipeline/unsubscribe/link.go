@@ -1,6 +1,7 @@
 package unsubscribe
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -74,6 +75,16 @@ func (u *Unsubscribes) URL(link Link) string {
 	token := u.links.seal([]byte(string(model.UnsubscribedFrom(link.Type)) + "\x00" + strings.TrimSpace(link.Value)))
 	return u.PublicURL() + LinkPath + "?" + LinkParameter + "=" + token
 }
+
+// Links gives a push's way to make links. Its type is for the rows that have none of their own.
+func (u *Unsubscribes) Links(usual model.MessageType) func(string, model.MessageType) string {
+	return func(value string, kind model.MessageType) string {
+		return u.URL(Link{Value: value, Type: cmp.Or(kind, usual)})
+	}
+}
+
+// TestLink stands in for a link in a test message, and unsubscribes nobody.
+func (u *Unsubscribes) TestLink(string, model.MessageType) string { return u.URL(Link{}) }
 
 // Open reads a token, and changes nothing.
 func (u *Unsubscribes) Open(token string) (Link, error) {

@@ -27,6 +27,8 @@ type Screen struct {
 type probe struct {
 	at int
 	model.Column
+	// stray is a column of no kind, which counts only where it holds an email: a channel may mail to it.
+	stray bool
 }
 
 // Screen gives the unsubscribes as they are now, for rows of some columns. It is cheap unless an origin must be
@@ -64,15 +66,15 @@ func (u *Unsubscribes) probes(columns []model.Column, keyField string) []probe {
 			return strings.EqualFold(cfg.Sources[name].Key, field) && (keyField == "" || !strings.EqualFold(field, "id"))
 		})
 		if isKey || column.Kind == model.KindPhone || column.Kind == model.KindEmail {
-			naming = append(naming, probe{at, column})
-		} else if column.Kind != model.KindSecret {
-			others = append(others, probe{at, column})
+			naming = append(naming, probe{at: at, Column: column})
+		} else {
+			others = append(others, probe{at: at, Column: column})
 		}
 	}
-	if len(naming) == 0 {
-		return others
+	for i, other := range others {
+		others[i].stray = len(naming) > 0 || other.Kind == model.KindSecret
 	}
-	return naming
+	return append(naming, others...)
 }
 
 // StopsNobody is true if there is no need to ask for anybody's Reason.
@@ -106,7 +108,7 @@ func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
 func (s *Screen) spellings(probe probe, value []byte) [][]byte {
 	speller, value := s.speller, bytes.TrimSpace(value)
 	switch {
-	case len(value) == 0:
+	case len(value) == 0 || probe.stray && bytes.IndexByte(value, '@') < 0:
 		return nil
 	case probe.Hash != "":
 		speller.normal = speller.normalizer.Append(speller.normal[:0], model.KindEmail, value)
