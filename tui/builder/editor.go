@@ -18,8 +18,8 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// inEditor hands text to the operator's editor in a file, which is gone by the time that then gets the result.
-func inEditor(text []byte, suffix string, then func([]byte, error) tea.Cmd) tea.Cmd {
+// InEditor hands text to the operator's editor in a file, which is gone by the time that then gets the result.
+func InEditor(text []byte, suffix string, then func([]byte, error) tea.Cmd) tea.Cmd {
 	reply := func(text []byte, err error) tea.Msg {
 		// Bubble Tea turns the mouse off for the editor, and not on again.
 		return ui.Reply(func() tea.Cmd { return tea.Batch(tea.EnableMouseCellMotion, then(text, err)) })
@@ -50,7 +50,7 @@ func (b *builder) editJSON() tea.Cmd {
 	if text == nil {
 		text = b.draft.JSON()
 	}
-	return inEditor(text, ".json", func(written []byte, err error) tea.Cmd {
+	return InEditor(text, ".json", func(written []byte, err error) tea.Cmd {
 		if err != nil {
 			return b.Fail(err)
 		}
@@ -78,7 +78,7 @@ func (b *builder) editQuery() tea.Cmd {
 	if b.draft.Keys.ConditionType == model.ConditionScala {
 		start, suffix = fmt.Sprintf("spark.table(%q)", table), ".scala"
 	}
-	return inEditor([]byte(cmp.Or(draft.Text(b.draft.Select.Value), start)), suffix, func(written []byte, err error) tea.Cmd {
+	return InEditor([]byte(cmp.Or(draft.Text(b.draft.Select.Value), start)), suffix, func(written []byte, err error) tea.Cmd {
 		if err != nil {
 			return b.Fail(err)
 		}

@@ -105,6 +105,10 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 		return open(func() ui.Screen { return newRuleDetail(d, entry.RuleID, entry.Name) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeQueue)):
 		return open(func() ui.Screen { return newQueues(d) })
+	case strings.HasPrefix(string(entry.Action), string(model.ChangePolicy)):
+		return open(func() ui.Screen { return newPolicies(d) })
+	case strings.HasPrefix(string(entry.Action), string(model.ChangeUnsubscribe)):
+		return open(func() ui.Screen { return newUnsubscribes(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeAlert)):
 		return open(func() ui.Screen { return newAlertLines(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeUnknown)):

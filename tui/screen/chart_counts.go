@@ -13,21 +13,23 @@ import (
 	"crowdpick/tui/widget"
 )
 
+// funnelStep draws the part from..to of a whole, with its size.
+func funnelStep(doc *widget.Doc, whole int64, label string, from, to int64, bar widget.Span) {
+	const textWidth, widestBar = 29, 48
+	bar.Text = widget.Stretch(from, to, whole, bar.Text, min(doc.Width-textWidth-2, widestBar))
+	doc.Add(widget.Plain(widget.Spread(label, display.Count(to-from), max(textWidth, ansi.StringWidth(label+display.Count(to-from))+1))+"  "), bar)
+}
+
 // describeFunnel draws each drop as the piece that it takes off the end of the bar above.
 func describeFunnel(doc *widget.Doc, counts model.Counts) {
-	const textWidth, widestBar = 29, 48
-	step := func(label string, from, to int64, bar widget.Span) {
-		bar.Text = widget.Stretch(from, to, counts.Read, bar.Text, min(doc.Width-textWidth-2, widestBar))
-		doc.Add(widget.Plain(widget.Spread(label, display.Count(to-from), max(textWidth, ansi.StringWidth(label+display.Count(to-from))+1))+"  "), bar)
-	}
 	doc.Heading(lang.T("Funnel"), "")
-	step(lang.T("  read"), 0, counts.Read, widget.Faint("█"))
+	funnelStep(doc, counts.Read, lang.T("  read"), 0, counts.Read, widget.Faint("█"))
 	left := counts.Read
 	for _, reason := range slices.Sorted(maps.Keys(counts.Dropped)) {
-		step("− "+display.Drop(reason), left-counts.Dropped[reason], left, widget.Styled(theme.Warning, "▒"))
+		funnelStep(doc, counts.Read, "− "+display.Drop(reason), left-counts.Dropped[reason], left, widget.Styled(theme.Warning, "▒"))
 		left -= counts.Dropped[reason]
 	}
-	step(lang.T("= written"), 0, counts.Written, widget.Styled(theme.Good, "█"))
+	funnelStep(doc, counts.Read, lang.T("= written"), 0, counts.Written, widget.Styled(theme.Good, "█"))
 }
 
 // describeSizes draws the sizes of a rule's runs, oldest first, once there are two to compare.

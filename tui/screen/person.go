@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -94,9 +95,13 @@ func (p *person) Actions() []ui.Action {
 		[]ui.Action{worded(lang.T("why not in…"), action(keys.Why, unless(p.request.Value != "", lang.T(nobodyAsked)), p.askPackage))}, p.actions(), p.table.Moves())
 }
 
-// askPackage offers the newest packages that have a file.
 func (p *person) askPackage() tea.Cmd {
 	d, value := p.desk, p.request.Value
+	return d.choosePackage(lang.T("Ask about which package?"), func(pkg model.Package) tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) })
+}
+
+// choosePackage offers the newest packages that have a file.
+func (d *desk) choosePackage(title string, then func(model.Package) tea.Cmd) tea.Cmd {
 	read := func(ctx context.Context) (model.List[model.Package], error) {
 		return d.API.Packages(ctx, model.PackageFilter{Page: model.Page{Limit: model.MaxPageSize}})
 	}
@@ -107,10 +112,10 @@ func (p *person) askPackage() tea.Cmd {
 		var choices []widget.Choice
 		for _, pkg := range list.Items {
 			if pkg.PullStatus.Ready() {
-				choices = append(choices, widget.Choice{Label: pkg.PackageName, Note: d.Clock(pkg.CreatedAt), Run: func() tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) }})
+				choices = append(choices, widget.Choice{Label: pkg.PackageName, Note: d.Clock(pkg.CreatedAt), Run: func() tea.Cmd { return then(pkg) }})
 			}
 		}
-		d.Show(widget.NewPicker(d.Env, lang.T("Ask about which package?"), choices, 0))
+		d.Show(widget.NewPicker(d.Env, title, choices, 0))
 		return nil
 	})
 }
@@ -143,6 +148,9 @@ func (p *person) View(width, height int) []string {
 		doc, rows := widget.Doc{Width: head.Width}, row.Sample.Rows
 		if row.push != nil {
 			rows = [][]string{row.push.Row}
+			if stage := model.StageOf(row.push.Reason); row.push.Outcome == model.OutcomeSkipped && stage != model.StageOther {
+				doc.Field(lang.T("Stopped"), widget.Styled(theme.Warning, display.PolicyStage(stage)+": "+strings.TrimPrefix(row.push.Reason, stage.Reason(""))))
+			}
 		}
 		describeHeld(&doc, row.Sample.Columns, rows)
 		below = widget.Box(row.PackageName, widget.Span{}, doc.Lines, width, rowsHeight)

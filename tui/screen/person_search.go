@@ -2,6 +2,7 @@ package screen
 
 import (
 	"context"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -130,6 +131,7 @@ func (s *personSearch) describeWho(doc *widget.Doc, most int) {
 	if len(accounts) > most {
 		doc.Field("", widget.Faint(lang.F("More accounts with this value: %d", len(accounts)-most)))
 	}
+	doc.Field(lang.T("Opted out"), widget.Styled(theme.Warning, model.Shorten(strings.Join(display.Unsubscribed(s.answer.Unsubscribes), "; "), most*doc.Width)))
 	for _, note := range notes[:min(len(notes), most)] {
 		doc.Field(lang.T("Note"), widget.Styled(theme.Warning, note))
 	}

@@ -46,6 +46,10 @@ func (p *pushDetail) View(width, height int) []string {
 		doc.Field(lang.T("Status"), d.pushState(push))
 		d.describeNext(doc, push)
 		describeOutcomes(doc, push.Counts)
+		if push.Funnel != nil {
+			doc.Heading(lang.T("Funnel"), "")
+			drawPolicyFunnel(doc, *push.Funnel)
+		}
 		if len(push.Reasons) > 0 {
 			doc.Heading(lang.T("Reasons"), "")
 			describeReasons(doc, push.Reasons)
@@ -58,6 +62,7 @@ func (p *pushDetail) View(width, height int) []string {
 			channel += ": " + channelWords(d.Channels[at])
 		}
 		doc.Field(lang.T("Channel"), widget.Plain(channel))
+		doc.Field(lang.T("Policy"), widget.Plain(display.Messaging(push.Messaging, push.Policies...)))
 		doc.Field(lang.T("Fields"), widget.Plain(fieldWords(push.Fields)))
 		doc.Field(lang.T("To"), widget.Plain(unless(push.OnlyNewDays == 0, display.OnlyNew(push.OnlyNewDays))))
 		doc.Field(lang.T("Asked"), widget.Plain(lang.F("%s, for %s%s", d.Clock(push.CreatedAt), push.Operator, unless(push.ScheduleID == "", lang.F(", by schedule %s", string(push.ScheduleID))))))

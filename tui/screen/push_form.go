@@ -56,11 +56,11 @@ func (s selection) testAction() ui.Action {
 
 // pushFields asks where and when. Only what a rule picked can go to new people only.
 func (s selection) pushFields(picked bool) []widget.Field {
-	return []widget.Field{
+	return append([]widget.Field{
 		s.channelInput(),
 		{Name: whenField, Label: lang.T("When"), Proposed: atOnce, Hint: lang.T(whenHint)},
 		{Name: onlyNewField, Label: lang.T("Only new"), Hint: lang.T(onlyNewHint), When: func(map[string]string) bool { return picked }},
-	}
+	}, messagingFields("", model.Messaging{}, always, hasPolicy(s.Channels, channelField))...)
 }
 
 // channelInput starts on the default of the first package's source.
@@ -122,7 +122,7 @@ func (d *desk) planPush(ctx context.Context, pkg model.Package, values map[strin
 		return plannedPush{}, err
 	}
 	request := model.SetCrowd{
-		PackageCode: pkg.PackageCode, Channel: model.ChannelName(values[channelField]), OnlyNewDays: days,
+		PackageCode: pkg.PackageCode, Channel: model.ChannelName(values[channelField]), OnlyNewDays: days, Messaging: readMessaging(values, ""),
 		DelayedPushTime: unless(strings.EqualFold(values[whenField], atOnce), values[whenField]),
 	}
 	plan, err := d.API.PlanPush(ctx, request)
@@ -165,6 +165,9 @@ func (s selection) confirmPush(plan plannedPush, reopen func(error)) {
 	text := lang.F("Push %s, with %s, to %s %s?", model.Quote(plan.PackageName), people(plan.People), plan.Channel.Name, when)
 	if days := plan.request.OnlyNewDays; days > 0 {
 		text += lang.F(" It goes to %s.", display.OnlyNew(days))
+	}
+	if words := display.Messaging(plan.request.Messaging, plan.Channel.Policy); words != "" {
+		text += lang.F(" It is sent %s.", words)
 	}
 	for _, note := range plan.Notes {
 		text += "\n· " + note

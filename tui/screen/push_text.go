@@ -112,6 +112,8 @@ func (d *desk) describeNext(doc *widget.Doc, push model.Push) {
 			next = lang.F("%d of %d at %s, in %s", push.Retries, push.RetryLimit, d.Clock(push.NextRetryAt), display.Countdown(push.NextRetryAt.Sub(d.Now)))
 		}
 		doc.Field(lang.T("Retry"), widget.Plain(next))
+	case push.PushStatus == model.PushPushing && !push.WaitsUntil.IsZero():
+		doc.Field(lang.T("Waits"), widget.Styled(theme.Accent, lang.F("until %s: %s", d.Clock(push.WaitsUntil), push.WaitsFor)))
 	case push.PushStatus == model.PushPushing && push.Progress != nil && !push.Paused && push.Hold == "":
 		doc.Field(lang.T("Now"), widget.Styled(theme.Accent, cmp.Or(push.Progress.Waiting, lang.F("sending %s people/s", display.Rate(push.Progress.PeoplePerSecond)))))
 	}

@@ -69,6 +69,9 @@ func (d *desk) delivered(push model.Push) widget.Span {
 func (d *desk) summarisePush(doc *widget.Doc, push model.Push) string {
 	push = d.LivePush(push)
 	doc.Field(lang.T("People"), widget.Plain(display.PushFunnel(push.Counts)))
+	if push.Funnel != nil {
+		doc.Field(lang.T("Funnel"), widget.Plain(display.PolicyFunnel(*push.Funnel)))
+	}
 	d.describeNext(doc, push)
 	describeReasons(doc, push.Reasons)
 	doc.Field(lang.T("Asked"), widget.Plain(lang.F("%s, for %s", d.Clock(push.CreatedAt), push.Operator)))

@@ -66,6 +66,10 @@ func followingFields(channels []model.Channel, rule model.Rule, was []model.Foll
 				Name: followingField(at, onlyNewField), Label: lang.T(" only new"), Proposed: unless(push.OnlyNewDays == 0, strconv.Itoa(push.OnlyNewDays)), Hint: lang.T(onlyNewHint), When: made,
 			},
 		)
+		for _, field := range messagingFields(followingField(at, ""), push.Messaging, made, hasPolicy(channels, channel.Name)) {
+			field.Label = " " + strings.ToLower(field.Label)
+			fields = append(fields, field)
+		}
 	}
 	return fields
 }
@@ -79,7 +83,7 @@ func readFollowing(values map[string]string, had int) (pushes []model.FollowingP
 		}
 		push := model.FollowingPush{
 			Channel: model.ChannelName(unless(channel == lang.T(sourceChannel), channel)),
-			Part:    values[followingField(at, "part")], Time: values[followingField(at, "time")],
+			Part:    values[followingField(at, "part")], Time: values[followingField(at, "time")], Messaging: readMessaging(values, followingField(at, "")),
 		}
 		if push.OnlyNewDays, err = readCount(values, followingField(at, onlyNewField)); err != nil {
 			return nil, err

@@ -24,21 +24,26 @@ const (
 	no        = "no"
 )
 
+// readingFields asks for a file, and how to read it.
+func readingFields() []widget.Field {
+	workbook := func(values map[string]string) bool {
+		return strings.EqualFold(filepath.Ext(strings.TrimSpace(values[fileField])), ".xlsx")
+	}
+	return []widget.Field{
+		{Name: fileField, Label: lang.T("File"), Hint: lang.T(onThisMachine)},
+		{Name: "hasHead", Label: lang.T("Header"), Choices: []string{lang.T("detect"), lang.T(yes), lang.T(no)}, Hint: lang.T("whether a row names the columns")},
+		{Name: "encoding", Label: lang.T("Encoding"), Hint: lang.T("such as gbk; empty for the server's default"), When: func(values map[string]string) bool { return !workbook(values) }},
+		{Name: "sheet", Label: lang.T("Sheet"), Hint: lang.T("its name; may be left empty"), When: workbook},
+	}
+}
+
 func (d *desk) uploadAction() ui.Action {
 	upload := ui.Do(keys.New, func() {
-		workbook := func(values map[string]string) bool {
-			return strings.EqualFold(filepath.Ext(strings.TrimSpace(values[fileField])), ".xlsx")
-		}
 		var form *widget.Form[model.Upload]
 		form = widget.NewForm(d.Env, widget.FormSpec[model.Upload]{
-			Title: lang.T("Upload a package"),
-			About: lang.T("CSV, TSV, xlsx, or a bare list of phones or ids. You see how it was read before anything is saved."),
-			Fields: []widget.Field{
-				{Name: fileField, Label: lang.T("File"), Hint: lang.T(onThisMachine)},
-				{Name: "hasHead", Label: lang.T("Header"), Choices: []string{lang.T("detect"), lang.T(yes), lang.T(no)}, Hint: lang.T("whether a row names the columns")},
-				{Name: "encoding", Label: lang.T("Encoding"), Hint: lang.T("such as gbk; empty for the server's default"), When: func(values map[string]string) bool { return !workbook(values) }},
-				{Name: "sheet", Label: lang.T("Sheet"), Hint: lang.T("its name; may be left empty"), When: workbook},
-			},
+			Title:  lang.T("Upload a package"),
+			About:  lang.T("CSV, TSV, xlsx, or a bare list of phones or ids. You see how it was read before anything is saved."),
+			Fields: readingFields(),
 			Submit: func(values map[string]string) ui.Work[model.Upload] {
 				options := model.UploadOptions{Encoding: values["encoding"], Sheet: values["sheet"], HasHead: map[string]string{lang.T(yes): "true", lang.T(no): "false"}[values["hasHead"]]}
 				return func(ctx context.Context) (model.Upload, error) { return d.upload(ctx, values[fileField], options) }
@@ -57,23 +62,29 @@ func (d *desk) uploadAction() ui.Action {
 }
 
 func (d *desk) upload(ctx context.Context, path string, options model.UploadOptions) (model.Upload, error) {
+	return withFile(path, func(file *os.File) (model.Upload, error) {
+		return d.API.Upload(ctx, filepath.Base(path), file, options)
+	})
+}
+
+func withFile[T any](path string, use func(*os.File) (T, error)) (none T, _ error) {
 	info, err := os.Stat(path)
 	switch {
 	case path == "":
-		return model.Upload{}, model.Invalid(fileField, "%s", lang.T("is missing; type the file's path"))
+		return none, model.Invalid(fileField, "%s", lang.T("is missing; type the file's path"))
 	case err != nil:
-		return model.Upload{}, unreadable(path, err)
+		return none, unreadable(path, err)
 	case !info.Mode().IsRegular():
-		return model.Upload{}, model.Invalid(fileField, lang.T("%s is not a file; give the path of one"), path)
+		return none, model.Invalid(fileField, lang.T("%s is not a file; give the path of one"), path)
 	case info.Size() > model.MaxUploadBytes:
-		return model.Upload{}, model.Invalid(fileField, lang.T("has %s, and the limit is %s; split it"), display.Bytes(info.Size()), display.Bytes(model.MaxUploadBytes))
+		return none, model.Invalid(fileField, lang.T("has %s, and the limit is %s; split it"), display.Bytes(info.Size()), display.Bytes(model.MaxUploadBytes))
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return model.Upload{}, unreadable(path, err)
+		return none, unreadable(path, err)
 	}
 	defer file.Close()
-	return d.API.Upload(ctx, filepath.Base(path), file, options)
+	return use(file)
 }
 
 func unreadable(path string, err error) error {

@@ -1,0 +1,112 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+const policyField, typeField, typeColumnField, noWaitField = "policy", "type", "typeColumn", "noWait"
+
+// messagingFields asks what a push tells its policies, in fields whose names begin with prefix.
+// Those that mean nothing without a policy show only where ruled says that there is one.
+func messagingFields(prefix string, was model.Messaging, made, ruled func(map[string]string) bool) []widget.Field {
+	rarely := func(values map[string]string) bool {
+		return made(values) && (values[prefix+policyField] != "" || ruled(values) || was.TypeColumn != "" || was.NoWait)
+	}
+	return []widget.Field{
+		{Name: prefix + policyField, Label: lang.T("Policy"), Proposed: string(was.Policy), Hint: lang.T("applies beside the channel's; may be left empty"), When: made},
+		{Name: prefix + typeField, Label: lang.T("Type"), Proposed: string(was.Type), Hint: lang.T("of the message; needed if a policy has rules per type"), When: made},
+		{Name: prefix + typeColumnField, Label: lang.T("or column"), Proposed: was.TypeColumn, Hint: lang.T("that gives each row's type"), When: rarely},
+		toggle(prefix+noWaitField, lang.T("No wait"), lang.T("skips those who would wait for a window or their best hour"), was.NoWait, rarely),
+	}
+}
+
+func toggle(name, label, hint string, on bool, when func(map[string]string) bool) widget.Field {
+	return widget.Field{Name: name, Label: label, Hint: hint, Proposed: unless(!on, lang.T(yes)), Choices: []string{lang.T(no), lang.T(yes)}, When: when}
+}
+
+func always(map[string]string) bool { return true }
+
+// hasPolicy tells whether the channel that is chosen in a field names a policy.
+func hasPolicy(channels []model.Channel, field string) func(map[string]string) bool {
+	return func(values map[string]string) bool {
+		return slices.ContainsFunc(channels, func(channel model.Channel) bool { return string(channel.Name) == values[field] && channel.Policy != "" })
+	}
+}
+
+func readMessaging(values map[string]string, prefix string) model.Messaging {
+	return model.Messaging{
+		Policy: model.PolicyName(values[prefix+policyField]), Type: model.MessageType(values[prefix+typeField]),
+		TypeColumn: values[prefix+typeColumnField], NoWait: values[prefix+noWaitField] == lang.T(yes),
+	}
+}
+
+func (d *desk) dryRunAction(request model.DryRunRequest, spec model.PolicySpec) ui.Action {
+	return worded(lang.T("dry run"), action(keys.Preview, "", func() tea.Cmd {
+		return d.choosePackage(lang.T("Try it on which package?"), func(pkg model.Package) tea.Cmd {
+			request.PackageCode = pkg.PackageCode
+			d.askDryRun(request, lang.F("Dry run of %s on %s", spec.Name, model.Quote(pkg.PackageName)))
+			return nil
+		})
+	}))
+}
+
+func (d *desk) askDryRun(request model.DryRunRequest, title string) {
+	d.Show(widget.NewForm(d.Env, widget.FormSpec[model.DryRun]{
+		Title: title, About: lang.T("Nothing is sent or recorded."), Fields: messagingFields("", model.Messaging{}, always, always)[1:],
+		// No time limit: it reads the whole package.
+		Submit: func(values map[string]string) ui.Work[model.DryRun] {
+			asked := request
+			asked.Messaging = readMessaging(values, "")
+			asked.Policy = request.Policy
+			return func(ctx context.Context) (model.DryRun, error) { return d.API.DryRun(ctx, asked) }
+		},
+		Done: func(run model.DryRun, stillOpen bool) tea.Cmd {
+			if !stillOpen {
+				return nil
+			}
+			return d.Open(&report{title: title, write: func(doc *widget.Doc) { describeDryRun(doc, run) }})
+		},
+	}))
+}
+
+func describeDryRun(doc *widget.Doc, run model.DryRun) {
+	if run.Present != nil {
+		doc.Text(theme.Heading, lang.F("The draft gains %s and loses %s.", people(run.Gained.People), people(run.Lost.People)))
+		doc.Field(lang.T("Present"), widget.Faint(display.PolicyFunnel(*run.Present)))
+	}
+	doc.Heading(lang.T("Funnel"), unless(run.Waiting == 0, lang.F("%s of the passed would wait", display.Count(run.Waiting))))
+	drawPolicyFunnel(doc, run.Funnel)
+	if len(run.Reasons) > 0 {
+		doc.Heading(lang.T("Reasons"), "")
+		describeReasons(doc, run.Reasons)
+	}
+	describeDifference(doc, lang.T("Gained"), run.Columns, run.Gained)
+	describeDifference(doc, lang.T("Lost"), run.Columns, run.Lost)
+}
+
+func describeDifference(doc *widget.Doc, title string, columns []model.Column, difference model.Difference) {
+	if difference.People == 0 {
+		return
+	}
+	doc.Heading(title, lang.F("%d of %s, under the reason that stops them", len(difference.Examples), people(difference.People)))
+	var reason string
+	for _, person := range slices.SortedStableFunc(slices.Values(difference.Examples), func(a, b model.StoppedPerson) int { return cmp.Compare(a.Reason, b.Reason) }) {
+		if person.Reason != reason {
+			reason = person.Reason
+			doc.Text(theme.Warning, reason)
+		}
+		doc.Add(widget.Plain("  " + display.HeldRow(columns, person.Row)))
+	}
+}
