@@ -91,6 +91,7 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc e", "时区"}, {"esc enter", "周一"}, {"esc :person enter", "查找人员"}, {"2 enter", "1 个包含此人"},
 			{"esc :unknown enter", "都有策略匹配"}, {"esc :alerts enter", "未设置"}, {"e", "每日上限"}, {"esc enter", "还没有告警"},
 			{"esc esc :strategies enter", "-10"}, {"=", "对比"}, {"esc H", "版本"},
+			{"esc esc :policies enter", "还没有触达政策"}, {"n", "身份列"}, {"esc esc :unsubscribes enter", "还没有人退订"}, {"u", "撤销退订"},
 			{"esc esc :audit enter", "操作人"},
 			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},
 			{"esc :Data enter V", "未发现问题"}, {"esc", "[6 定时任务]"},

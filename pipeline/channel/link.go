@@ -32,6 +32,14 @@ func linked(fields []model.Column) []model.Column {
 	return append(slices.Clip(fields), model.Column{Name: model.UnsubscribeURLField})
 }
 
+// TemplateFields gives what a channel's templates see of some fields.
+func TemplateFields(settings config.Channel, fields []model.Column) []model.Column {
+	if settings.Links() {
+		return linked(fields)
+	}
+	return fields
+}
+
 // personAt lists the fields by which a link may name its person, the best first.
 func (l linking) personAt(fields []model.Column, keyAt int) (places []int) {
 	for _, fits := range []func(model.Column) bool{

@@ -1,7 +1,6 @@
 package unsubscribe
 
 import (
-	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -76,10 +75,13 @@ func (u *Unsubscribes) URL(link Link) string {
 	return u.PublicURL() + LinkPath + "?" + LinkParameter + "=" + token
 }
 
-// Links gives a push's way to make links. Its type is for the rows that have none of their own.
-func (u *Unsubscribes) Links(usual model.MessageType) func(string, model.MessageType) string {
+// Links gives a push's way to make links. A row's type counts only if the push takes it from a column.
+func (u *Unsubscribes) Links(messaging model.Messaging) func(string, model.MessageType) string {
 	return func(value string, kind model.MessageType) string {
-		return u.URL(Link{Value: value, Type: cmp.Or(kind, usual)})
+		if messaging.TypeColumn == "" {
+			kind = messaging.Type
+		}
+		return u.URL(Link{Value: value, Type: kind})
 	}
 }
 
