@@ -57,6 +57,16 @@ var inPalette = map[string]string{
 	"Pushes: retry":                "push/retry",
 	"Pushes: end":                  "push/end",
 	"Pushes: release":              "push/release",
+	"Policies":                     "policy/list",
+	"Policies: open":               "policy/detail",
+	"Policies: edit":               "policy/save",
+	"Policies: dry run":            "policy/dryRun",
+	"Policies: delete":             "policy/delete",
+	"Unsubscribes":                 "policy/unsubscribes policy/sources",
+	"Unsubscribes: look up":        "policy/lookup",
+	"Unsubscribes: take back":      "policy/resubscribe",
+	"Unsubscribes: upload":         "policy/uploadList",
+	"Unsubscribes: delete":         "policy/deleteList",
 	"Set aside":                    "push/setAside",
 	"Set aside: dismiss":           "push/dismiss",
 	"Strategies":                   "strategy/list",
@@ -80,7 +90,7 @@ var inPalette = map[string]string{
 }
 
 // forScripts are routes whose work the console gets from another: the builder's preview checks a rule.
-var forScripts = []string{"policy/save", "policy/list", "policy/detail", "policy/delete", "policy/dryRun", "policy/resubscribe", "policy/unsubscribes", "policy/lookup", "policy/sources", "policy/uploadList", "policy/deleteList", "ruleManager/check"}
+var forScripts = []string{"ruleManager/check"}
 
 // Routes for suppliers, executors and monitoring are left out by their role or path.
 func TestEveryRouteForPeopleIsInThePalette(t *testing.T) {

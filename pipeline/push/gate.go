@@ -11,6 +11,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/ledger"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/policy"
@@ -43,7 +44,7 @@ func fieldsBehind(gate *policy.Gate, outlet *outlet, own []model.Column) ([]mode
 	if err := outlet.Accepts(fields); err != nil || outlet.settings.Kind != model.ChannelSMTP {
 		return fields, err
 	}
-	return fields, gate.Choices().Texts.Accepts(fields, gate.Templates())
+	return fields, gate.Choices().Texts.Accepts(channel.TemplateFields(outlet.settings, fields), gate.Templates())
 }
 
 // openGate takes up the policies as they are now.

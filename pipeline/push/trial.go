@@ -62,7 +62,7 @@ func (p *Pushes) Test(ctx context.Context, caller model.Caller, request model.Pu
 	}
 	defer outlet.release()
 	receipt, err := outlet.Send(ctx, channel.Batch{
-		ID: ids.batch(1, roaring.New()), Fields: mapping.fields, KeyAt: mapping.keyAt, HasHead: draft.HasHead, Size: len(people),
+		ID: ids.batch(1, roaring.New()), Fields: mapping.fields, KeyAt: mapping.keyAt, HasHead: draft.HasHead, Size: len(people), Link: p.Unsubscribes.TestLink,
 		People: func(use func([]byte, rows.Row) error) (err error) {
 			for i := 0; i < len(people) && err == nil; i++ {
 				err = use(ids.appendDelivery(nil, uint32(i)), people[i])
