@@ -21,7 +21,7 @@ func (c caller) unsubscribe(value string, kind model.MessageType) {
 	must(c.Unsubscribe(c.ctx, model.UnsubscribeRequest{Value: value, Type: kind}))(c.t)
 }
 
-func (c caller) pushAs(code model.PackageCode, channel model.ChannelName, kind model.MessageType) model.Push {
+func (c caller) pushTyped(code model.PackageCode, channel model.ChannelName, kind model.MessageType) model.Push {
 	c.t.Helper()
 	request := model.SetCrowd{PackageCode: code, Channel: channel, Again: true, Messaging: model.Messaging{Type: kind}}
 	return c.ended(must(c.SetCrowd(c.ctx, request))(c.t).PushID)
@@ -57,13 +57,13 @@ func TestAnyKeyPhoneOrEmailOfARowUnsubscribesItFromAPushWithoutAPolicy(t *testin
 	check(t, r.server.Close())
 	r.serve(t)
 
-	push := r.pushAs(code, "sms", "promo")
+	push := r.pushTyped(code, "sms", "promo")
 	equal(t, "reached", g.contacts(), "5 6 7")
 	equal(t, "stopped by the stage", push.Funnel.Stopped(model.StageUnsubscribed), 4)
 
 	must(r.Resubscribe(r.ctx, model.UnsubscribeRequest{Value: "13000000002"}))(t)
 	must(r.DeleteUnsubscribeList(r.ctx, "left"))(t)
-	equal(t, "skipped later", r.having(r.pushAs(code, "sms", "chat").PushID, model.OutcomeSkipped), "1 6")
+	equal(t, "skipped later", r.having(r.pushTyped(code, "sms", "chat").PushID, model.OutcomeSkipped), "1 6")
 
 	audit, listed := r.get(model.RoleAdmin, "/api/audit/list"), r.get(model.RoleViewer, "/api/policy/unsubscribes")
 	equal(t, "audited undoings", strings.Count(audit, `"unsubscribe.deleted"`), 2)
@@ -84,7 +84,7 @@ func TestAnUnsubscribeBetweenTwoBatchesStopsTheSecond(t *testing.T) {
 		}
 		return reaction{}
 	})
-	r.pushAs(r.numbered("all", 1, 5), "sms", "")
+	r.pushTyped(r.numbered("all", 1, 5), "sms", "")
 	equal(t, "reached", g.contacts(), "1 2 4 5")
 }
 
@@ -95,7 +95,7 @@ func TestATableOfUnsubscribesThatCannotBeReadLetsNothingGo(t *testing.T) {
 	r := start(t, database, "[sources.gone]\ndatabase = 'crm'\nkey = 'who'\n[unsubscribes.crm]\nsource = 'gone'\ntype = 'kind'", g.channel(10))
 	db := must(sql.Open("sqlite", string(r.config.Databases["crm"].DSN)))(t)
 	defer db.Close()
-	r.pushAs(r.numbered("first", 1, 4), "sms", "promo")
+	r.pushTyped(r.numbered("first", 1, 4), "sms", "promo")
 	equal(t, "reached", g.contacts(), "3 4")
 
 	must(db.Exec(`ALTER TABLE gone RENAME TO away`))(t)
@@ -160,7 +160,7 @@ func TestEveryMailHasALinkWhichGETConfirmsAndPOSTFollows(t *testing.T) {
 	keys := box.Keys() + "from = 'news@example.com'\nsubject = 'News'\nto = 'contact'\n"
 	r := start(t, "[channels.plain]\n"+keys+"body = 'Hello'", "[channels.placed]\n"+keys+`html_body = '<a href="{{.unsubscribeUrl}}">Leave</a>'`)
 	code := r.savedAtOnce("packageName", "all", "file", "user_id,contact\n1,ann@example.com\n2,bob@example.com\n3,cy@example.com\n").PackageCode
-	r.pushAs(code, "plain", "promo")
+	r.pushTyped(code, "plain", "promo")
 	links := linksIn(t, box.Mails(), r.Server())
 	check(t, r.server.Close())
 	r.serve(t)
@@ -182,7 +182,7 @@ func TestEveryMailHasALinkWhichGETConfirmsAndPOSTFollows(t *testing.T) {
 	equal(t, "ann", r.unsubscribedFrom("ann@example.com"), []string{"promo"})
 	equal(t, "bob", r.unsubscribedFrom("bob@example.com"), []string{"all messages"})
 
-	equal(t, "skipped", r.having(r.pushAs(code, "placed", "promo").PushID, model.OutcomeSkipped), "1 2")
+	equal(t, "skipped", r.having(r.pushTyped(code, "placed", "promo").PushID, model.OutcomeSkipped), "1 2")
 	equal(t, "mails with the link in its place", len(linksIn(t, box.Mails()[3:], r.Server())), 1)
 
 	must(r.TestPush(r.ctx, model.PushTest{PackageCode: code, Channel: "plain", To: "me@example.com", Rows: 1}))(t)
@@ -205,7 +205,7 @@ func TestAPolicysTemplateAndAWebhookGetTheLinkOfEachRowsType(t *testing.T) {
 
 	links := make(chan string, 1)
 	g.reacts(func(batch posted) reaction { links <- batch.Rows[0][model.UnsubscribeURLField]; return reaction{} })
-	r.pushAs(r.numbered("phones", 9, 9), "sms", "")
+	r.pushTyped(r.numbered("phones", 9, 9), "sms", "")
 	r.send("", http.MethodPost, strings.TrimPrefix(<-links, r.Server()), nil)
 	equal(t, "by the webhook", r.unsubscribedFrom("13000000009"), []string{"all messages"})
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"crowdpick/internal/model"
 )
 
@@ -26,7 +28,8 @@ func TestAPolicyIsWrittenTriedAndSeenAtWork(t *testing.T) {
 
 	c.press("e", "a", "Cap", "enter", "tab", "soon", "enter")
 	c.see("is not a period")
-	c.press("ctrl+u", "7d", "enter")
+	c.send(tea.KeyMsg{Type: tea.KeyCtrlU})
+	c.press("7d", "enter")
 	c.see("Cap at most 1 in 7d")
 	c.press("p")
 	c.see("Try it on which package?")
@@ -91,7 +94,7 @@ func TestEditingAScheduleKeepsWhatItsPushTellsItsPolicy(t *testing.T) {
 	c.see("08:00")
 	c.press("e")
 	c.see("Push 1")
-	c.press("09:00", "enter")
+	c.press("tab", "09:00", "enter")
 	c.see("[ Save ]")
 	c.press("enter")
 	c.see("Saved")
