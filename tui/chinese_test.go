@@ -57,7 +57,7 @@ var (
 		`(SELECT|FROM|WHERE|ORDER BY) [^│]*`, `"\w+": [^│]*`, `✓ (store|local files|database|source|channel)[^│\n]*`, // SQL, JSON and health
 		`┌ [a-z]+│`, // a name that a dialog half covers
 		`crowdpick/\w+/ALL[^│]*`, `bizType`, `A passing failure`, // the default strategies
-		`people where[^│]*`, `dedup by`, `slot people`, `push 1 to sms`, `2 of 2 delivered`, `every day at`, `version 1`,
+		`people where[^│]*`, `dedup by`, `slot people`, `push 1 to sms`, `2 of 2 delivered`, `every day at`, `Asia/\w+`, `version 1`,
 	}, "|"))
 	// sameInChinese are the names of keys, the test's data, and terms that Chinese keeps.
 	sameInChinese = strings.Fields(`enter esc tab space shift pgdn pgup crowdpick ops people id ID name city mobile sms twin Li

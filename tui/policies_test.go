@@ -97,7 +97,7 @@ func TestEditingAScheduleKeepsWhatItsPushTellsItsPolicy(t *testing.T) {
 	c.press("tab", "09:00", "enter")
 	c.see("[ Save ]")
 	c.press("enter")
-	c.see("Saved")
+	c.see("every day at 09:00")
 	if saved := must(s.api.Schedules(t.Context(), model.ScheduleFilter{})).Items[0]; saved.Time != "09:00" || saved.Pushes[0].Messaging != messaging {
 		t.Errorf("it is saved as %+v", saved.ScheduleSpec)
 	}
