@@ -43,7 +43,7 @@ func (s *Store) AddUnsubscribeList(by string, list model.UnsubscribeSource, each
 		return db.Update(func(tx *bolt.Tx) error { return tx.Bucket(name).Put(key, value) })
 	}
 	err = each(func(value []byte, kind model.MessageType) (err error) {
-		list.Values++
+		list.Count(kind)
 		if chunk = append(append(append(append(chunk, kind...), 0), value...), '\n'); len(chunk) >= listChunkBytes {
 			err, chunk = put(numberKey(list.Values), chunk), chunk[:0]
 		}

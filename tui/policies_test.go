@@ -53,7 +53,7 @@ func TestAPolicyIsWrittenTriedAndSeenAtWork(t *testing.T) {
 	c.see("2 − over a cap 2 = 0 passed")
 	c.press(":Person", "enter", "2", "enter")
 	c.see("#2 sms")
-	c.press("j")
+	c.press("G")
 	c.see("Stopped over a cap:")
 }
 
@@ -72,7 +72,7 @@ func TestUnsubscribesAreAddedUploadedLookedUpAndTakenBack(t *testing.T) {
 	c.press("u", "13800000001", "enter")
 	c.see("is not unsubscribed.", "Nobody has unsubscribed")
 	c.press("a", path, "tab", "left", "enter")
-	c.see("2 values the list left")
+	c.see("2 values all messages the list left")
 	c.press("/", "13800000003", "enter")
 	c.see("from all messages, by the list left")
 	c.press("d", "tab", "enter")

@@ -115,7 +115,8 @@ func policyUploadList(r *remote) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.print(list, line("Values unsubscribed by the list %s: %s, from %s", list.Name, display.Count(list.Values), joined(list.Columns)))
+		return c.print(list, line("Values in the list %s: %s, of %s, unsubscribed from %s",
+			list.Name, display.Count(list.Values), joined(list.Columns), display.UnsubscribedFrom(list.Types...)))
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&options.Name, "name", "", "the list's `NAME`")
@@ -137,8 +138,8 @@ func policySources(r *remote) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(c.printer, list, []string{"NAME", "KIND", "VALUES", "COLUMNS", "AT", "BY", "PROBLEM"}, func(source model.UnsubscribeSource) []string {
-			return []string{source.Name, string(source.Origin), display.Count(source.Values), joined(source.Columns), whenIfSet(source.At), source.By, source.Problem}
+		return printList(c.printer, list, []string{"NAME", "KIND", "VALUES", "FROM", "COLUMNS", "AT", "BY", "PROBLEM"}, func(source model.UnsubscribeSource) []string {
+			return []string{source.Name, string(source.Origin), display.Count(source.Values), display.UnsubscribedFrom(source.Types...), joined(source.Columns), whenIfSet(source.At), source.By, source.Problem}
 		})
 	})
 }

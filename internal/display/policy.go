@@ -69,9 +69,13 @@ func Speed(most int, per model.Period) string {
 	return lang.F("at most %s in %s", Count(int64(most)), per)
 }
 
-// UnsubscribedFrom words an unsubscribe's type.
-func UnsubscribedFrom(kind model.MessageType) string {
-	return cmp.Or(string(kind), lang.T("all messages"))
+// UnsubscribedFrom words the types of some unsubscribes.
+func UnsubscribedFrom(kinds ...model.MessageType) string {
+	words := make([]string, len(kinds))
+	for i, kind := range kinds {
+		words[i] = cmp.Or(string(kind), lang.T("all messages"))
+	}
+	return phrase(words...)
 }
 
 // UnsubscribeOrigin words where an unsubscribe is kept, with the name of its list or table.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -119,11 +120,21 @@ type UnsubscribeSource struct {
 	Name    string            `json:"name"`
 	Values  int64             `json:"values"`
 	Columns []string          `json:"columns,omitempty"`
+	// Types are the first few that its values are unsubscribed from. An empty one is all messages.
+	Types []MessageType `json:"types,omitempty"`
 	// At is when a list was uploaded, or a table last read.
 	At time.Time `json:"at,omitzero"`
 	By string    `json:"by,omitempty"`
 	// Problem says why a table cannot be read.
 	Problem string `json:"problem,omitempty"`
+}
+
+// Count notes one more value.
+func (s *UnsubscribeSource) Count(kind MessageType) {
+	const namedTypes = 20
+	if s.Values++; len(s.Types) < namedTypes && !slices.Contains(s.Types, kind) {
+		s.Types = append(s.Types, kind)
+	}
 }
 
 // UnsubscribeListRef names an uploaded list.

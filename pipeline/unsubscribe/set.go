@@ -81,14 +81,14 @@ type set struct {
 
 func newSet(source model.UnsubscribeSource, hashes []model.HashName) *set {
 	marks := make(map[mark]struct{}, source.Values)
-	source.Values = 0
+	source.Values, source.Types = 0, nil
 	return &set{UnsubscribeSource: source, marks: marks, kinds: map[model.MessageType]bool{}, hashes: hashes}
 }
 
 func (s *set) add(speller *speller, value []byte, kind model.MessageType) {
 	spellings := speller.spellings(value)
 	if len(spellings) > 0 {
-		s.Values++
+		s.Count(kind)
 		s.kinds[kind] = true
 	}
 	for _, spelling := range spellings {

@@ -44,7 +44,10 @@ func newUnsubscribes(d *desk) *unsubscribes {
 				return widget.Plain(row.Value)
 			}},
 			{Title: lang.T("STOPS"), Width: 12, Grow: 1, Cell: func(row unsubscribeRow) widget.Span {
-				return widget.Plain(unless(row.Name != "", display.UnsubscribedFrom(row.Type)))
+				if row.Name != "" {
+					return widget.Plain(display.UnsubscribedFrom(row.source.Types...))
+				}
+				return widget.Plain(display.UnsubscribedFrom(row.Type))
 			}},
 			{Title: lang.T("THROUGH"), Width: 18, Grow: 2, Cell: func(row unsubscribeRow) widget.Span {
 				return widget.Plain(display.UnsubscribeOrigin(row.Origin, row.Name))
@@ -163,7 +166,7 @@ func (d *desk) askUnsubscribeList() {
 			}
 		},
 		Done: func(list model.UnsubscribeSource, _ bool) tea.Cmd {
-			return d.Done(lang.F("Unsubscribed %s, from %s.", plural(list.Values, "value", "values"), strings.Join(list.Columns, ", ")))
+			return d.Done(lang.F("Unsubscribed %s of %s from %s.", plural(list.Values, "value", "values"), strings.Join(list.Columns, ", "), display.UnsubscribedFrom(list.Types...)))
 		},
 	}))
 }
