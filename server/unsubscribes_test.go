@@ -48,9 +48,9 @@ func TestAnyKeyPhoneOrEmailOfARowUnsubscribesItFromAPushWithoutAPolicy(t *testin
 6,13000000006,f@example.com
 7,13000000007,g@example.com
 `).PackageCode
-	r.unsubscribe("1", "")
+	r.unsubscribe("１", "")
 	r.unsubscribe("+86 (130) 0000 0002", "")
-	r.unsubscribe(" c@EXAMPLE.com ", "Promo")
+	r.unsubscribe(" c@EXAMPLE.com ", "Ｐromo")
 	r.unsubscribe("f@example.com", "chat")
 	r.unsubscribe("1300000000", "")
 	must(r.UploadUnsubscribes(r.ctx, model.UnsubscribeUpload{Name: "left"}, strings.NewReader("13000000004\n")))(t)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 )
 
 // ChangeUnsubscribe is about an unsubscribe, or an uploaded list of them.
@@ -78,7 +80,7 @@ func (u Unsubscribe) Where() string {
 
 // UnsubscribedFrom gives a type as unsubscribes compare it, and "" for a way of saying all of them.
 func UnsubscribedFrom(written MessageType) MessageType {
-	if kind := strings.ToLower(strings.TrimSpace(string(written))); kind != "all" && kind != "*" {
+	if kind := strings.ToLower(strings.Trim(strings.TrimSpace(width.Fold.String(string(written))), ".")); kind != "all" && kind != "*" {
 		return MessageType(kind)
 	}
 	return ""

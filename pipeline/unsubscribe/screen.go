@@ -21,6 +21,8 @@ type Screen struct {
 	sets    []*set
 	probes  []probe
 	speller *speller
+	// kind is the type last asked about, as it is compared. Most rows have that of the row before.
+	written, kind model.MessageType
 }
 
 // probe is a column by which a person is known.
@@ -87,7 +89,10 @@ func (s *Screen) StopsNobody() bool {
 // Reason says why a row must not get a message of a type, with its stage before it, or is empty. A message without
 // a type is stopped only for those who want none at all.
 func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
-	kind = model.UnsubscribedFrom(kind)
+	if kind != s.written {
+		s.written, s.kind = kind, model.UnsubscribedFrom(kind)
+	}
+	kind = s.kind
 	s.from.mu.RLock()
 	defer s.from.mu.RUnlock()
 	for _, probe := range s.probes {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/text/width"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
@@ -42,6 +44,11 @@ func (s *speller) spellings(value []byte) [][]byte {
 		if !bytes.Equal(spelling, s.found[len(s.found)-1]) {
 			s.found = append(s.found, spelling)
 		}
+	}
+	// A Chinese keyboard types digits and @ at full width.
+	if slices.ContainsFunc(value, func(letter byte) bool { return letter >= utf8.RuneSelf }) {
+		value = width.Fold.Bytes(value)
+		add(value)
 	}
 	if bytes.IndexByte(value, '@') >= 0 {
 		s.normal = s.normalizer.Append(s.normal[:0], model.KindEmail, value)
