@@ -140,6 +140,55 @@ func TestALateFailureDoesNotLiftTheHoldOfARestore(t *testing.T) {
 	equal(t, "once it has ended", r.act(client.PushEnd, id).Hold, "")
 }
 
+func TestThoseLeftByARestoredPushThatIsEndedCountAsContacted(t *testing.T) {
+	t.Parallel()
+	r, g := guarded(t, 2)
+	r.savePolicy(`"quietPeriod": "1d"`)
+	id := r.halfPushed(g)
+	r.restore(r.backup())
+	r.ended(r.push(r.numbered("before", 20, 20), ""))
+	r.act(client.PushEnd, id)
+	equal(t, "unknown", r.ended(id).Counts.Unknown, 4)
+	r.ended(r.push(r.numbered("after", 7, 9), ""))
+	equal(t, "contacts", g.contacts(), "1 2 3 4 9 20")
+}
+
+func TestAPushWhoseJournalIsLostSendsNoMore(t *testing.T) {
+	t.Parallel()
+	for name, lose := range map[string]func(string) error{"removed": os.Remove, "emptied": func(path string) error { return os.Truncate(path, 0) }} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := newGateway(t)
+			r := start(t, g.channel(2))
+			id := r.halfPushed(g)
+			check(t, r.server.Close())
+			check(t, lose(filepath.Join(r.config.Server.DataDir, "pushes", fmt.Sprint(id), "journal")))
+			r.serve(t)
+			r.act(client.PushResume, id)
+			contains(t, r.held(id).Hold, "ledger.damaged", "end the push")
+			r.act(client.PushEnd, id)
+			r.clock.Advance(time.Minute)
+			equal(t, "unknown", r.ended(id).Counts.Unknown, 8)
+			equal(t, "posts", g.postCount(), 2)
+			equal(t, "findings", r.findings(), "")
+		})
+	}
+}
+
+func TestAFolderThatHasLostADatabaseIsRefused(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	check(t, r.server.Close())
+	for _, name := range store.Databases {
+		path := filepath.Join(r.config.Server.DataDir, name)
+		check(t, os.Rename(path, path+".away"))
+		contains(t, fmt.Sprint(second(Start(r.config, Options{}))), name, "restore a backup")
+		check(t, os.Rename(path+".away", path))
+	}
+	check(t, os.Truncate(filepath.Join(r.config.Server.DataDir, store.Databases[1]), 0))
+	r.serve(t)
+}
+
 func TestARefusedRestoreChangesNothing(t *testing.T) {
 	t.Parallel()
 	r := start(t)
@@ -203,8 +252,9 @@ func TestCheckNamesEachKindOfDamage(t *testing.T) {
 		{"files" + pkg.FTPPath, "35 bytes in place of 71", cut},
 		{"files" + pkg.FTPPath, ".csv is missing", nil},
 		{"drops/" + filepath.Base(pkg.FTPPath), "side file", nil},
+		{"drops/" + filepath.Base(pkg.FTPPath), "side file", cut},
 		{"pushes/1/journal", "has lost entries", cut},
-		{"pushes/1/journal", "is missing or", nil},
+		{"pushes/1/journal", "journal is missing", nil},
 		{"pushes/1/journal", "is damaged at byte 0", func(text string) string { return "x" + text }},
 		{"pushes/1/people.csv", "checksum of its package", otherPhone},
 		{"pushes/1/people.offsets", "does not hold the push's 4 people", cut},

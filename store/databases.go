@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -40,6 +42,8 @@ func openDatabases(dir string) (databases, error) {
 		_ = stopped.Close() // Nothing was written.
 	} else if !errors.Is(err, errNoStore) {
 		return nil, err
+	} else if at := slices.IndexFunc(Databases[1:], func(name string) bool { return holdsData(dir, name) }); at >= 0 {
+		return nil, fmt.Errorf("the data folder %s has %s and no %s; restore a backup with --replace or, to begin anew, move the folder away", dir, Databases[1+at], fileName)
 	}
 	opened, err := openEach(dir, bolt.Options{Timeout: lockWait, InitialMmapSize: initialMapSize, FreelistType: bolt.FreelistMapType})
 	if err != nil {
@@ -54,15 +58,38 @@ func openDatabases(dir string) (databases, error) {
 func openEach(dir string, options bolt.Options) (databases, error) {
 	opened := databases{}
 	for _, name := range Databases {
+		if options.ReadOnly && name != fileName && !holdsData(dir, name) {
+			continue // The version that wrote the folder may have had no such file yet.
+		}
 		db, err := openDatabase(filepath.Join(dir, name), options)
-		if options.ReadOnly && name != fileName && errors.Is(err, fs.ErrNotExist) {
-			continue // The version that wrote the folder had no such file yet.
-		} else if err != nil {
+		if err != nil {
 			return nil, errors.Join(err, opened.close())
 		}
 		opened[name] = db
 	}
 	return opened, nil
+}
+
+func holdsData(dir, name string) bool {
+	info, err := os.Stat(filepath.Join(dir, name))
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size() > 0)
+}
+
+// checkNoneLost refuses a folder without one of the databases that its store was last opened with.
+// Going on would, for one, forget who has unsubscribed.
+func checkNoneLost(dir string, db *bolt.DB) error {
+	return db.View(func(tx *bolt.Tx) error {
+		meta := tx.Bucket([]byte(bucketMeta))
+		if meta == nil {
+			return nil
+		}
+		for name := range strings.FieldsSeq(string(meta.Get([]byte(metaDatabases)))) {
+			if _, err := os.Stat(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%s is missing; put it back or restore a backup. To go on without all that it held, leave an empty file in its place", name)
+			}
+		}
+		return nil
+	})
 }
 
 func openDatabase(path string, options bolt.Options) (db *bolt.DB, err error) {
@@ -126,7 +153,7 @@ func openStopped(dir string, wait time.Duration) (*Stopped, error) {
 	if Swapping(dir) {
 		return nil, fmt.Errorf("a restore into the data folder %s has not finished; wait for it, or run \"crowdpick restore\" again", dir)
 	}
-	if info, err := os.Stat(filepath.Join(dir, fileName)); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+	if !holdsData(dir, fileName) {
 		return nil, fmt.Errorf("the data folder %s %w; check server.data_dir, or name a running server with --server", dir, errNoStore)
 	}
 	opened, err := openEach(dir, bolt.Options{Timeout: wait, ReadOnly: true})
@@ -135,8 +162,10 @@ func openStopped(dir string, wait time.Duration) (*Stopped, error) {
 	}
 	stopped := &Stopped{databases: opened}
 	err = surviving(func() (err error) {
-		stopped.format, err = formatOf(opened[fileName])
-		return err
+		if stopped.format, err = formatOf(opened[fileName]); err != nil {
+			return err
+		}
+		return checkNoneLost(dir, opened[fileName])
 	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), opened.close())

@@ -101,8 +101,9 @@ var (
 )
 
 const (
-	metaFormat = "format"
-	metaAging  = "priorityAging" // what the ranks in bucketWaiting were computed with
+	metaFormat    = "format"
+	metaDatabases = "databases"     // the Databases that the folder has
+	metaAging     = "priorityAging" // what the ranks in bucketWaiting were computed with
 )
 
 // markSubmitting marks a slot whose attempt Azkaban has not accepted yet.

@@ -173,7 +173,7 @@ func (s *Store) RetryPush(by string, id model.PushID) (model.Push, error) {
 func (s *Store) EndPush(by string, id model.PushID) (model.Push, error) {
 	return s.updatePush(by, id, func(t *txn, push *model.Push) error {
 		verb := map[model.PushStatus]string{model.PushScheduled: "; cancel it", model.PushSucceeded: "; it ends by itself once its results are in or overdue"}[push.PushStatus]
-		push.Closing = true
+		push.Closing, push.EndedInDoubt = true, restoreHold(push.Hold) != ""
 		return t.movePush(push, model.EventEnded, "be ended"+verb, "")
 	})
 }

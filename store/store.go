@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -86,6 +87,7 @@ func (t *txn) prepare() error {
 	if err := t.migrate(); err != nil {
 		return err
 	}
+	t.put(bucketMeta, []byte(metaDatabases), []byte(strings.Join(Databases, " ")))
 	return t.rerankQueues()
 }
 

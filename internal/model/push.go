@@ -124,6 +124,8 @@ type Push struct {
 	NextRetryAt time.Time `json:"nextRetryAt,omitzero"`
 	// Closing is true from an operator's end until Counts has accounted for those who were left.
 	Closing bool `json:"closing,omitempty"`
+	// EndedInDoubt is true if it was ended under the hold of a restore, so that those left may have been sent.
+	EndedInDoubt bool `json:"endedInDoubt,omitempty"`
 	// DetailsRemovedAt is when retention removed what it knew of each person.
 	DetailsRemovedAt time.Time `json:"detailsRemovedAt,omitzero"`
 	// ResultsDueAt is when those who are still without a result become unknown.

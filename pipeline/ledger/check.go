@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"crowdpick/internal/model"
 )
@@ -22,21 +23,57 @@ func Dir(dataDir string, id model.PushID) string {
 // CheckJournal holds a journal to the counts that were stored before it is read, and changes nothing.
 // It may be ahead of them, since it is written first, but it must never know less.
 func CheckJournal(dir string, stored model.PushCounts) error {
-	path, l := filepath.Join(dir, journalFile), blank(stored.Total)
-	if file, err := os.Open(path); err == nil {
-		defer file.Close()
-		if _, err := replay(file, wholeFile, l.apply); err != nil {
-			return err
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	l := blank(stored.Total)
+	file, err := os.Open(filepath.Join(dir, journalFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return checkJournalKept(dir, stored)
+	} else if err != nil {
 		return err
 	}
+	defer file.Close()
+	if _, err := replay(file, wholeFile, l.apply); err != nil {
+		return err
+	}
+	return l.checkKnows(dir, stored)
+}
+
+const remedyDamaged = "put it back from a backup, or end the push, which counts everyone as unknown"
+
+// checkJournalKept refuses a missing journal, unless the push has not begun. A journal is older than its copy of the package.
+func checkJournalKept(dir string, stored model.PushCounts) error {
+	_, copyErr := os.Stat(filepath.Join(dir, recordsFile))
+	path := filepath.Join(dir, journalFile)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && (copyErr == nil || blank(stored.Total).checkKnows(dir, stored) != nil) {
+		return model.Lasting(codeDamaged, fmt.Errorf("%s is missing, so who was reached cannot be told; %s", path, remedyDamaged))
+	}
+	return nil
+}
+
+func (l *Ledger) checkKnows(dir string, stored model.PushCounts) error {
 	own, unsent := l.counts(), int64(l.in[fresh].GetCardinality())
 	if !own.Balanced() || own.Delivered < stored.Delivered || own.Skipped < stored.Skipped || own.Delivered+own.Rejected < stored.Delivered+stored.Rejected ||
 		unsent > stored.Pending-stored.Awaiting {
-		return fmt.Errorf("%s is missing or has lost entries: it gives %s, and the store %s", path, own, stored)
+		return model.Lasting(codeDamaged, fmt.Errorf("%s has lost entries: it gives %s, and the store %s; %s", filepath.Join(dir, journalFile), own, stored, remedyDamaged))
 	}
 	return nil
+}
+
+// Abandon replaces a damaged journal, which it keeps beside it, by one in which anybody may have been reached.
+func Abandon(dir string, total int64, now func() time.Time) error {
+	path, l := filepath.Join(dir, journalFile), blank(total)
+	file, err := os.OpenFile(path+".part", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return diskFailure(err)
+	}
+	l.now, l.journal.file = now, file
+	defer l.Close()
+	if err := errors.Join(l.MayHaveSent("the push's journal was lost"), l.Sync()); err != nil {
+		return err
+	}
+	if err := os.Rename(path, path+".damaged"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return diskFailure(err)
+	}
+	return diskFailure(errors.Join(os.Rename(file.Name(), path), syncDir(dir)))
 }
 
 // CheckCopy holds a ledger's copy of its package to the number of its people. It gives the path and

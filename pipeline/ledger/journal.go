@@ -118,7 +118,7 @@ func replay(file *os.File, size int64, use func(entry)) (end int64, _ error) {
 		case string(line[:len(line)-1-len(data)]) != fmt.Sprintf("%08x ", crc32.ChecksumIEEE(data)) || json.Unmarshal(data, &next) != nil:
 			spoilt = true
 		case spoilt:
-			return end, model.Lasting(codeDamaged, fmt.Errorf("%s is damaged at byte %d, so who was reached cannot be told; restore it from a backup", file.Name(), end))
+			return end, model.Lasting(codeDamaged, fmt.Errorf("%s is damaged at byte %d, so who was reached cannot be told; %s", file.Name(), end, remedyDamaged))
 		default:
 			use(next)
 			end += int64(len(line))

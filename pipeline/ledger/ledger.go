@@ -96,18 +96,25 @@ type Ledger struct {
 	last             time.Time
 }
 
-// Open opens or creates the ledger of so many people.
-func Open(dir string, total int64, now func() time.Time) (*Ledger, error) {
+// Open opens or creates the ledger of a push with the stored counts. One that has lost entries is
+// refused as damaged, since it would contact people again.
+func Open(dir string, stored model.PushCounts, now func() time.Time) (*Ledger, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, diskFailure(err)
+	}
+	if err := checkJournalKept(dir, stored); err != nil {
+		return nil, err
 	}
 	file, err := os.OpenFile(filepath.Join(dir, journalFile), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, diskFailure(err)
 	}
-	l := blank(total)
+	l := blank(stored.Total)
 	l.dir, l.now, l.journal.file = dir, now, file
 	if l.journal.size, err = replay(file, wholeFile, l.apply); err == nil {
+		err = l.checkKnows(dir, stored)
+	}
+	if err == nil {
 		err = diskFailure(file.Truncate(l.journal.size))
 	}
 	if err == nil && l.journal.size == 0 {

@@ -25,7 +25,7 @@ func check(t *testing.T, err error) {
 
 func open(t *testing.T, dir string) *Ledger {
 	t.Helper()
-	l, err := Open(dir, everyone, func() time.Time { return time.Unix(0, 0).UTC() })
+	l, err := Open(dir, model.PushCounts{Total: everyone, Pending: everyone}, func() time.Time { return time.Unix(0, 0).UTC() })
 	check(t, err)
 	t.Cleanup(l.Close)
 	return l
@@ -116,7 +116,7 @@ func TestATornEndIsDroppedAndOtherDamageRefused(t *testing.T) {
 		t.Errorf("%d are skipped after the last entry was torn", skipped)
 	}
 	check(t, os.WriteFile(path, bytes.Replace(whole, []byte("listed"), []byte("lasted"), 1), 0o600))
-	if _, err := Open(dir, everyone, time.Now); !IsDamaged(err) {
+	if _, err := Open(dir, model.PushCounts{Total: everyone, Pending: everyone}, time.Now); !IsDamaged(err) {
 		t.Errorf("a changed entry gives %v", err)
 	}
 }

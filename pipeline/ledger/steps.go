@@ -281,3 +281,14 @@ func (l *Ledger) End() error {
 	step.Moves = append(step.Moves, move{failed, reasonEndedFailed, due}, move{skipped, reasonEndedUnsent, l.among(nil, fresh)})
 	return l.record(step)
 }
+
+// MayHaveSent makes unknown all who could have been sent without this journal hearing of it. They count as sent now.
+func (l *Ledger) MayHaveSent(reason string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	who, number := l.among(nil, fresh, again, failed), l.batches+1
+	if who.IsEmpty() {
+		return nil
+	}
+	return l.record(entry{Sent: number, People: &people{who.Clone()}, Done: []int{number}, Moves: []move{{unknown, reason, who}}})
+}

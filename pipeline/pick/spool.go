@@ -100,7 +100,12 @@ func (s *spool) close() { _, _ = s.people.file.Close(), s.drops.Close() }
 
 // EachDrop hands use the key, reason and matched value of everyone whom a ready package left out.
 func (p *Picker) EachDrop(pkg model.Package, use func(rows.Row) error) error {
-	file, err := os.Open(p.layout.drops(pkg.FTPPath))
+	return ReadDrops(p.layout.drops(pkg.FTPPath), use)
+}
+
+// ReadDrops is EachDrop on the side file at a path.
+func ReadDrops(path string, use func(rows.Row) error) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return spoolFailure(err)
 	}

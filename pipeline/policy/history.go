@@ -207,6 +207,17 @@ func (p *Policies) arrange() {
 	p.generation.Add(1)
 }
 
+// Reread has the history read from the archives again, after one has gained sendings that passed no gate.
+func (p *Policies) Reread() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, h := range p.histories {
+		h.close()
+	}
+	clear(p.histories)
+	p.arrange()
+}
+
 // unreadable words a fault in the history, without which nothing may be sent.
 func unreadable(ctx context.Context, name model.PolicyName, err error) error {
 	if err == nil || ctx.Err() != nil {

@@ -172,6 +172,12 @@ func fault(standing ledger.Standing, rejectedPercent float64) string {
 // closeOut accounts for those whom an ended push has left.
 func (p *Pushes) closeOut(push model.Push) (closed model.Push, err error) {
 	err = p.withFolder(push, func(f *folder) (err error) {
+		if push.EndedInDoubt {
+			if err := f.MayHaveSent("the push was restored from a backup, and may have reached them since"); err != nil {
+				return err
+			}
+			p.Policies.Reread()
+		}
 		if err = f.End(); err == nil {
 			closed, err = p.settle(push.PushID, f, store.Tally{Closed: true})
 		}

@@ -23,7 +23,17 @@ func (p *Pushes) openLedger(id model.PushID) (*ledger.Ledger, error) {
 	} else if err := push.CheckDetailsKept(); err != nil {
 		return nil, err
 	}
-	return ledger.Open(ledger.Dir(p.Config.Get().Server.DataDir, id), push.Counts.Total, p.Store.Now)
+	dir := ledger.Dir(p.Config.Get().Server.DataDir, id)
+	opened, err := ledger.Open(dir, push.Counts, p.Store.Now)
+	if !ledger.IsDamaged(err) || !push.Closing {
+		return opened, err
+	}
+	p.Log.Warn("an ended push's journal is given up", "push", id, "cause", err)
+	if err := ledger.Abandon(dir, push.Counts.Total, p.Store.Now); err != nil {
+		return nil, err
+	}
+	p.Policies.Reread()
+	return ledger.Open(dir, model.PushCounts{Total: push.Counts.Total, Pending: push.Counts.Total}, p.Store.Now)
 }
 
 // Forget handles a store.TimerForget.

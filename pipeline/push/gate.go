@@ -168,10 +168,6 @@ func (p *Pushes) past(since time.Time) (all []policy.Past, _ error) {
 }
 
 func (p *Pushes) eachSent(ctx context.Context, push model.Push, f *folder, since time.Time, use func(time.Time, uint32, rows.Row) error) error {
-	// A journal that has been lost would be taken for one of a push that sent nothing.
-	if own := f.Counts(); own.Delivered < push.Counts.Delivered {
-		return fmt.Errorf("its journal has %s, and the store %s; restore it from a backup", own, push.Counts)
-	}
 	sendings, err := f.SendingsSince(since)
 	if err != nil || len(sendings) == 0 {
 		return err

@@ -17,6 +17,8 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/ledger"
+	"crowdpick/pipeline/pick"
+	"crowdpick/pipeline/rows"
 	"crowdpick/store"
 )
 
@@ -116,7 +118,7 @@ func (i *inspection) checkPackage(pkg model.Package) error {
 		return fmt.Errorf("the package files cannot be checked: %w", err)
 	}
 	side := filepath.Join(i.Config.Get().Server.DataDir, dropsFolder, path.Base(pkg.FTPPath))
-	_, sideErr := os.Stat(side)
+	sideErr := pick.ReadDrops(side, func(rows.Row) error { return nil })
 	if now, err := i.latest.Package(pkg.PackageCode); err != nil || !now.FileRemovedAt.IsZero() {
 		return nil
 	}
@@ -125,7 +127,7 @@ func (i *inspection) checkPackage(pkg model.Package) error {
 		i.report.Add(subject, problem, remedyFile)
 	}
 	if sideErr != nil {
-		i.report.Add(subject, "its side file "+side+" is missing, so whom it dropped cannot be told", "put it back from a backup, or leave an empty file there; the package itself is not affected")
+		i.report.Add(subject, "its side file "+side+" is missing or damaged, so whom it dropped cannot be told", "put it back from a backup, or leave an empty file there; the package itself is not affected")
 	}
 	return nil
 }
@@ -165,11 +167,7 @@ func (i *inspection) checkPush(push model.Push) error {
 	}
 	subject := fmt.Sprintf("push %d to %s", push.PushID, push.Channel)
 	if journalErr != nil {
-		remedy := "stop the server, and put the journal back from a backup that was taken after the push"
-		if !push.Over() {
-			remedy = "pause or end the push now, as it may contact people twice; then " + remedy
-		}
-		i.report.Add(subject, journalErr.Error(), remedy)
+		i.report.Add(subject, journalErr.Error(), "stop the server before you put a journal back, and take one from after the push's last batch")
 	}
 	if copyErr != nil {
 		i.report.Add(subject, copyErr.Error(), "stop the server and remove people.offsets there, to have the package copied again; if that is gone, put both files back from a backup")
