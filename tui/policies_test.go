@@ -41,7 +41,9 @@ func TestAPolicyIsWrittenTriedAndSeenAtWork(t *testing.T) {
 	c.press("esc", "s")
 	c.see("Saved version 2")
 
-	c.press("3", "p", "tab", "tab", "tab", "gentle", "enter")
+	c.press("3")
+	c.see("▸ spring")
+	c.press("p", "tab", "tab", "tab", "gentle", "enter")
 	c.see("under gentle")
 	c.press("tab", "enter")
 	c.see("Started push 2")

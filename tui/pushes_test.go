@@ -275,7 +275,7 @@ func TestASchedulesPushesAreAddedKeptAndRemoved(t *testing.T) {
 	edit(1)
 	c.press("07:00")
 	save("Next Mon 2026-03-02 07:00", first)
-	edit(11)
+	edit(13)
 	c.press("c", "enter")
 	c.see("✗ part")
 	c.press("2")

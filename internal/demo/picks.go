@@ -125,14 +125,13 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 	})
 	work.Go(func() { d.trickle(ctx) })
 	work.Go(func() {
-		if err := d.showPolicy(ctx); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out its policy", "error", err)
-		}
-	})
-	work.Go(func() {
 		// The operator may have cancelled its pick.
 		if err := d.showOffer(ctx, calls.PackageCode); err != nil && ctx.Err() == nil {
 			d.log.Warn("the demo left out its schedule's run or its merge", "error", err)
+		}
+		// Only now, when the upload that is refused has been a pick's.
+		if err := d.showPolicy(ctx); err != nil && ctx.Err() == nil {
+			d.log.Warn("the demo left out its policy", "error", err)
 		}
 	})
 	return nil
