@@ -119,38 +119,73 @@ func (h *history) close() {
 	h.release()
 }
 
-func (h *history) add(book *Book, at uint32, message contact, left time.Time) error {
-	if h.closed || message.nobody {
-		return nil
-	}
-	return h.put(entry{who: message.who, at: left.UnixMilli(), book: book.number, row: at, facet: h.number(message.facet)})
+// departed is a row of a book that has left.
+type departed struct {
+	contact
+	book *Book
+	row  uint32
+	left time.Time
 }
 
-// replay hands use, under the mutex, all that the chosen senders have sent within a length of time.
-func (p *Policies) replay(ctx context.Context, within time.Duration, key viewKey, chosen func(Past) bool, use func(*Book, uint32, contact, time.Time) error) error {
-	since := p.Store.Now().Add(-within)
-	for _, archive := range p.archives {
-		senders, err := archive(since)
-		if err != nil {
+// departedAtOnce is how many are entered together, so that their cache misses overlap.
+const departedAtOnce = 256
+
+func (h *history) add(messages []departed) error {
+	if h.closed {
+		return nil
+	}
+	h.warm(messages)
+	for _, m := range messages {
+		if m.nobody {
+			continue
+		} else if err := h.put(entry{who: m.who, at: m.left.UnixMilli(), book: m.book.number, row: m.row, facet: h.number(m.facet)}); err != nil {
 			return err
-		}
-		for _, past := range senders {
-			view, known := p.viewOf(key, past.Request)
-			if !known || !chosen(past) {
-				continue
-			}
-			err := past.Each(ctx, since, func(left time.Time, at uint32, row rows.Row) error {
-				message := view.contact(row)
-				p.mu.Lock()
-				defer p.mu.Unlock()
-				return use(past.Book, at, message, left)
-			})
-			if err != nil {
-				return err
-			}
 		}
 	}
 	return nil
+}
+
+// gathering hands messages on some at a time.
+type gathering struct {
+	some []departed
+	use  func([]departed) error
+}
+
+func (g *gathering) add(message departed) error {
+	if g.some = append(g.some, message); len(g.some) < departedAtOnce {
+		return nil
+	}
+	return g.flush()
+}
+
+func (g *gathering) flush() error {
+	some := g.some
+	g.some = some[:0]
+	return g.use(some)
+}
+
+// replay hands use, under the mutex, all that the chosen senders have sent within a length of time.
+func (p *Policies) replay(ctx context.Context, within time.Duration, key viewKey, chosen func(Past) bool, use func([]departed) error) error {
+	since := p.Store.Now().Add(-within)
+	gathered := gathering{use: func(some []departed) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return use(some)
+	}}
+	for _, archive := range p.archives {
+		senders, err := archive(since)
+		for i := 0; i < len(senders) && err == nil; i++ {
+			if view, known := p.viewOf(key, senders[i].Request); known && chosen(senders[i]) {
+				err = senders[i].Each(ctx, since, func(left time.Time, at uint32, row rows.Row) error {
+					return gathered.add(departed{view.contact(row), senders[i].Book, at, left})
+				})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return gathered.flush()
 }
 
 // loadHistory runs beside batches that leave: one that it misses is added by its Turn.
@@ -174,11 +209,9 @@ func (p *Policies) loadMeters(ctx context.Context, r *rules) error {
 		p.mu.Unlock()
 		now := p.Store.Now()
 		under := func(past Past) bool { return slices.Contains(past.Policies, r.Name) }
-		return p.replay(ctx, longest, r.key(), under, func(_ *Book, _ uint32, message contact, left time.Time) error {
-			for _, m := range r.audienceOf(message.domain).meters {
-				if now.Sub(left) < m.per {
-					m.add(left)
-				}
+		return p.replay(ctx, longest, r.key(), under, func(messages []departed) error {
+			for _, message := range messages {
+				r.charge(message.domain, message.left, now)
 			}
 			return nil
 		})

@@ -50,6 +50,8 @@ type index struct {
 	numbers map[facet]uint32
 	// floor is the time of entries that may be forgotten.
 	floor int64
+	// warmed only keeps the reads of warm from being optimised away.
+	warmed uint32
 }
 
 func newIndex() *index { return &index{numbers: map[facet]uint32{}, floor: math.MinInt64} }
@@ -68,6 +70,20 @@ func (x *index) of(who person) iter.Seq[*entry] {
 			if found := &s.entries[at-1]; found.who == who && !yield(found) {
 				return
 			}
+		}
+	}
+}
+
+// warm reads where some messages will go, in loops whose reads do not wait for each other.
+func (x *index) warm(messages []departed) {
+	for i := range messages {
+		if s := x.shardOf(messages[i].who); s.used > 0 {
+			x.warmed += *s.head(messages[i].who)
+		}
+	}
+	for i := range messages {
+		if s := x.shardOf(messages[i].who); s.used > 0 {
+			x.warmed += s.entries[max(*s.head(messages[i].who), 1)-1].next
 		}
 	}
 }

@@ -64,6 +64,15 @@ func (m *meter) wait(now time.Time, people int) (wait Wait) {
 	return wait
 }
 
+// charge counts a message to a domain on each meter that still looks back on it.
+func (r *rules) charge(domain string, left, now time.Time) {
+	for _, m := range r.audienceOf(domain).meters {
+		if now.Sub(left) < m.per {
+			m.add(left)
+		}
+	}
+}
+
 // pace says how a policy sends now.
 func (p *Policies) pace(r *rules) (paces []model.ProviderPace) {
 	p.mu.Lock()

@@ -152,9 +152,14 @@ func (t *Turn) OfferAgain(who *Set, read Rows) (_ Stops, wait Wait, err error) {
 	return stops, wait, err
 }
 
-// Leave enters rows in the contact history, and counts them against the speed limits.
-func (t *Turn) Leave(who *Set, read Rows) error {
-	g, following := t.gate, map[*history]*view{}
+// follower is a history that a turn's rows are entered in.
+type follower struct {
+	*view
+	gathering
+}
+
+func (t *Turn) followers() (all []*follower) {
+	g := t.gate
 	for _, h := range g.policies.histories {
 		view, known := g.views[h]
 		if !known {
@@ -162,23 +167,29 @@ func (t *Turn) Leave(who *Set, read Rows) error {
 			g.views[h] = view
 		}
 		if view != nil && h.follows {
-			following[h], h.floor = view, t.now.Add(-h.keep).UnixMilli()
+			all, h.floor = append(all, &follower{view, gathering{use: h.add}}), t.now.Add(-h.keep).UnixMilli()
 		}
 	}
-	if len(following)+len(g.judges) == 0 {
+	return all
+}
+
+// Leave enters rows in the contact history, and counts them against the speed limits.
+func (t *Turn) Leave(who *Set, read Rows) error {
+	g, followers := t.gate, t.followers()
+	if len(followers)+len(g.judges) == 0 {
 		return nil
 	}
-	return read(who, func(at uint32, row rows.Row) error {
-		for h, view := range following {
-			if err := h.add(g.request.Book, at, view.contact(row), t.now); err != nil {
-				return err
-			}
+	err := read(who, func(at uint32, row rows.Row) (err error) {
+		for _, f := range followers {
+			err = errors.Join(err, f.add(departed{f.contact(row), g.request.Book, at, t.now}))
 		}
 		for _, j := range g.judges {
-			for _, m := range j.audienceOf(j.view.domain(row)).meters {
-				m.add(t.now)
-			}
+			j.charge(j.view.domain(row), t.now, t.now)
 		}
-		return nil
+		return err
 	})
+	for _, f := range followers {
+		err = errors.Join(err, f.flush())
+	}
+	return err
 }
