@@ -209,3 +209,27 @@ func TestAPolicysTemplateAndAWebhookGetTheLinkOfEachRowsType(t *testing.T) {
 	r.send("", http.MethodPost, strings.TrimPrefix(<-links, r.Server()), nil)
 	equal(t, "by the webhook", r.unsubscribedFrom("13000000009"), []string{"all messages"})
 }
+
+func TestARestoreKeepsThoseWhoUnsubscribedAfterTheBackup(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, g.channel(10))
+	upload := func(name, file string) {
+		must(r.UploadUnsubscribes(r.ctx, model.UnsubscribeUpload{Name: name}, strings.NewReader(file)))(t)
+	}
+	r.unsubscribe("1", "")
+	upload("same", "13000000002\n")
+	upload("renewed", "13000000003\n")
+	archive := r.backup()
+	r.clock.Advance(time.Minute)
+	r.unsubscribe("4", "")
+	must(r.DeleteUnsubscribeList(r.ctx, "renewed"))(t)
+	upload("renewed", "13000000005\n")
+	upload("later", "13000000006\n")
+
+	restored := r.restore(archive)
+	equal(t, "kept", restored.KeptUnsubscribes, 3)
+	equal(t, "lost", restored.UnsubscribesLost, "")
+	r.pushTyped(r.numbered("all", 1, 8), "sms", "")
+	equal(t, "reached", g.contacts(), "7 8")
+}

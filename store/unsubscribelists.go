@@ -62,6 +62,31 @@ func (s *Store) AddUnsubscribeList(by string, list model.UnsubscribeSource, each
 	return list, s.announceList(by, model.EventAdded, list)
 }
 
+// adoptLists copies another store's lists. One that was uploaded anew under a name that is taken gets its time added.
+func (s *Store) adoptLists(other *Store) (values int64, _ error) {
+	ours, oursUnread := s.UnsubscribeLists()
+	theirs, theirsUnread := other.UnsubscribeLists()
+	if err := errors.Join(oursUnread, theirsUnread); err != nil {
+		return 0, err
+	}
+	for _, list := range theirs {
+		twin := model.UnsubscribeSource{Name: list.Name, Columns: list.Columns}
+		if at := slices.IndexFunc(ours, func(own model.UnsubscribeSource) bool { return own.Name == list.Name }); at >= 0 {
+			if ours[at].At.Equal(list.At) && ours[at].Values == list.Values {
+				continue
+			}
+			const stamp = " 20060102-150405"
+			twin.Name = model.Shorten(list.Name, model.MaxNameLength-len(stamp)-1) + list.At.Format(stamp)
+		}
+		_, err := s.AddUnsubscribeList(list.By, twin, func(use func([]byte, model.MessageType) error) error { return other.EachListed(list.Name, use) })
+		if err != nil {
+			return values, err
+		}
+		values += list.Values
+	}
+	return values, nil
+}
+
 func dropUnfinishedLists(tx *bolt.Tx) error {
 	var unfinished [][]byte
 	err := tx.ForEach(func(name []byte, list *bolt.Bucket) error {

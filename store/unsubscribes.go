@@ -59,13 +59,52 @@ func (s *Store) Unsubscribe(by, person string, entry model.Unsubscribe) (model.U
 				return record.Unsubscribe, nil
 			}
 		}
-		entry.ID, entry.At, entry.By = t.nextNumber(bucketUnsubscribes), t.now, by
-		record := unsubscribeRecord{entry, person}
-		t.put(bucketUnsubscribes, numberKey(entry.ID), encode(record))
-		t.put(bucketUnsubscribed, record.indexKey(), nil)
+		entry.At, entry.By = t.now, by
+		entry = t.addUnsubscribe(unsubscribeRecord{entry, person})
 		t.announceUnsubscribe(model.EventAdded, entry)
 		return entry, err
 	})
+}
+
+func (t *txn) addUnsubscribe(record unsubscribeRecord) model.Unsubscribe {
+	record.ID = t.nextNumber(bucketUnsubscribes)
+	t.put(bucketUnsubscribes, numberKey(record.ID), encode(record))
+	t.put(bucketUnsubscribed, record.indexKey(), nil)
+	return record.Unsubscribe
+}
+
+// AdoptUnsubscribes adds the unsubscribes and lists of another store that this one lacks, and counts their values.
+func (s *Store) AdoptUnsubscribes(other *Store) (int64, error) {
+	theirs, err := view(other, func(t *txn) (records []unsubscribeRecord, _ error) {
+		for _, value := range t.ascending(bucketUnsubscribes, nil) {
+			record, err := decode[unsubscribeRecord](value)
+			if err != nil {
+				return nil, err
+			}
+			records = append(records, *record)
+		}
+		return records, nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	adopted, err := update(s, model.BySystem, func(t *txn) (added int64, _ error) {
+		for _, record := range theirs {
+			ours, err := t.unsubscribesOf(record.Person)
+			if err != nil {
+				return 0, err
+			} else if !slices.ContainsFunc(ours, func(own unsubscribeRecord) bool { return own.Value == record.Value && own.Type == record.Type }) {
+				t.addUnsubscribe(record)
+				added++
+			}
+		}
+		return added, nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	listed, err := s.adoptLists(other)
+	return adopted + listed, err
 }
 
 // Resubscribe removes a person's unsubscribes from exactly one type or, with "", those from all, and counts them.

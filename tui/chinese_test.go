@@ -55,7 +55,7 @@ var (
 	foreignText = regexp.MustCompile(strings.Join([]string{
 		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
 		`(SELECT|FROM|WHERE|ORDER BY) [^│]*`, `"\w+": [^│]*`, `✓ (store|local files|database|source|channel)[^│\n]*`, // SQL, JSON and health
-		`┌ [a-z]+│`, // a name that a dialog half covers
+		`┌ [a-z]+│`,                                              // a name that a dialog half covers
 		`crowdpick/\w+/ALL[^│]*`, `bizType`, `A passing failure`, // the default strategies
 		`people where[^│]*`, `dedup by`, `slot people`, `push 1 to sms`, `2 of 2 delivered`, `every day at`, `Asia/\w+`, `version 1`,
 	}, "|"))

@@ -80,6 +80,11 @@ func restoreCommand() *cobra.Command {
 			var facts table
 			facts.fact("Held pushes", fmt.Sprintf("%d; see \"crowdpick push list --faults\", and release each that has not gone out", restored.HeldPushes))
 			facts.fact("Held schedules", fmt.Sprintf("%d; see \"crowdpick schedule list\", and resume each", restored.HeldSchedules))
+			if restored.Replaced != "" && restored.UnsubscribesLost == "" {
+				facts.fact("Unsubscribes", fmt.Sprintf("%d kept from after the backup", restored.KeptUnsubscribes))
+			} else {
+				facts.facts("Unsubscribes", []string{"those from after the backup are missing; hand them in again before any push", restored.UnsubscribesLost})
+			}
 			facts.fact("Moved aside to", restored.Replaced)
 			return out.print(restored, line("Restored %s into %s. It knows of no push that was made after that.", backupTitle(restored.Backup), dir), facts)
 		},

@@ -36,6 +36,9 @@ type Restored struct {
 	// HeldPushes includes those that schedules have yet to make.
 	HeldPushes    int `json:"heldPushes"`
 	HeldSchedules int `json:"heldSchedules"`
+	// KeptUnsubscribes counts the values that only the replaced folder had. UnsubscribesLost says why not all of them were kept.
+	KeptUnsubscribes int64  `json:"keptUnsubscribes,omitempty"`
+	UnsubscribesLost string `json:"unsubscribesLost,omitempty"`
 	// Replaced is the folder that holds what was there before, if anything was.
 	Replaced string `json:"replaced,omitempty"`
 }

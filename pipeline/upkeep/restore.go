@@ -40,6 +40,10 @@ func Restore(ctx context.Context, archive io.Reader, dir string, replace bool, n
 		return restored, fmt.Errorf("nothing was restored: %w", err)
 	}
 	if used {
+		// A folder that cannot be read is the usual reason to restore, so that stops nothing.
+		if restored.KeptUnsubscribes, err = keepUnsubscribes(dir, staging, now); err != nil {
+			restored.UnsubscribesLost = err.Error()
+		}
 		if restored.Replaced, err = os.MkdirTemp(dir, now.Now().Format("replaced-20060102-150405-*")); err != nil {
 			return restored, err
 		}

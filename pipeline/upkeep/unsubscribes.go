@@ -1,0 +1,55 @@
+package upkeep
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"crowdpick/internal/clock"
+	"crowdpick/store"
+)
+
+// keepUnsubscribes gives a staged backup the unsubscribes of the folder that it replaces, and counts those that it lacked.
+// It reads a copy, since that folder is locked, may be damaged, and is to be set aside as it is.
+func keepUnsubscribes(dir, staging string, now clock.Clock) (int64, error) {
+	copied, err := os.MkdirTemp(staging, "former-*")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(copied)
+	for _, name := range store.Databases {
+		if err := copyFile(filepath.Join(dir, name), filepath.Join(copied, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return 0, err
+		}
+	}
+	if err := checkPages(copied); err != nil {
+		return 0, err
+	}
+	former, err := openCopy(copied, now)
+	if err != nil {
+		return 0, err
+	}
+	defer former.Close()
+	records, err := openCopy(staging, now)
+	if err != nil {
+		return 0, err
+	}
+	defer records.Close()
+	return records.AdoptUnsubscribes(former)
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
