@@ -61,6 +61,13 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	for read, change := range map[string]string{"unsubscribes": "resubscribe", "lookup": "uploadList", "sources": "deleteList"} {
 		admitted["GET /api/policy/"+read], admitted["POST /api/policy/"+change] = readers, operators
 	}
+	admitted["POST /api/message/add"], admitted["GET /api/hourly/export"] = admitted["POST /api/package/pushResult"], operators
+	for path := range strings.FieldsSeq("message/list hourly/state hourly/list hourly/detail hourly/dropped") {
+		admitted["GET /api/"+path] = readers
+	}
+	for path := range strings.FieldsSeq("message/discard hourly/run hourly/rerun hourly/pause hourly/resume") {
+		admitted["POST /api/"+path] = operators
+	}
 	r := start(t)
 	equal(t, "routes beside /healthz and the two of unsubscribe links", len(r.server.routes())-3, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)

@@ -19,6 +19,7 @@ import (
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
+	"crowdpick/pipeline/hourly"
 	"crowdpick/pipeline/intake"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
@@ -68,6 +69,7 @@ type Server struct {
 	pushes       *push.Pushes
 	policies     *policy.Policies
 	people       *person.People
+	hourly       *hourly.Runs
 	intake       *intake.Intake
 	queues       *queue.Queues
 	alerts       *alert.Alerts
@@ -162,6 +164,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.people = person.New(s.picker, s.pushes)
 	s.keeper = &upkeep.Keeper{Config: s.config, Snapshots: s.store, Live: s.store, Files: s.files, Clock: s.clock}
 	s.alerts, s.unknown = alert.New(s.config, s.store, s.metrics), unknown.New(s.store)
+	s.hourly = hourly.New(s.pushes)
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return nil
@@ -205,6 +208,9 @@ func (s *Server) start(ctx context.Context) error {
 	if s.config.Get().Push.ResultsBroker != "" {
 		s.work.Go(func() { s.consumeResults(ctx) })
 	}
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerHour, s.hourly.HourDue) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerRerun, s.hourly.RerunDue) })
+	s.work.Go(func() { s.hourly.Work(s.starting, waker) })
 	s.work.Go(func() { s.alerts.Dispatch(s.starting, waker) })
 	s.work.Go(func() { s.alerts.WatchSchedules(s.starting, waker) })
 	s.work.Go(func() { s.unknown.Follow(s.starting, waker) })

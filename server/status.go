@@ -24,7 +24,7 @@ func (s *Server) overview(context.Context, model.Caller, struct{}) (model.Overvi
 	if err != nil {
 		return overview, err
 	}
-	overview.Health = s.monitor.Checks()
+	overview.Health = append(s.monitor.Checks(), s.hourly.Checks()...)
 	overview.Outlook, err = s.schedules.Outlook()
 	return overview, err
 }

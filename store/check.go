@@ -48,9 +48,9 @@ func (s *Store) Check() error {
 			}
 			counts[string(pushCounter(push.PushStatus))]++
 		}
-		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
+		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.hourlyEntries(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
 	})
-	return err
+	return errors.Join(err, s.checkMessages())
 }
 
 func (t *txn) checkPackage(pkg *model.Package) error {
@@ -92,7 +92,7 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 	for _, index := range indexBuckets {
 		tick(index, nil)
 	}
-	for _, kind := range []TimerKind{TimerResume, TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, timerHeldRun} {
+	for _, kind := range []TimerKind{TimerResume, TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, timerHeldRun, TimerHour, TimerRerun} {
 		tick(bucketTimers, nameKey(kind))
 	}
 	for missing := range wanted {
@@ -122,7 +122,7 @@ func (t *txn) checkRecords() error {
 		readable[model.Strategy](t, bucketStrategies), readable[model.Strategy](t, bucketStrategyVersions), readable[PastFailure](t, bucketFailures),
 		readable[model.Change](t, bucketChanges), readable[model.AuditEntry](t, bucketAudit),
 	}
-	for _, name := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketSetAside, bucketChanges, bucketAudit} {
+	for _, name := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketSetAside, bucketChanges, bucketAudit, bucketRuns} {
 		if last, _ := t.bucket(name).Cursor().Last(); last != nil && lastNumber(last) > t.bucket(name).Sequence() {
 			problems = append(problems, fmt.Errorf("%s would give out the id %d a second time", name, lastNumber(last)))
 		}

@@ -25,6 +25,9 @@ func (s *Store) Receive(by string, pkg model.Package, reservation Timer) (model.
 	return update(s, by, func(t *txn) (model.Package, error) {
 		t.remove(bucketTimers, timerKey(reservation))
 		t.tally(model.Throughput{Packages: 1, People: pkg.PeopleNumber})
+		if err := t.receiveForRun(pkg); err != nil {
+			return pkg, err
+		}
 		return t.insert(pkg, model.EventReceived)
 	})
 }

@@ -35,6 +35,7 @@ const (
 
 	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
 	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy
+	bucketRuns             bucket = "runs"             // run id → MessageRun
 	bucketPauses           bucket = "pauses"           // bizType, queue or channel → when a strategy's pause ends
 
 	// These follow from the packages; see indexEntries and counterKeys.
@@ -96,6 +97,7 @@ var (
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
 		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses, bucketPolicies,
+		bucketRuns,
 		bucketUnsubscribes,
 	}, indexBuckets...)
 )
@@ -104,6 +106,7 @@ const (
 	metaFormat    = "format"
 	metaDatabases = "databases"     // the Databases that the folder has
 	metaAging     = "priorityAging" // what the ranks in bucketWaiting were computed with
+	metaHourly    = "hourly"        // Hourly
 )
 
 // markSubmitting marks a slot whose attempt Azkaban has not accepted yet.

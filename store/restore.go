@@ -94,7 +94,7 @@ func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
 	return update(s, model.BySystem, func(t *txn) (restored model.Restored, err error) {
 		gap := idGap + uint64(max(t.now.Sub(backup.TakenAt), 0)/time.Second)
 		t.removeAll(bucketChanges, t.ascending(bucketChanges, nil))
-		for _, numbered := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketChanges} {
+		for _, numbered := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketChanges, bucketRuns} {
 			t.skipNumbers(numbered, gap)
 		}
 		origin := "from the backup of " + backup.TakenAt.Format("2006-01-02 15:04 -07:00")
@@ -102,6 +102,7 @@ func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
 		if restored.HeldPushes, err = t.holdPushes(fmt.Sprintf("%s it is %s, and may have gone out since; ask the receiver, then release, cancel or end it", model.HoldRestored, origin)); err != nil {
 			return restored, err
 		}
+		restored.HeldHourly = t.holdHourly(fmt.Sprintf("%s it is %s, and its pending messages may have been sent since; discard those, then resume it", model.HoldRestored, origin))
 		restored.HeldSchedules, err = t.holdSchedules(fmt.Sprintf("%s it is %s, and may have run since; resuming it goes on from its next time", model.HoldRestored, origin))
 		t.audit(model.AuditEntry{Action: model.AuditRestored, Target: "data", Remark: origin})
 		return restored, err

@@ -188,6 +188,9 @@ func (w *sweep) judgePush(t *txn, data []byte, act bool) (*model.Removal, error)
 	if removal.KeptFor = w.needs.ofPush(push, t.now); relative != nil {
 		removal.KeptFor = "it guards package " + model.Quote(relative.PackageName) + " against a second push"
 	}
+	if t.runNeeds(push) {
+		removal.KeptFor = "its hourly run has yet to clear what it has sent"
+	}
 	if removal.KeptFor == "" && act {
 		t.expirePush(push, removal.Kind)
 	}

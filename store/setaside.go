@@ -10,13 +10,23 @@ const keptSetAside = 10_000
 
 // SetAside keeps a result message that cannot be used.
 func (s *Store) SetAside(problem, body string) error {
+	return s.SetAsideAll([]model.SetAside{{Problem: problem, Body: body}})
+}
+
+// SetAsideAll keeps messages that cannot be used, and announces the first.
+func (s *Store) SetAsideAll(messages []model.SetAside) error {
+	if len(messages) == 0 {
+		return nil
+	}
 	return s.write(model.BySystem, func(t *txn) error {
-		id := t.nextNumber(bucketSetAside)
-		t.put(bucketSetAside, numberKey(id), encode(model.SetAside{ID: model.SetAsideID(id), At: t.now, Problem: problem, Body: body}))
-		if id > keptSetAside {
-			t.remove(bucketSetAside, numberKey(id-keptSetAside))
+		for _, message := range messages {
+			id := t.nextNumber(bucketSetAside)
+			message.ID, message.At = model.SetAsideID(id), t.now
+			if t.put(bucketSetAside, numberKey(id), encode(message)); id > keptSetAside {
+				t.remove(bucketSetAside, numberKey(id-keptSetAside))
+			}
 		}
-		t.announce("results", model.Change{Kind: model.ChangeSetAside, Event: model.EventAdded, Remark: problem})
+		t.announce("results", model.Change{Kind: model.ChangeSetAside, Event: model.EventAdded, Remark: messages[0].Problem})
 		return nil
 	})
 }

@@ -156,6 +156,7 @@ type record interface {
 	model.Alert | model.AlertLine | alertGroup | model.UnknownReason | model.DecidedFailure |
 		model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
 		PastFailure | model.Strategy | model.Policy |
+		model.MessageRun | model.Hourly | Part |
 		unsubscribeRecord | model.UnsubscribeSource |
 		model.RuleSpec | batchRecord | scheduleRecord | model.Push | model.SetAside
 }

@@ -85,6 +85,9 @@ func restoreCommand() *cobra.Command {
 			} else {
 				facts.facts("Unsubscribes", []string{"those from after the backup are missing; hand them in again before any push", restored.UnsubscribesLost})
 			}
+			if restored.HeldHourly {
+				facts.fact("Held hourly run", "discard the pending messages that may have gone out since, then \"crowdpick hourly resume\"")
+			}
 			facts.fact("Moved aside to", restored.Replaced)
 			return out.print(restored, line("Restored %s into %s. It knows of no push that was made after that.", backupTitle(restored.Backup), dir), facts)
 		},

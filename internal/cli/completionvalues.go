@@ -37,6 +37,7 @@ var fullPage = model.Page{Limit: model.MaxPageSize}
 var listers = map[string]lister{
 	"LINE": listLines, "RECIPIENT": listSenders, "GROUP": listUnknown,
 	"POLICY": listPolicies, "LIST": listUnsubscribeLists,
+	"RUN": listRuns,
 	"PACKAGE": func(ctx context.Context, api *client.Client, typed string) []candidate {
 		return candidates(api.Packages(ctx, model.PackageFilter{Search: typed, Page: model.Page{Limit: model.DefaultPageSize}}))(func(pkg model.Package) candidate {
 			return candidate{pkg.PullStatus.String(), []string{pkg.PackageName, string(pkg.PackageCode)}}
@@ -102,6 +103,10 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 		return []string{string(model.FormatCSV), string(model.FormatXLSX)}
 	case "encoding":
 		return []string{"utf-8", "gbk", "gb18030", "big5"}
+	case "reason":
+		if cmd.Parent().Name() == "hourly" {
+			return textsOf(model.RunDrops...)
+		}
 	case "outcome":
 		return textsOf(model.Outcomes...)
 	case "action":

@@ -112,6 +112,7 @@ func (c *Config) settleReloadable(check *checker) {
 	c.settleChannels(check)
 	c.settleSenders(check)
 	c.settlePush(check)
+	c.settleMessages(check)
 	check.problems = append(check.problems, c.Retention.Check("retention.")...)
 }
 

@@ -27,6 +27,7 @@ type Config struct {
 	Brokers      map[BrokerName]Broker         `toml:"brokers"`
 	Senders      map[model.SenderName]Sender   `toml:"senders"`
 	Push         Push                          `toml:"push"`
+	Messages     *Messages                     `toml:"messages"`
 	Retention    model.Retention               `toml:"retention"`
 	Unsubscribes map[string]UnsubscribeTable   `toml:"unsubscribes"`
 }

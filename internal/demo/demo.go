@@ -118,11 +118,17 @@ func (d *Demo) start(ctx context.Context) (err error) {
 	if s.gateway, err = d.simulateGateway(); err != nil {
 		return err
 	}
+	if s.mailbox, err = d.openMailbox(); err != nil {
+		return err
+	}
 	if err := d.serve(ctx, s); err != nil {
 		return err
 	}
 	// Jobs end before the server, so that they can tell it: the next run's simulator will not know them.
 	d.onClose(s.cluster.stop)
+	if err := d.addNoticePolicy(ctx); err != nil {
+		return err
+	}
 	return d.addRules(ctx, s.ftp.Dir)
 }
 

@@ -112,6 +112,7 @@ type settings struct {
 	aesKey   config.Secret
 	cluster  cluster
 	gateway  string
+	mailbox  string
 	headless bool
 }
 
@@ -135,7 +136,7 @@ func (s settings) pushText() (string, error) {
 		retryEvery, rate = headlessRetry, 0
 	}
 	outbox, err := toml.Marshal(map[string]string{"dir": path.Join(s.ftp.Dir, outboxFolder)})
-	return fmt.Sprintf(pushFormat, retryEvery, s.gateway, rate, outbox), err
+	return fmt.Sprintf(pushFormat, retryEvery, s.gateway, rate, outbox) + fmt.Sprintf(messagesFormat, s.mailbox), err
 }
 
 func (s settings) executorText() (string, error) {

@@ -17,6 +17,7 @@ func originWords() map[model.Origin]string {
 		model.OriginUpload:   lang.T("uploaded"),
 		model.OriginReceived: lang.T("received by FTP"),
 		model.OriginPush:     lang.T("taken from a push"),
+		model.OriginMessages: lang.T("an hourly run's messages"),
 		model.OriginCut:      lang.T("cut"),
 		model.OriginMerge:    lang.T("merged"),
 		model.OriginExclude:  lang.T("exclusion"),

@@ -39,6 +39,7 @@ type Restored struct {
 	// KeptUnsubscribes counts the values that only the replaced folder had. UnsubscribesLost says why not all of them were kept.
 	KeptUnsubscribes int64  `json:"keptUnsubscribes,omitempty"`
 	UnsubscribesLost string `json:"unsubscribesLost,omitempty"`
+	HeldHourly       bool   `json:"heldHourly,omitempty"`
 	// Replaced is the folder that holds what was there before, if anything was.
 	Replaced string `json:"replaced,omitempty"`
 }

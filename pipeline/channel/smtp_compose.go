@@ -116,3 +116,9 @@ func pathOf(address string) string { return (&mail.Address{Address: address}).St
 func isBlank(letter rune) bool { return unicode.IsSpace(letter) || unicode.IsControl(letter) }
 
 func oneLine(text string) string { return strings.Join(strings.FieldsFunc(text, isBlank), " ") }
+
+// CanMail reports whether mail can be addressed to a value.
+func CanMail(value string) bool {
+	_, err := loneAddress(value)
+	return err == nil
+}

@@ -87,6 +87,8 @@ func (s *search) tell(pkg model.Package, drop drop) model.Absence {
 		}
 	case model.DropSharedContact:
 		absence.Remark = fmt.Sprintf("%s shares %s with somebody whom %s excludes", row, absence.Matched, drop.list)
+	case model.DropExpired, model.DropUnconfirmed, model.DropNoAddress, model.DropBadAddress, model.DropRejected:
+		absence.Remark = fmt.Sprintf("a pending message of %s was left out by its hourly run, as %s", row, drop.reason)
 	case model.DropLimit:
 		absence.Remark = row + " came after the rule's limit was reached"
 	default:

@@ -19,6 +19,9 @@ type MySQL struct{}
 
 // field and key have the server spell what the driver would parse and reformat.
 func (d MySQL) field(column *Column) string {
+	if column.InSeconds && column.Type == model.TypeTimestamp {
+		return "UNIX_TIMESTAMP(" + quote(column.Name) + ")"
+	}
 	if column.Padded {
 		return "CONCAT(" + quote(column.Name) + ")"
 	}

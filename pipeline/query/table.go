@@ -25,6 +25,8 @@ type Column struct {
 	Collation string
 	// Padded is true if the database may show the number with leading zeros.
 	Padded bool
+	// InSeconds has a MySQL TIMESTAMP read as Unix seconds, which mean the same in every session's zone.
+	InSeconds bool
 	// Cipher is set if the values are stored encrypted.
 	Cipher *config.Field
 }

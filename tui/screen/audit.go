@@ -111,6 +111,8 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 		return open(func() ui.Screen { return newUnsubscribes(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeAlert)):
 		return open(func() ui.Screen { return newAlertLines(d) })
+	case strings.HasPrefix(string(entry.Action), string(model.ChangeMessages)):
+		return open(func() ui.Screen { return newHourlyRuns(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeUnknown)):
 		return open(func() ui.Screen { return newUnknownReasons(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeSetAside)):

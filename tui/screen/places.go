@@ -23,6 +23,8 @@ func Places(env *ui.Env) []Place {
 		{lang.T("Policies"), lang.T("who may be contacted, how fast, and whom each push left out"), func() ui.Screen { return newPolicies(d) }},
 		{lang.T("Unsubscribes"), lang.T("who wants no more messages"), func() ui.Screen { return newUnsubscribes(d) }},
 		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
+		{lang.T("Hourly runs"), lang.T("what each run did with the pending messages"), func() ui.Screen { return newHourlyRuns(d) }},
+		{lang.T("Pending messages"), lang.T("what waits for the next hourly run"), func() ui.Screen { return newPendingMessages(d) }},
 		{lang.T("Waiting"), lang.T("the held and scheduled pushes, in order of time"), func() ui.Screen { return newWaiting(d) }},
 		{lang.T("Set aside"), lang.T("the result messages that could not be used"), func() ui.Screen { return newSetAside(d) }},
 		{lang.T("Sources"), lang.T("the tables that rules select from, and their columns"), func() ui.Screen { return newSources(d) }},

@@ -1,0 +1,73 @@
+package hourly
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+)
+
+var system = model.Caller{Name: model.BySystem, Role: model.RoleAdmin}
+
+// send starts the run's push, and ends the stage once everybody has been tried. Retries and results may follow.
+func (s *stage) send(ctx context.Context) error {
+	if s.run.Counts.Written == 0 {
+		return s.Store.FinishStage(s.run)
+	} else if s.run.PushID == 0 {
+		return s.startPush(ctx)
+	}
+	push, err := s.Store.Push(s.run.PushID)
+	if err != nil || push.PushStatus == model.PushPushing || push.PushStatus == model.PushScheduled || push.Closing {
+		return err
+	}
+	if push.Faulty() {
+		s.run.Remark = fmt.Sprintf("push %d has failed, with %s; what its own retries do not deliver goes with a later run", push.PushID, push.Counts)
+	}
+	return s.Store.FinishStage(s.run)
+}
+
+func (s *stage) startPush(ctx context.Context) error {
+	// It is there already after a crash, or if an operator has pushed the package by hand.
+	made, err := s.Store.Pushes(model.PushFilter{PackageCode: s.run.PackageCode})
+	if err != nil {
+		return err
+	}
+	var push model.Push
+	if at := slices.IndexFunc(made.Items, func(push model.Push) bool {
+		return push.PushStatus != model.PushNone && (push.Operator == model.BySystem || push.Channel == s.settings.Channel)
+	}); at >= 0 {
+		push = made.Items[at]
+	} else if stale, err := s.discardStale(); err != nil {
+		return err
+	} else if stale {
+		return s.Store.RemakePackage(s.run)
+	} else if push, err = s.pushes.SetCrowd(ctx, system, model.SetCrowd{
+		PackageCode: s.run.PackageCode, Channel: s.settings.Channel,
+		Messaging: model.Messaging{Policy: s.settings.Policy, TypeColumn: config.ColumnType, NoWait: true},
+	}); err != nil {
+		return model.Lasting("messages.push", err)
+	}
+	s.run.PushID, s.run.Fault = push.PushID, ""
+	return s.Store.NoteRun(s.run)
+}
+
+// discardStale reports whether the package is gone, or deletes it if its addresses and columns may be out of date.
+func (s *stage) discardStale() (bool, error) {
+	pkg, err := s.Store.Package(s.run.PackageCode)
+	if err == nil && s.fits(pkg) && s.Store.Now().Sub(pkg.CreatedAt) < s.settings.Every.Duration {
+		return false, nil
+	} else if err == nil {
+		_, err = s.Store.DeletePackage(model.BySystem, pkg.PackageCode)
+	}
+	if model.CodeOf(err) == model.CodeNotFound {
+		err = nil
+	}
+	return true, err
+}
+
+// fits reports whether a package has the columns that the config now asks for.
+func (s *stage) fits(pkg model.Package) bool {
+	return slices.Equal(pkg.ColumnNames(), s.settings.Columns(s.cfg.Sources[s.settings.Source].Key))
+}
