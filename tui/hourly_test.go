@@ -26,7 +26,7 @@ func TestAnHourlyRunIsStartedInspectedAndExported(t *testing.T) {
 	c.press("f")
 	c.see("99 chat no row")
 	path := filepath.Join(t.TempDir(), "out.csv")
-	c.press("w", "ctrl+u", path, "enter")
+	c.press("w", path, "enter")
 	c.see("Wrote")
 	if got := string(must(os.ReadFile(path))); got != "userId,type,reason\n99,chat,noRow\n" {
 		t.Errorf("the export holds %q", got)

@@ -206,6 +206,7 @@ func (r *runDetail) View(width, height int) []string {
 		describeFunnel(doc, run.Counts)
 	}, func(doc *widget.Doc) {
 		if run.PushID != 0 {
+			doc.Heading(lang.T("Policy"), "")
 			drawPolicyFunnel(doc, *run.Funnel())
 			describeOutcomes(doc, run.Outcomes)
 		}

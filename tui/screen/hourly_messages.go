@@ -29,7 +29,7 @@ type runDropped struct {
 func newRunDropped(d *desk, run model.MessageRun, reason model.DropReason) *runDropped {
 	type one = model.DroppedMessage
 	return &runDropped{desk: d, run: run, reason: reason, List: widget.NewList(d.Env, widget.ListSpec[one]{
-		Title: lang.F("Left out by run %d", run.RunID) + unless(reason == "", ": "+display.Drop(reason)),
+		Title: lang.F("Run %d left out", run.RunID) + unless(reason == "", ": "+display.Drop(reason)),
 		ID:    func(message one) string { return fmt.Sprint(message.Number) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
 			return d.API.Dropped(ctx, model.DroppedRequest{RunRef: model.RunRef{RunID: run.RunID}, Page: query.Page, Reason: reason})
