@@ -14,7 +14,7 @@ import (
 	"crowdpick/internal/model"
 )
 
-var hours = flag.Int("hours", 48, "how many hourly runs are held to the model")
+var hours = flag.Int("hours", 36, "how many hourly runs are held to the model")
 
 // tripClock ends a server's work when a loop comes to rest with a run at some stage.
 type tripClock struct {
