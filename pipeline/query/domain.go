@@ -13,11 +13,9 @@ import (
 // planDomain plans a user_domain rule, with a step for each condition of its top group.
 func (p *planner) planDomain(plan *Plan, raw json.RawMessage) error {
 	const place = "ruleCondition"
-	var root model.Domain
-	if len(raw) > 0 {
-		if err := strictjson.Decode(place, raw, &root); err != nil {
-			return err
-		}
+	root, err := decodeDomain(place, raw)
+	if err != nil {
+		return err
 	}
 	parts, err := p.domainParts(place, root, 1)
 	if err != nil {
@@ -32,6 +30,13 @@ func (p *planner) planDomain(plan *Plan, raw json.RawMessage) error {
 	whole := joinBy(root.Logic, parts)
 	plan.Where, plan.Words = whole.node, fmt.Sprintf("%s where %s", p.own.Source, whole.words)
 	return nil
+}
+
+func decodeDomain(place string, raw json.RawMessage) (root model.Domain, err error) {
+	if len(raw) > 0 {
+		err = strictjson.Decode(place, raw, &root)
+	}
+	return root, err
 }
 
 func joinBy(logic model.Logic, parts []condition) condition {

@@ -1,0 +1,156 @@
+package profile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"crowdpick/internal/model"
+	"crowdpick/internal/strictjson"
+)
+
+// The lines of a request are applied so many, or so many bytes, at a time.
+const (
+	batchLines = 2000
+	batchBytes = 1 << 20
+)
+
+// ParseLine reads {"userId","did","tags":{…}}. An id may be text or a whole number.
+func ParseLine(line []byte) (update Update, err error) {
+	var written struct {
+		UserID json.RawMessage            `json:"userId"`
+		DID    json.RawMessage            `json:"did"`
+		Tags   map[string]json.RawMessage `json:"tags"`
+		// What detail gives can be sent back. These two are only for reading.
+		DIDs    json.RawMessage `json:"dids"`
+		Expires json.RawMessage `json:"expires"`
+	}
+	if !utf8.Valid(line) {
+		return update, errors.New("is not UTF-8 text; save it as UTF-8")
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) || !json.Valid(line) {
+		return update, errors.New(`is not one JSON object; write each person on a line, like {"userId":"7","tags":{"city":"Paris"}}`)
+	}
+	if err := strictjson.Decode("", line, &written); err != nil {
+		return update, err
+	}
+	if update.UserID, err = readID(model.ProfileKey, written.UserID); err != nil {
+		return update, err
+	}
+	if update.DID, err = readID(model.ProfileDevice, written.DID); err != nil {
+		return update, err
+	}
+	for name, value := range written.Tags {
+		field, err := JSONField(name, value)
+		if err != nil {
+			return update, err
+		}
+		update.Tags = append(update.Tags, field)
+	}
+	slices.SortFunc(update.Tags, func(a, b Field) int { return cmp.Compare(a.Name, b.Name) })
+	return update, nil
+}
+
+func readID(name string, value json.RawMessage) ([]byte, error) {
+	switch {
+	case len(value) == 0 || value[0] == 'n':
+		return nil, nil
+	case value[0] == '"':
+		return []byte(unquote(value)), nil
+	case len(bytes.TrimLeft(value, "-0123456789")) == 0:
+		return value, nil
+	}
+	return nil, fmt.Errorf("%s is neither text nor a whole number; put it in quotes", name)
+}
+
+// JSONField gives the Field of one valid JSON value. Text in RFC 3339 makes a new tag a time.
+func JSONField(name string, value json.RawMessage) (Field, error) {
+	field := Field{Name: name, Type: model.TagNumber, Text: value}
+	switch value[0] {
+	case 'n':
+		field.Text = nil
+	case 't', 'f':
+		field.Type = model.TagBool
+	case '[':
+		field.Type = model.TagList
+	case '{':
+		return field, tagFault(name, errors.New("has an object for a value; give each of its keys a tag of its own"))
+	case '"':
+		text := unquote(value)
+		field.Type, field.Text = model.TagText, append([]byte{}, text...)
+		if _, err := time.Parse(time.RFC3339, text); err == nil {
+			field.Type = model.TagTime
+		}
+	}
+	return field, nil
+}
+
+func tagFault(name string, err error) error { return fmt.Errorf("tag %s %w", model.Quote(name), err) }
+
+// ApplyLines applies JSON Lines as they arrive. If reading fails, the result is that of the lines before.
+func (p *Profiles) ApplyLines(origin string, body io.Reader) (model.ProfileResult, error) {
+	result := model.ProfileResult{Errors: []model.ProfileFault{}}
+	lines := lineReader{from: bufio.NewReaderSize(body, 32<<10)}
+	for ended := false; !ended; {
+		updates, unread, readErr := lines.batch()
+		applied, err := p.Apply(origin, updates)
+		if err != nil {
+			return result, err
+		}
+		faults := slices.Concat(applied.Errors, unread.Errors)
+		slices.SortFunc(faults, func(a, b model.ProfileFault) int { return cmp.Compare(a.Line, b.Line) })
+		applied.Rejected, applied.Errors = applied.Rejected+unread.Rejected, faults
+		result.Add(applied)
+		if ended = errors.Is(readErr, io.EOF); readErr != nil && !ended {
+			return result, readErr
+		}
+	}
+	return result, nil
+}
+
+type lineReader struct {
+	from   *bufio.Reader
+	number int64
+	line   []byte
+}
+
+func (r *lineReader) batch() (updates []Update, unread model.ProfileResult, err error) {
+	for size := 0; err == nil && len(updates) < batchLines && size < batchBytes; size += len(r.line) {
+		if err = r.next(); err != nil && !errors.Is(err, io.EOF) {
+			break
+		}
+		line := bytes.TrimSpace(bytes.TrimPrefix(r.line, []byte("\ufeff")))
+		if len(r.line) > model.MaxProfileLineBytes {
+			unread.Reject(r.number, "is over 1 MiB, which is the limit; send the tags in several lines")
+		} else if len(line) == 0 {
+			continue
+		} else if update, fault := ParseLine(line); fault != nil {
+			unread.Reject(r.number, fault.Error())
+		} else {
+			update.Line = r.number
+			updates = append(updates, update)
+		}
+	}
+	return updates, unread, err
+}
+
+// next keeps no more of a line than shows that it is too long.
+func (r *lineReader) next() error {
+	r.number, r.line = r.number+1, r.line[:0]
+	for {
+		part, err := r.from.ReadSlice('\n')
+		if len(r.line) <= model.MaxProfileLineBytes {
+			r.line = append(r.line, bytes.TrimSuffix(part, []byte("\n"))...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
+}
