@@ -26,6 +26,7 @@ import (
 	"crowdpick/pipeline/person"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/policy"
+	"crowdpick/pipeline/profile"
 	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/queue"
 	"crowdpick/pipeline/rules"
@@ -69,6 +70,7 @@ type Server struct {
 	pushes       *push.Pushes
 	policies     *policy.Policies
 	people       *person.People
+	profiles     *profile.Profiles
 	hourly       *hourly.Runs
 	intake       *intake.Intake
 	queues       *queue.Queues
@@ -121,6 +123,9 @@ func Start(cfg *config.Config, options Options) (*Server, error) {
 func (s *Server) wire(ctx context.Context) (err error) {
 	cfg := s.config.Get()
 	if s.files, err = files.New(cfg); err != nil {
+		return err
+	}
+	if err := s.openProfiles(cfg); err != nil {
 		return err
 	}
 	first, err := s.load(cfg)

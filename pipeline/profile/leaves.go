@@ -17,8 +17,8 @@ func numberOf(column *query.Column, value query.Value) number {
 	return read
 }
 
-// comparable is text as conditions see it: an email in lower case.
-func comparable(column *query.Column, text []byte) []byte {
+// compared is text as conditions see it: an email in lower case.
+func compared(column *query.Column, text []byte) []byte {
 	if column.Kind == model.KindEmail && bytes.ContainsFunc(text, func(letter rune) bool { return letter > 'z' || 'A' <= letter && letter <= 'Z' }) {
 		return bytes.ToLower(text)
 	}
@@ -36,7 +36,7 @@ func (v *View) in(node query.In) test {
 				var room [64]byte
 				return wanted[string(normalizer.Append(room[:0], node.Column.Kind, value.text))]
 			}
-			return wanted[string(comparable(node.Column, value.text))]
+			return wanted[string(compared(node.Column, value.text))]
 		})
 	}
 	var wanted []number
@@ -70,7 +70,7 @@ func (v *View) compare(node query.Compare) test {
 	takes := orders[node.Relation]
 	if node.Column.Type == model.TypeText {
 		bound := []byte(node.Value.Text)
-		return v.leaf(node.Column, func(value datum) bool { return takes[1+bytes.Compare(comparable(node.Column, value.text), bound)] })
+		return v.leaf(node.Column, func(value datum) bool { return takes[1+bytes.Compare(compared(node.Column, value.text), bound)] })
 	}
 	bound := numberOf(node.Column, node.Value)
 	made := v.leaf(node.Column, func(value datum) bool { return takes[1+value.compare(bound)] })
