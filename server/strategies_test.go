@@ -154,7 +154,7 @@ func TestReplayShowsWhatADraftWouldChangeAndSavesNothing(t *testing.T) {
 		return append(lines, fmt.Sprint(replay.Changed, " of ", replay.Failures))
 	}
 	draft := parse[model.Strategy](t, "{"+ofTickets+`"pattern": "bank%", "sequence": 1, "action": "cancel", "gray": {"divisor": 2}}`)
-	equal(t, "a new one", replayed(draft), []string{"2 × bank timeout: retry → cancel", "1 × bank refused 138****5678:  → cancel", "3 of 6"})
+	equal(t, "a new one", replayed(draft), []string{"2 × bank timeout: retry → cancel", "1 × bank refused <*>:  → cancel", "3 of 6"})
 	saved.Pattern = "bank timeout"
 	equal(t, "a narrower pattern", replayed(saved), []string{"1 × seat timeout: retry → ", "1 of 6"})
 	equal(t, "in force", r.decided("app", "seat timeout", "").StrategyID, saved.StrategyID)

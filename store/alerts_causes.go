@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -11,6 +12,10 @@ import (
 )
 
 var remarkCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z]+\.[a-z][a-zA-Z_]*):`) })
+
+var innerCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|failed with )((?:webhook|ftp|kafka|rabbitmq|smtp|policy|unsubscribe|push|file|ledger)\.[a-z]+):`)
+})
 
 // codeIn gives the failure code of a remark. The rest may name a person, so no alert repeats it.
 func codeIn(remark string) string {
@@ -50,8 +55,17 @@ func (t *txn) alertOnPush(before, push *model.Push) {
 	if push.Hold != "" && (before == nil || before.Hold == "") {
 		t.raise(pushNotice(push, model.AlertPushHeld, "is held", codeIn(push.Hold)))
 	} else if stuck(push) && !stuck(before) {
-		t.raise(pushNotice(push, model.AlertPushFailed, "failed for good", codeIn(push.Remark)))
+		t.raise(pushNotice(push, model.AlertPushFailed, "failed for good", causeOf(push)))
 	}
+}
+
+// causeOf adds the code of the commonest reason, so that a few people's failures do not silence a channel's outage.
+func causeOf(push *model.Push) string {
+	_, commonest, _ := strings.Cut(push.Remark, "most often for: ")
+	if found := innerCode().FindStringSubmatch(commonest); found != nil {
+		return codeIn(push.Remark) + " (" + found[1] + ")"
+	}
+	return codeIn(push.Remark)
 }
 
 func pushNotice(push *model.Push, kind model.AlertKind, state, code string) model.Notice {

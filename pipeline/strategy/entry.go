@@ -68,7 +68,7 @@ func cleanScope(scope model.Scope) (model.Scope, error) {
 	line, lineErr := model.CleanName("line", string(scope.Line))
 	bizType, bizErr := model.CleanName("bizType", string(scope.BizType))
 	channel, channelErr := model.CleanName("channel", cmp.Or(strings.TrimSpace(scope.Channel), model.AllChannels))
-	if channel == model.AllChannels {
+	if strings.EqualFold(channel, model.AllChannels) {
 		channel = ""
 	}
 	scope = model.Scope{Line: model.Line(line), BizType: model.BizType(bizType), Channel: channel}

@@ -7,6 +7,7 @@ import (
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/strategy/like"
+	"crowdpick/pipeline/unknown"
 )
 
 const maxReplayChanges = 100
@@ -57,6 +58,9 @@ func (s *Strategies) Replay(ctx context.Context, _ model.Caller, draft model.Str
 	}
 	slices.SortStableFunc(replay.Changes, func(a, b model.ReplayChange) int { return cmp.Compare(b.Count, a.Count) })
 	replay.Changes = replay.Changes[:min(len(replay.Changes), maxReplayChanges)]
+	for i := range replay.Changes {
+		replay.Changes[i].Reason = unknown.Key(replay.Changes[i].Reason)
+	}
 	return replay, nil
 }
 

@@ -51,7 +51,11 @@ func nextWord(before string, ahead []rune) (length int, personal bool) {
 	if lists()["plain"][string(ahead[:first.length])] {
 		return first.length, false
 	}
-	length = personLength(followsRole(before), ahead, first)
+	afterRole := followsRole(before)
+	length = personLength(afterRole, ahead, first)
+	if dot := slices.Index(ahead, '·'); afterRole && dot > 0 && dot+1 < len(ahead) {
+		length = max(length, dottedLength(ahead, dot))
+	}
 	if first.tag == "ns" && first.length > max(length-1, 1) || lists()["places"][string(ahead[:first.length])] {
 		length = max(length, placeLength(ahead, first.length))
 	}
@@ -150,4 +154,13 @@ func foreignLength(ahead []rune, first word) int {
 		return length
 	}
 	return 0
+}
+
+// dottedLength takes a name in two parts, as 买买提·艾力 is, up to the word that follows it.
+func dottedLength(ahead []rune, dot int) int {
+	length := dot + 2
+	for length < len(ahead) && !in("particles", ahead[length]) && (in("sounds", ahead[length]) || segment(ahead[length:])[0].length == 1) {
+		length++
+	}
+	return length
 }

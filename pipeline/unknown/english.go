@@ -27,13 +27,19 @@ var lists = sync.OnceValue(func() map[string]map[string]bool {
 
 var englishRules = sync.OnceValue(func() []valueRule {
 	const (
-		account = `(?i:\b(?:user|account|login|member|customer|nick)(?:[ _]?(?:name|id))?\b|用户名?|[账帐][号户]|昵称|会员)`
+		account = `(?i:\b(?:user|account|login|member|customer|nick)(?:[ _]?(?:name|id))?\b|用户名?|[账帐][号户]|昵称|会员|微信号?|QQ号?)`
 		name    = `[A-Za-z0-9][\w.-]*\w`
 		capital = `\p{Lu}[\p{Latin}'’]*(?:[-/]\p{Latin}+)*`
 	)
 	return []valueRule{
 		{pattern: regexp.MustCompile(`(?:` + account + `|(?i:\b(?:passenger|contact|recipient|(?:first|last|full|real)[ _]?name))|姓名)["']?[ :=：]*["'“「]([^"'”」]{1,64})["'”」]`), only: isQuotedName},
 		{pattern: regexp.MustCompile(account + `[ :=：(\[]*(` + name + `)`), only: isUserName},
+		{pattern: regexp.MustCompile(`(?i:\b(?:(?:first|last|full|real)[ _]?)?name|passenger|recipient)=(` + name + `)`)},
+		// "Surname, Given", and a surname that is known with a given name in lower case.
+		{pattern: regexp.MustCompile(`(?i:\b(?:passenger|customer|recipient|name)):? ` + hidden + `, (` + capital + `)`), only: isUncommon},
+		{pattern: regexp.MustCompile(`(?i:\b(?:for|by|to|passenger|customer|recipient|name)):? ([a-z]+ [a-z]+)\b`), only: isLowerCaseName},
+		{pattern: regexp.MustCompile(`\bfrom (` + capital + `) to (?:` + hidden + `|\p{Lu})`), only: isUncommon},
+		{pattern: regexp.MustCompile(`\bfrom ` + hidden + ` to (` + capital + `)`), only: isUncommon},
 		{pattern: regexp.MustCompile(`\b(?:Mr|Mrs|Ms|Miss|Dr)\.? ` + capital)},
 	}
 })
@@ -45,6 +51,13 @@ var capitalised = sync.OnceValue(func() *regexp.Regexp {
 
 // isQuotedName refuses the gap between two quoted texts of JSON.
 func isQuotedName(_, value, _ string) bool { return strings.Trim(value, " :,") != "" }
+
+func isUncommon(_, value, _ string) bool { return !isCommon(value) }
+
+func isLowerCaseName(_, value, _ string) bool {
+	first, second, _ := strings.Cut(value, " ")
+	return lists()["names"][first] && !isCommon(second)
+}
 
 // isUserName tells "user alice not found" from "user quota exceeded".
 func isUserName(before, value, after string) bool {

@@ -23,6 +23,9 @@ var marked = []string{
 	"passenger «John Smith» has no ticket", "Passenger «Tariq Okonkwo» Not Found", "refund for «Ngozi Adeyemi» refused", "«ZHANG/SAN» is not on the list", "«Mary» declined", "no route from «New York» to «Beijing»",
 	"乘客«张三»已购票", "乘客«王建国»行程冲突", "乘客«张文明»确认失败", "乘客«李娜»身份未核验", "«欧阳娜娜»的证件已过期", "联系人：«赵鑫磊»，余额不足", "旅客«张*三»未通过核验", "«王先生»拒收", "乘客«周杰»、«黄晓明»重复",
 	"«北京南»到«上海虹桥»无票", "«广州市»暂不支持", "«杭州东站»停运", "乘客«约翰·史密斯»未登记",
+	"手机号«１３８００１３８０００»为空号", "call to «138-xxxx-5678» failed", "bad recipient «mary.jones%40example.com»", "«12月26日下午3点»的车次已停运", "«1月3日上午10点半»的车次已停运",
+	"收货地址：«浙江省杭州市西湖区文三路138号5栋302室»无法送达", "no parcel for «221B Baker Street, London NW1 6XE»", "乘客«买买提·艾力»已购票", "name=«wangfang» is blocked",
+	"微信号«wxid_ab12cd»不存在", "Passenger «O'Brien, Siobhan» is late", "ticket for «zhang wei» refused", "«驻马店西»无票", "no train from «Leeds» to «York»",
 
 	"user quota exceeded", "user not found", "user suspended", "User Account Locked", "502 Bad Gateway", "Service Unavailable", "ORA-00942: table or view does not exist",
 	"errcode=310000", "error code 40000012", "code:404", "failed with 0x80070005", "C1001: no stock", "code D100", "ftp.timeout: no answer", "cannot connect to Redis Cluster",

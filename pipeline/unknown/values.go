@@ -45,19 +45,25 @@ var valueRules = sync.OnceValue(func() []valueRule {
 		rule("/", `://([^\s/"'<>\p{Han}，。；,;)]+)`, nil),
 		rule("?", `\?(\w+=[^\s"'<>，。；]*)`, nil),
 		rule("@", `[\w.%+*\p{Latin}-]+@[\w-]+(?:\.[\w-]+)*`, nil),
+		rule("%", `[\w.+-]+%40[\w-]+(?:\.[\w-]+)+`, nil),
 		rule("@", `'[^']*'@'[^']*'`, nil),
 		rule("@", `\p{Han}{1,4}@[\w-]+(?:\.[\w-]+)+`, nil),
 		rule("-", `\b[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\b`, nil),
 		// What somebody has half masked already.
 		rule("*＊", `\+?\w*[*＊]{2,}[\w*＊]*|\b\d{3}[ -][*＊]{4}[ -]\d{4}\b`, func(_, value, _ string) bool { return strings.Trim(value, "*＊") != "" }),
-		rule("xX×", `\b\d{3}[xX×]{4}\d{4}\b`, nil),
+		rule("xX×", `\b\d{3}[ -]?[xX×]{4}[ -]?\d{4}\b`, nil),
+		rule("０１２３４５６７８９", `[０-９][０-９－　]{5,}[０-９Ｘ]`, isNoCode),
+		// Postal addresses.
+		rule("址", `[地住]址[ :：=为是]+([\p{Han}\w-]*[路街道巷弄村号栋室楼][\p{Han}\w-]*?\d+(?:号|栋|幢|单元|室|楼|层)(?:\d+(?:号|栋|幢|单元|室|楼|层)?)*)`, nil),
+		rule(digits, `\p{Han}{1,3}(?:路|街|大道|巷|弄)\d+号(?:\d+(?:号楼|栋|幢|单元|室|楼|层))*`, nil),
+		rule(digits, `\b\d+[A-Z]? (?:\p{Lu}\p{Latin}+ ){1,3}(?:Street|Road|Avenue|Lane|Boulevard|St|Rd|Ave)\b|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b`, nil),
 		// Hosts.
 		rule(".", `\b\d{1,3}(?:\.\d{1,3}){3}\b`+port, nil),
 		rule(":", `\[[[:xdigit:]:.]+(?:%\w+)?\]`+port+`|[[:xdigit:]]*(?::[[:xdigit:]]*){2,7}`, isIPv6),
 		// Dates and times.
 		rule(digits, `(?:\b(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?:T`+clock+`)?|\b\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b|\b\d\d?/\d\d?/\d\d\b|\b`+clock+`)`, nil),
 		rule(digits, `\b(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )?(?:`+month+` +\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?[ -]`+month+`)(?:(?: `+hidden+`)?,?[ -](?:19|20)\d\d)?\b`, nil),
-		rule("年月日点时", `(?:\d{2,4}年)?\d\d?月(?:\d\d?[日号])?|(?:[上下中]午|晚上|凌晨)?\d\d?[点时](?:\d\d?分(?:\d\d?秒)?)?`, nil),
+		rule("年月日点时", `(?:\d{2,4}年)?\d\d?月(?:\d\d?[日号])?|(?:[上下中]午|晚上|凌晨)?\d\d?[点时](?:半|\d\d?分(?:\d\d?秒)?)?`, nil),
 		rule(".:", `(?i)\b(?:[a-z0-9-]+\.)+(?:com|cn|net|org|io|local|internal|lan|corp|svc|example|test|cloud)\b`+port+`|\b[a-z][\w.-]*:\d{2,5}\b|\blocalhost\b`, isHost),
 		rule("", `(?i)\b(?:host(?:name)?|lookup|node)[ :=]+([a-z][\w-]*[\d.-][\w.-]*\w|[a-z]+\d)\b`, nil),
 		// Phones that are written in groups.

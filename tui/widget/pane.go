@@ -44,7 +44,7 @@ func (d *Doc) Text(style lipgloss.Style, text string) { d.Hang("", Styled(style,
 // Field adds a labelled value, unless that is empty.
 func (d *Doc) Field(label string, value Span) {
 	if value.Text != "" {
-		d.Hang(Fit(Line(Faint(label)), labelWidth), value)
+		d.Hang(Fit(Line(Faint(label)), max(labelWidth, ansi.StringWidth(label)+1)), value)
 	}
 }
 
