@@ -20,7 +20,7 @@ func TestMessagesSetAsideAreShownAndDismissedUpToTheCursor(t *testing.T) {
 	s.start("127.0.0.1:0")
 
 	c := s.console()
-	c.see("▸ Set aside 3 result messages could not be used", "result set aside")
+	c.see("▸ Set aside 3 messages could not be used", "result set aside")
 	c.press("enter")
 	c.see("▸ 3 newest fault")
 	c.press("j", "enter")

@@ -88,7 +88,7 @@ func (c *Client) PushResult(ctx context.Context, results model.PushResults) (mod
 	return post[model.Push](ctx, c, "/api/package/pushResult", results)
 }
 
-// SetAside lists the result messages that could not be used, newest first.
+// SetAside lists the messages that could not be used, newest first.
 func (c *Client) SetAside(ctx context.Context, page model.Page) (model.List[model.SetAside], error) {
 	return get[model.List[model.SetAside]](ctx, c, pushPath+"setAside", page)
 }

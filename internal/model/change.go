@@ -16,7 +16,7 @@ const (
 	ChangeStrategy ChangeKind = "strategy"
 	// ChangeChannel is about a strategy's pause of a channel.
 	ChangeChannel ChangeKind = "channel"
-	// ChangeSetAside is about result messages that could not be used.
+	// ChangeSetAside is about messages that could not be used.
 	ChangeSetAside ChangeKind = "setAside"
 	// ChangeProgress carries the progress of every running pick and push. It has no ID and is not replayed.
 	ChangeProgress ChangeKind = "progress"

@@ -14,7 +14,7 @@ type Overview struct {
 	// Pushes counts the pushes at each pushStatus, and StuckPushes holds the newest that are held or failed for good.
 	Pushes      map[PushStatus]int64 `json:"pushes"`
 	StuckPushes []Push               `json:"stuckPushes"`
-	// SetAside counts the result messages that could not be used.
+	// SetAside counts the messages that could not be used.
 	SetAside int64 `json:"setAside"`
 	// Recent holds the latest changes, newest first.
 	Recent []Change `json:"recent"`

@@ -122,7 +122,7 @@ var (
 	People   = look("D", "people", "list the push's people, each with an outcome")
 	Outcome  = look("f", "outcome", "keep the people with one outcome or reason")
 	Waiting  = rowless(look("W", "waiting", "list the held and scheduled pushes, in order of time"))
-	SetAside = rowless(look("M", "set aside", "list the result messages that could not be used"))
+	SetAside = rowless(look("M", "set aside", "list the messages that could not be used"))
 )
 
 // Draft is the key of an unknown reason.

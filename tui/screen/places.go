@@ -26,7 +26,7 @@ func Places(env *ui.Env) []Place {
 		{lang.T("Hourly runs"), lang.T("what each run did with the pending messages"), func() ui.Screen { return newHourlyRuns(d) }},
 		{lang.T("Pending messages"), lang.T("what waits for the next hourly run"), func() ui.Screen { return newPendingMessages(d) }},
 		{lang.T("Waiting"), lang.T("the held and scheduled pushes, in order of time"), func() ui.Screen { return newWaiting(d) }},
-		{lang.T("Set aside"), lang.T("the result messages that could not be used"), func() ui.Screen { return newSetAside(d) }},
+		{lang.T("Set aside"), lang.T("the messages that could not be used"), func() ui.Screen { return newSetAside(d) }},
 		{lang.T("Sources"), lang.T("the tables that rules select from, and their columns"), func() ui.Screen { return newSources(d) }},
 		{lang.T("Exclusion lists"), lang.T("the standing lists of people who are not to be picked"), func() ui.Screen { return newExclusionLists(d) }},
 		{lang.T("Channels"), lang.T("where pushes go, and the columns that each needs"), func() ui.Screen { return newChannels(d) }},

@@ -16,7 +16,7 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// setAside lists the result messages that could not be used.
+// setAside lists the messages that could not be used.
 type setAside struct {
 	*widget.List[model.SetAside]
 	desk *desk
