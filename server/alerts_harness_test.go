@@ -62,12 +62,12 @@ func (c caller) tell(line model.Line, recipients, interval string, limit int) {
 }
 
 // unmatched records failures that no strategy matched, and gives the groups once they count them.
-func (r *rig) unmatched(line model.Line, reasons ...string) []model.UnknownReason {
+func (r *rig) unmatched(reasons ...string) []model.UnknownReason {
 	r.t.Helper()
 	for part := range slices.Chunk(reasons, 500) {
 		var failures []store.PastFailure
 		for _, reason := range part {
-			failures = append(failures, store.PastFailure{DecidedFailure: model.DecidedFailure{Scope: model.Scope{Line: line, BizType: "ticket"}, Reason: reason, Key: "13812345678"}})
+			failures = append(failures, store.PastFailure{DecidedFailure: model.DecidedFailure{Scope: model.Scope{Line: "trains", BizType: "ticket"}, Reason: reason, Key: "13812345678"}})
 		}
 		check(r.t, r.server.store.RecordFailures("the-executor", failures...))
 	}

@@ -31,7 +31,7 @@ func TestTenThousandFailuresMakeOneGroupAndOneAlert(t *testing.T) {
 		date := time.Unix(1.7e9+random.Int64N(1e8), 0).UTC().Format([]string{time.DateOnly, time.DateTime, "2006年1月2日"}[i%3])
 		reasons[i] = fmt.Sprintf("订单E%d出票失败：乘客%s（手机1%d）在%s的行程冲突，错误码4017", random.Int64N(1<<(4+i%50)), name, 3e9+random.Int64N(6e9), date)
 	}
-	groups := r.unmatched("trains", reasons...)
+	groups := r.unmatched(reasons...)
 	const key = "订单<*>出票失败：乘客<*>（手机<*>）在<*>的行程冲突，错误码4017"
 	equal(t, "groups", len(groups), 1)
 	equal(t, "the group", []any{groups[0].Key, groups[0].Count, groups[0].CallerKey}, []any{key, int64(10_000), "138****5678"})
@@ -46,17 +46,17 @@ func TestADailyLimitOfThreeSendsExactlyThree(t *testing.T) {
 	p := newPager(t)
 	r := start(t, p.sender("hook"))
 	r.tell("trains", "hook", "0s", 3)
-	r.unmatched("trains", slices.Repeat([]string{"no seat"}, 10)...)
+	r.unmatched(slices.Repeat([]string{"no seat"}, 10)...)
 	equal(t, "alerts", len(r.told(3)), 3)
 
 	r.restartAt("2030-03-01T23:59:59+08:00")
-	r.unmatched("trains", "no seat", "no train")
+	r.unmatched("no seat", "no train")
 	contains(t, r.told(4)[0].Text, "no train")
 	taken, _ := p.got()
 	equal(t, "arrived on the first day", len(taken), 4)
 
 	r.setClock("2030-03-02T00:00:00+08:00")
-	r.unmatched("trains", "no seat")
+	r.unmatched("no seat")
 	r.told(5)
 	taken, _ = p.got()
 	equal(t, "suppressed before the next day's first", taken[4].Suppressed, 8)
@@ -66,13 +66,13 @@ func TestTheIntervalHoldsAcrossARestart(t *testing.T) {
 	t.Parallel()
 	r := start(t, newPager(t).sender("hook"))
 	r.tell("trains", "hook", "10m", 10)
-	r.unmatched("trains", "no seat")
+	r.unmatched("no seat")
 	r.told(1)
 	r.restartAt("2030-03-01T17:09:59+08:00")
-	r.unmatched("trains", "no seat")
+	r.unmatched("no seat")
 	equal(t, "within the interval", len(r.told(1)), 1)
 	r.clock.Advance(time.Second)
-	r.unmatched("trains", "no seat")
+	r.unmatched("no seat")
 	equal(t, "suppressed", r.told(2)[0].Suppressed, 1)
 }
 
@@ -86,7 +86,7 @@ func TestADeadRecipientHoldsUpNobodyAndIsTriedAgain(t *testing.T) {
 	broken.answers(http.StatusBadGateway)
 	r := start(t, broken.sender("broken"), sound.sender("sound"), (&pager{url: silent.URL}).sender("silent"), "timeout = '1h'")
 	r.tell("trains", "silent, broken, sound", "0s", 10)
-	r.unmatched("trains", "no seat", "no train")
+	r.unmatched("no seat", "no train")
 	tried := func(attempts int) []model.Alert {
 		return r.alertsWhen(func(alerts []model.Alert) bool {
 			return !slices.ContainsFunc(alerts, func(alert model.Alert) bool {
@@ -126,7 +126,7 @@ func TestMailIsTestedAndAReloadBringsItsSender(t *testing.T) {
 
 	sends := must(r.TestAlerts(r.ctx, "trains"))(t).Sends
 	equal(t, "test", []any{sends[0].To, sends[0].State, sends[1].State}, []any{"o****@example.com", model.SendDone, model.SendFailed})
-	r.unmatched("trains", "no seat for ann@example.com")
+	r.unmatched("no seat for ann@example.com")
 	equal(t, "a refused address", r.told(2)[0].Sends[1].State, model.SendFailed)
 	contains(t, string(post.Mails()[1].Text), "Subject: [crowdpick] An unknown reason in trains / ticket", "no seat for <*>")
 	for _, path := range []string{"strategy/alert/lines", "strategy/alert/list", "strategy/alert/senders", "audit/list", "overview"} {
@@ -150,15 +150,15 @@ func TestGroupsAreCappedAndALineWithoutSettingsIsShown(t *testing.T) {
 	for code := range model.MaxUnknownGroups + 5 {
 		reasons = append(reasons, fmt.Sprint("error ", code))
 	}
-	newest := r.unmatched("trains", reasons...)[0]
+	newest := r.unmatched(reasons...)[0]
 	equal(t, "overflow", []any{newest.UnknownID, newest.Overflow, newest.Count}, []any{model.UnknownID(1001), true, int64(5)})
 	line := must(r.AlertLines(r.ctx))(t).Items[1]
 	equal(t, "line", []any{line.Line, line.State(), line.Untold}, []any{model.Line("trains"), "no settings", int64(1005)})
 
 	must(r.DismissUnknown(r.ctx, 7))(t)
-	equal(t, "in a dismissed one's room", r.unmatched("trains", "no seat")[0].Key, "no seat")
+	equal(t, "in a dismissed one's room", r.unmatched("no seat")[0].Key, "no seat")
 	r.clock.Advance(24 * time.Hour)
-	equal(t, "in a quiet one's room", r.unmatched("trains", "error 0", "no train")[0].Key, "no train")
+	equal(t, "in a quiet one's room", r.unmatched("error 0", "no train")[0].Key, "no train")
 	_, err := r.DismissUnknown(r.ctx, 2)
 	refusedWith(t, err, model.CodeNotFound, "")
 }

@@ -118,18 +118,36 @@ func (r *rig) runUntil(end time.Time) {
 			}
 			return !push.WaitsUntil.After(r.clock.Now())
 		})
-		if busy {
+		switch {
+		case busy:
 			select {
 			case <-changed:
 			case <-r.ctx.Done():
 				r.t.Fatal("a push neither ends nor waits")
 			}
-		} else if end.After(r.clock.Now()) {
+		case end.After(r.clock.Now()):
 			r.clock.Advance(next.Sub(r.clock.Now()))
-		} else {
+		default:
 			return
 		}
 	}
+}
+
+// receive notes a batch, and refuses about one in nine.
+func (d *diary) receive(t *testing.T, batch posted, now time.Time) reaction {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	failed := map[string]bool{}
+	for _, row := range batch.Rows {
+		id := row["deliveryId"]
+		if _, again := d.seen[id]; again {
+			t.Errorf("%s came twice", id)
+		}
+		if d.seen[id] = now; (int(batch.PushID)+len(row["email"])+int(row["user_id"][0]))%9 == 0 {
+			d.refused[id], failed[row["user_id"]] = true, false
+		}
+	}
+	return reaction{failed: failed}
 }
 
 func TestSixtyDaysBreakNoRuleAndMissNobody(t *testing.T) {
@@ -138,21 +156,7 @@ func TestSixtyDaysBreakNoRuleAndMissNobody(t *testing.T) {
 	section := g.channel(7) + "\npolicy = 'care'"
 	r := start(t, section, strings.Replace(section, "sms", "mail", 1), "[push]\nrejected_percent = 100")
 	d := &diary{seen: map[string]time.Time{}, refused: map[string]bool{}, left: map[string]time.Time{}}
-	g.reacts(func(batch posted) reaction {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		failed := map[string]bool{}
-		for _, row := range batch.Rows {
-			id := row["deliveryId"]
-			if _, again := d.seen[id]; again {
-				t.Errorf("%s came twice", id)
-			}
-			if d.seen[id] = r.clock.Now(); (int(batch.PushID)+len(row["email"])+int(row["user_id"][0]))%9 == 0 {
-				d.refused[id], failed[row["user_id"]] = true, false
-			}
-		}
-		return reaction{failed: failed}
-	})
+	g.reacts(func(batch posted) reaction { return d.receive(t, batch, r.clock.Now()) })
 	r.savePolicy(daysPolicy)
 	packages := map[model.PackageCode][]letter{}
 	var codes []model.PackageCode

@@ -12,9 +12,9 @@ import (
 
 // The rig's clock begins at 17:00 on 2030-03-01 in the server's zone.
 
-func (c caller) savePolicy(rules string) model.Policy {
+func (c caller) savePolicy(rules string) {
 	c.t.Helper()
-	return must(c.SavePolicy(c.ctx, parse[model.Policy](c.t, `{"name": "care", "identity": "user_id", `+rules+`}`)))(c.t)
+	must(c.SavePolicy(c.ctx, parse[model.Policy](c.t, `{"name": "care", "identity": "user_id", `+rules+`}`)))(c.t)
 }
 
 // table makes a package that keeps all of a person's rows.

@@ -167,7 +167,8 @@ func TestEveryMailHasALinkWhichGETConfirmsAndPOSTFollows(t *testing.T) {
 	visit := func(method, link, form string) (int, string) {
 		request := must(http.NewRequestWithContext(r.ctx, method, r.Server()+link, strings.NewReader(form)))(t)
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		response := must(http.DefaultClient.Do(request))(t)
+		response, err := http.DefaultClient.Do(request)
+		check(t, err)
 		defer response.Body.Close()
 		return response.StatusCode, string(must(io.ReadAll(response.Body))(t))
 	}

@@ -158,10 +158,11 @@ func (s *Store) SetAlerts(by string, request model.SetAlerts) (model.AlertLine, 
 			return line, model.Invalid("recipients", "there is nobody to tell; give a recipient, or turn the line's alerts off")
 		}
 		t.put(bucketAlertLines, nameKey(line.Line), encode(line))
-		remark := fmt.Sprintf("%s, %s apart, %d a day", line.State(), settings.MinInterval, settings.DailyLimit)
+		parts := []string{fmt.Sprintf("%s, %s apart, %d a day", line.State(), settings.MinInterval, settings.DailyLimit)}
 		for _, recipient := range settings.Recipients {
-			remark += ", " + recipient.Masked().String()
+			parts = append(parts, recipient.Masked().String())
 		}
+		remark := strings.Join(parts, ", ")
 		t.announce("alerts of "+string(line.Line), model.Change{Kind: model.ChangeAlert, Event: model.EventUpdated, Name: string(line.Line), Remark: remark})
 		return line, nil
 	})

@@ -115,7 +115,7 @@ func strategyScenario(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	indexed := func(reason string) (model.StrategyID, error) {
+	indexed := func(reason string) (model.StrategyID, error) { //nolint:unparam // The ways over HTTP can fail.
 		return table.Decide(strategy.Question{Scope: ticketScope, Reason: reason}).StrategyID, nil
 	}
 	short, long := benchQuestions(all, count, 0), benchQuestions(all, count, 80)

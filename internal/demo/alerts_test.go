@@ -15,7 +15,8 @@ func TestTheDemosPagerGetsAnUnknownReason(t *testing.T) {
 	if err := d.showAlerts(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for must(feed.Next())(t).Event != model.EventSent {
+	for sent := false; !sent; {
+		sent = must(feed.Next())(t).Event == model.EventSent
 	}
 	if groups := must(d.api.UnknownReasons(t.Context(), model.UnknownFilter{}))(t).Items; len(groups) != 2 || groups[1].Count != 3 {
 		t.Errorf("got %+v", groups)

@@ -9,9 +9,10 @@ import (
 	"crowdpick/internal/model"
 )
 
+const gentlePolicy model.PolicyName = "gentle"
+
 const (
-	gentlePolicy model.PolicyName = "gentle"
-	newsName                      = "News for members"
+	newsName = "News for members"
 	// newsEvery shares no factor with calledEvery, so that only some of the news goes to those who were called.
 	newsEvery = 12
 )

@@ -22,13 +22,13 @@ func PolicyStage(stage model.PolicyStage) string {
 
 // PolicyFunnel shows how a funnel adds up: "1,010 − unsubscribed 10 = 1,000 passed".
 func PolicyFunnel(funnel model.PolicyFunnel) string {
-	text := Count(funnel.People)
+	terms := []string{Count(funnel.People)}
 	for _, stage := range funnel.Stages {
 		if stage.Stopped > 0 {
-			text += " − " + PolicyStage(stage.Stage) + " " + Count(stage.Stopped)
+			terms = append(terms, PolicyStage(stage.Stage)+" "+Count(stage.Stopped))
 		}
 	}
-	return lang.F("%s = %s passed", text, Count(funnel.Passed))
+	return lang.F("%s = %s passed", strings.Join(terms, " − "), Count(funnel.Passed))
 }
 
 // phrase joins the parts that say anything.

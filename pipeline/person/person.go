@@ -125,11 +125,12 @@ func (p *People) admit(caller model.Caller, request model.ExplainRequest) (value
 		return value, trails, files.NotReady(*trails.Items[0].Package)
 	}
 	entry := model.AuditEntry{Action: model.AuditPersonExplained, Target: model.MaskPerson(value), PackageCode: request.PackageCode}
-	if request.PackageCode != "" {
+	switch {
+	case request.PackageCode != "":
 		entry.Name = describe(trails.Items[0]).PackageName
-	} else if p.open.take(nextPage{caller.Name, value, request.Cursor, request.Reveal}) {
+	case p.open.take(nextPage{caller.Name, value, request.Cursor, request.Reveal}):
 		return value, trails, nil
-	} else if request.Cursor != "" {
+	case request.Cursor != "":
 		entry.Remark = "goes on with older packages"
 	}
 	if request.Reveal {

@@ -66,7 +66,7 @@ func (p *Policies) bind(r *rules, request Request) (_ *judge, notes []string, _ 
 	}
 	loginAt, login := find(r.Columns.LastLogin, model.DefaultLastLoginColumn, "lastLogin")
 	for kind, own := range r.types {
-		if own.away > 0 && (view.typeAt != absent || kind == view.typing.kind) {
+		if own.away > 0 && (view.typeAt != absent || kind == view.kind) {
 			if j.loginAt = loginAt; loginAt == absent {
 				return nil, nil, lacks(login, "for minAway")
 			}

@@ -184,7 +184,7 @@ func (t *Turn) Leave(who *Set, read Rows) error {
 			err = errors.Join(err, f.add(departed{f.contact(row), g.request.Book, at, t.now}))
 		}
 		for _, j := range g.judges {
-			j.charge(j.view.domain(row), t.now, t.now)
+			j.charge(j.domain(row), t.now, t.now)
 		}
 		return err
 	})

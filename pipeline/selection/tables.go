@@ -2,6 +2,7 @@ package selection
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"crowdpick/pipeline/query"
@@ -29,7 +30,7 @@ func (t *Tables) Each(ctx context.Context, scan query.Scan, use func(rows.Row) e
 	if err != nil {
 		return err
 	}
-	places := append(reader.KeyAt, reader.FieldAt...)
+	places := slices.Concat(reader.KeyAt, reader.FieldAt)
 	picked := make(rows.Row, len(places))
 	return reader.batches(ctx, func(batch []rows.Row) error {
 		for _, row := range batch {

@@ -97,9 +97,9 @@ type retry struct {
 
 func configuredRetry(cfg *config.Config, bizType model.BizType) retry {
 	if bizType == model.BizPush {
-		return retry{&cfg.Push.RetryMax, span(cfg.Push.RetryEvery.Duration.String()), fixed}
+		return retry{&cfg.Push.RetryMax, span(cfg.Push.RetryEvery.String()), fixed}
 	}
-	return retry{&cfg.Pick.RetryMax, span(cfg.Pick.RetryBase.Duration.String()), exponential}
+	return retry{&cfg.Pick.RetryMax, span(cfg.Pick.RetryBase.String()), exponential}
 }
 
 func (r retry) check() error {

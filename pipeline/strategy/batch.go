@@ -24,11 +24,12 @@ func (s *Strategies) Batch(_ context.Context, caller model.Caller, batch model.S
 			return d.put(batch.Put, batch.Prune)
 		}
 		chosen, err := d.choose(batch)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if len(batch.CopyTo) > 0 {
+		case len(batch.CopyTo) > 0:
 			return d.copyTo(chosen, batch.CopyTo)
-		} else if batch.Delete {
+		case batch.Delete:
 			return d.replaceAll(chosen, markDeleted)
 		}
 		return d.replaceAll(chosen, func(next *model.Strategy) { next.StrategySpec = batch.Set.Apply(next.StrategySpec) })

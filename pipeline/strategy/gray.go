@@ -134,9 +134,10 @@ func (c *costCheck) check(node ast.Node) error {
 			return fmt.Errorf("the function %s is not among %s", node.Name, strings.Join(cheapFunctions, ", "))
 		}
 	case *ast.BinaryNode:
-		if node.Operator == ".." {
+		switch node.Operator {
+		case "..":
 			return fmt.Errorf("%q is not allowed, so compare with < and >", node.Operator)
-		} else if node.Operator == "matches" {
+		case "matches":
 			return c.checkRegexp(node.Right)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -164,12 +165,12 @@ func (d *desk) replayWithout(toggled model.Strategy) tea.Cmd {
 
 // replayWords sums a replay up, with its first changes and so many letters of each reason.
 func replayWords(replay model.Replay, changes, letters int) string {
-	text := lang.F("%d of %d past failures would be decided otherwise.", replay.Changed, replay.Failures)
+	lines := []string{lang.F("%d of %d past failures would be decided otherwise.", replay.Changed, replay.Failures)}
 	for _, change := range replay.Changes[:min(changes, len(replay.Changes))] {
-		text += fmt.Sprintf("\n%d × %s → %s%s\n    %s", change.Count, display.Decision(change.Before), display.Decision(change.After),
-			unless(!change.Partly, lang.T(", for some people")), model.Shorten(change.Reason, letters))
+		lines = append(lines, fmt.Sprintf("%d × %s → %s%s\n    %s", change.Count, display.Decision(change.Before), display.Decision(change.After),
+			unless(!change.Partly, lang.T(", for some people")), model.Shorten(change.Reason, letters)))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func (d *desk) chooseResume() tea.Cmd {

@@ -153,10 +153,11 @@ func (d *desk) reviewStrategy(s model.Strategy, back func(error), saved func(mod
 
 // confirmStrategy shows a replay, and then saves or goes back, with the refusal if there is one.
 func (d *desk) confirmStrategy(s model.Strategy, replay model.Replay, back func(error), saved func(model.Strategy)) {
-	text := s.Path() + " " + model.Quote(s.Pattern) + ": " + display.Strategy(s.StrategySpec) + "\n\n" + replayWords(replay, 3, 56)
+	lines := []string{s.Path() + " " + model.Quote(s.Pattern) + ": " + display.Strategy(s.StrategySpec), "", replayWords(replay, 3, 56)}
 	for _, warning := range replay.Warnings[:min(len(replay.Warnings), 2)] {
-		text += "\n! " + warning.Message
+		lines = append(lines, "! "+warning.Message)
 	}
+	text := strings.Join(lines, "\n")
 	store := d.API.UpdateStrategy
 	if s.StrategyID == 0 {
 		store = d.API.AddStrategy
@@ -249,12 +250,12 @@ func (d *desk) askCopy(s model.Strategy) tea.Cmd {
 }
 
 func (d *desk) confirmCopy(batch model.StrategyBatch, plan model.StrategyChanges) {
-	text := lang.F("%d would be added or replaced, and %d are the same already.", len(plan.Changes), plan.Unchanged)
+	lines := []string{lang.F("%d would be added or replaced, and %d are the same already.", len(plan.Changes), plan.Unchanged)}
 	for _, change := range plan.Changes[:min(len(plan.Changes), 6)] {
-		text += "\n• " + eventWords(change.Event) + " " + change.Strategy.Path() + " " + model.Shorten(change.Strategy.Pattern, 30)
+		lines = append(lines, "• "+eventWords(change.Event)+" "+change.Strategy.Path()+" "+model.Shorten(change.Strategy.Pattern, 30))
 	}
 	batch.DryRun = false
-	d.Show(widget.Confirm(d.Env, lang.T("Copy strategies"), text, lang.T("Save"), func() tea.Cmd {
+	d.Show(widget.Confirm(d.Env, lang.T("Copy strategies"), strings.Join(lines, "\n"), lang.T("Save"), func() tea.Cmd {
 		return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
 			done, err := d.API.BatchStrategies(ctx, batch)
 			return lang.F("Strategies copied: %d.", len(done.Changes)), err

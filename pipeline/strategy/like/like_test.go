@@ -170,7 +170,7 @@ func TestComparisonsAgreeWithTryingEveryShortText(t *testing.T) {
 			if got := p.Covers(other); got && !covers || covers && !got && !strings.Contains(p.String(), "_") {
 				t.Errorf("%q covers %q: got %t", p, other, got)
 			}
-			if example, got := p.Overlap(other); got != overlaps || got && !(p.Match(NewText(example)) && other.Match(NewText(example))) {
+			if example, got := p.Overlap(other); got != overlaps || got && (!p.Match(NewText(example)) || !other.Match(NewText(example))) {
 				t.Errorf("%q overlaps %q: got %t, with %q", p, other, got, example)
 			}
 		}
@@ -207,7 +207,7 @@ func FuzzPattern(f *testing.F) {
 		if !want && p.Covers(other) && other.Match(prepared) {
 			t.Errorf("%q does not cover %q on %q", pattern, another, text)
 		}
-		if example, found := p.Overlap(other); found && !(p.Match(NewText(example)) && other.Match(NewText(example))) || !found && want && other.Match(prepared) {
+		if example, found := p.Overlap(other); found && (!p.Match(NewText(example)) || !other.Match(NewText(example))) || !found && want && other.Match(prepared) {
 			t.Errorf("%q and %q: overlap %t, with %q", pattern, another, found, example)
 		}
 	})
