@@ -308,7 +308,8 @@ func TestFilesOnFTPAreCheckedAndNotBackedUp(t *testing.T) {
 	pkg := r.picked(r.numbered("two", 1, 2))
 	archive := r.backup()
 	check(t, os.Remove(filepath.Join(root, pkg.FTPPath)))
-	equal(t, "the store and a side file", r.restore(archive).Backup.Files, 2)
+	files := r.restore(archive).Backup.Files
+	equal(t, "the databases and a side file", files, len(store.Databases)+1)
 	contains(t, r.findings(), pkg.FTPPath+" is missing")
 }
 

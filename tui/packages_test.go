@@ -134,7 +134,7 @@ func TestBulkActionsAskFirstAndSkipWhatDoesNotFit(t *testing.T) {
 	c.press("*", "r")
 	c.see("Queue 2 packages again?")
 	c.press("tab", "enter")
-	c.see("Queued again: 2 packages", "second ○ 1 queued")
+	c.see("Queued again: 2 packages", "second ○ 1 queued", "first ○ 1 queued")
 	c.press("*", "d")
 	c.see(`Delete "done", with 2 people?`)
 	c.press("tab", "enter")

@@ -42,7 +42,7 @@ func (d *desk) concerns(overview model.Overview) (all []concern) {
 	}
 	if overview.SetAside > 0 {
 		all = append(all, concern{
-			id: lang.T("set aside"), name: lang.T("Set aside"), cause: plural(overview.SetAside, "message could not be used", "result messages could not be used"),
+			id: lang.T("set aside"), name: lang.T("Set aside"), cause: plural(overview.SetAside, "message could not be used", "messages could not be used"),
 			actions: func() []ui.Action { return []ui.Action{seeCause(func() tea.Cmd { return d.Open(newSetAside(d)) })} },
 		})
 	}
