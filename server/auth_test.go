@@ -47,6 +47,13 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		admitted["POST /api/"+path] = operators
 	}
 	admitted["POST /api/strategy/replay"], admitted["POST /api/strategy/decide"] = readers, admitted["POST /api/package/pushResult"]
+	for path := range strings.FieldsSeq("detail catalogue feed") {
+		admitted["GET /api/profile/"+path] = readers
+	}
+	for path := range strings.FieldsSeq("delete declare drop") {
+		admitted["POST /api/profile/"+path] = operators
+	}
+	admitted["POST /api/profile/update"], admitted["POST /api/audience/count"] = admitted["POST /api/package/pushResult"], readers
 	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
 	for path := range strings.FieldsSeq("unknown alert/list alert/lines alert/senders") {
 		admitted["GET /api/strategy/"+path] = readers

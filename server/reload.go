@@ -30,6 +30,7 @@ func (s *Server) load(cfg *config.Config) (_ *loaded, err error) {
 	if next.catalog, err = source.NewCatalog(cfg); err != nil {
 		return nil, err
 	}
+	next.catalog.AddProfiles(s.profiles)
 	if next.tokens, err = loadTokens(cfg); err != nil {
 		return nil, err
 	}

@@ -48,6 +48,15 @@ func (s *Server) routes() []route {
 		{post, "/api/ruleManager/check", operator, serve(s.rules.Check)},
 		{post, "/api/ruleManager/preview", viewer, serve(s.rules.Preview)},
 
+		{post, "/api/profile/update", model.RoleSupplier, s.updateProfiles},
+		{post, "/api/profile/delete", operator, serve(s.eraseProfile)},
+		{get, "/api/profile/detail", viewer, serve(s.profileDetail)},
+		{get, "/api/profile/catalogue", viewer, serve(s.profileCatalogue)},
+		{post, "/api/profile/declare", operator, serve(s.declareTag)},
+		{post, "/api/profile/drop", operator, serve(s.dropTag)},
+		{get, "/api/profile/feed", viewer, serve(s.profileFeed)},
+		{post, "/api/audience/count", viewer, serve(s.countProfiles)},
+
 		{get, "/api/source/list", viewer, serve(s.listSources)},
 		{get, "/api/source/detail", viewer, serve(s.source)},
 		{get, "/api/exclude/list", viewer, serve(s.listExclusions)},

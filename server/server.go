@@ -201,6 +201,7 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerRetry, s.picker.RetryDue) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerCleanup, s.keeper.Removing(s.picker.CleanUp)) })
 	s.work.Go(func() { waker.Fire(ctx, store.TimerForget, s.keeper.Removing(s.pushes.Forget)) })
+	s.work.Go(func() { s.tidyProfiles(waker) })
 	s.work.Go(func() { s.keeper.Retain(s.starting, waker) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerCut, s.packs.CutDue) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerSchedule, s.schedules.RunDue) })

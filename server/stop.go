@@ -98,5 +98,10 @@ func (s *Server) stop() error {
 		s.pushes.Close()
 		s.policies.Close()
 	}
+	if s.profiles != nil {
+		if err := s.profiles.Close(); err != nil {
+			s.log.Error("changes of profiles that were never acknowledged are not kept", "cause", err)
+		}
+	}
 	return s.store.Close()
 }

@@ -104,6 +104,7 @@ var (
 
 const (
 	metaFormat    = "format"
+	metaProfiles  = "profiles"      // set once the profiles have files
 	metaDatabases = "databases"     // the Databases that the folder has
 	metaAging     = "priorityAging" // what the ranks in bucketWaiting were computed with
 	metaHourly    = "hourly"        // Hourly

@@ -230,4 +230,5 @@ func (c *Config) settleSources(check *checker) {
 		}
 		c.Sources[name] = source
 	}
+	c.settleProfiles(check)
 }

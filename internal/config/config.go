@@ -28,6 +28,7 @@ type Config struct {
 	Senders      map[model.SenderName]Sender   `toml:"senders"`
 	Push         Push                          `toml:"push"`
 	Messages     *Messages                     `toml:"messages"`
+	Profiles     Profiles                      `toml:"profiles"`
 	Retention    model.Retention               `toml:"retention"`
 	Unsubscribes map[string]UnsubscribeTable   `toml:"unsubscribes"`
 }

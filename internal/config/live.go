@@ -65,6 +65,7 @@ func (c *Config) takeReloadable(from *Config) {
 	c.Databases, c.Sources, c.Excludes, c.Pick.QuotaCodes = from.Databases, from.Sources, from.Excludes, from.Pick.QuotaCodes
 	c.Channels, c.Brokers = from.Channels, from.Brokers
 	c.Senders = from.Senders
+	c.Profiles = from.Profiles
 	c.Messages = from.Messages
 }
 

@@ -29,7 +29,7 @@ const (
 
 // The limits of profiles.
 const (
-	MaxProfileTags       = 2000
+	MaxProfileTags       = 1000
 	MaxProfileTagName    = 64
 	MaxProfileIDBytes    = 256
 	MaxProfileDevices    = 100
@@ -186,3 +186,12 @@ type ProfileCount struct {
 	People int64  `json:"people"`
 	Words  string `json:"words"`
 }
+
+// What the live feed and the audit log say of profiles. Updates have a feed of their own.
+const (
+	ChangeProfile        ChangeKind  = "profile"
+	EventDeclared        Event       = "declared"
+	EventTagDropped      Event       = "dropped"
+	EventErased          Event       = "erased"
+	AuditProfileRevealed AuditAction = "profile.revealed"
+)

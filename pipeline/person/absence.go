@@ -137,7 +137,7 @@ func (s *search) tryCondition(pkg model.Package) {
 		s.say(pkg, model.AbsentUntold, "%s, and its rule cannot be read: %v", unread, err)
 		return
 	}
-	trial, err := s.Selector().Try(s.ctx, rule, pkg.CreatedAt, s.who.value, s.who.keys(source.Key), s.workDir)
+	trial, err := s.Selector().Try(s.ctx, rule, pkg.CreatedAt, s.who.value, s.who.keys(s.Config.Get().PeopleKey(pkg.QuotaCode)), s.workDir)
 	if err != nil {
 		s.say(pkg, model.AbsentUntold, "%s, and its condition cannot be tried now: %v", unread, err)
 		return

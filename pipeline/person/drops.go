@@ -26,7 +26,7 @@ type drop struct {
 
 // sideKey describes what names people in a package's side file.
 func (s *search) sideKey(pkg model.Package) model.Column {
-	if source, known := s.Config.Get().Sources[pkg.QuotaCode]; known && len(pkg.Parents) == 0 {
+	if source, known := s.Config.Get().SourceOf(pkg.QuotaCode); known && len(pkg.Parents) == 0 {
 		return model.Column{Name: source.Key, Kind: source.Fields[source.Key].Kind}
 	}
 	return pkg.Columns[max(operation.Place(pkg.Columns, pkg.KeyField), 0)]

@@ -109,7 +109,7 @@ func (p *Profiles) ApplyLines(origin string, body io.Reader) (model.ProfileResul
 		applied.Rejected, applied.Errors = applied.Rejected+unread.Rejected, faults
 		result.Add(applied)
 		if ended = errors.Is(readErr, io.EOF); readErr != nil && !ended {
-			return result, readErr
+			return result, model.Errorf(model.CodeInvalid, "the body broke off in line %d: %v; the good lines before it are kept, and sending them again does no harm", lines.number, readErr)
 		}
 	}
 	return result, nil

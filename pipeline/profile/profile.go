@@ -4,6 +4,7 @@ package profile
 
 import (
 	"cmp"
+	"fmt"
 	"sync"
 	"time"
 
@@ -22,6 +23,11 @@ type Options struct {
 	// Zone is the server's.
 	Zone       *time.Location
 	Normalizer dedup.Normalizer
+	// Begun, if set, is told once the folder has files. From then on it is Expected, and its loss is refused.
+	Begun    func() error
+	Expected bool
+	// Large, if set, is told once there are so many people that they take most of the heap.
+	Large func()
 }
 
 // Profiles is everybody's profile. It is safe for concurrent use.
@@ -32,23 +38,49 @@ type Profiles struct {
 	mu     sync.RWMutex
 	state  *state
 	writer writer
+
+	tidying sync.Mutex
+	// replayFrom is the first segment that the snapshot does not hold.
+	replayFrom    int
+	snapshotBytes int64
 }
 
 // Open reads the profiles into memory.
 func Open(options Options) (*Profiles, error) {
 	options.Clock, options.Zone = cmp.Or[clock.Clock](options.Clock, clock.System{}), cmp.Or(options.Zone, time.UTC)
-	p := &Profiles{options: options, state: newState(), log: &log{grown: make(chan struct{})}}
+	if options.Begun == nil {
+		options.Begun = func() error { return nil }
+	}
+	p := &Profiles{options: options, state: newState(), log: &log{dir: options.Dir, grown: make(chan struct{})}}
 	p.writer = writer{state: p.state, options: &p.options, touched: map[tagID]bool{}}
+	if err := p.open(); err != nil {
+		_ = p.log.close() // Nothing was written.
+		return nil, fmt.Errorf("the profiles cannot be read: %w; put the files back or restore a backup. To go on without any profile, leave an empty folder at %s", err, options.Dir)
+	}
+	p.noteSize()
 	return p, nil
 }
 
+const largePeople = 500_000
+
+func (p *Profiles) noteSize() {
+	if p.state.next >= largePeople && p.options.Large != nil {
+		p.options.Large()
+		p.options.Large = nil
+	}
+}
+
 // Close ends all changes.
-func (p *Profiles) Close() error { return p.log.sync() }
+func (p *Profiles) Close() error { return p.log.close() }
 
 // change makes one frame of the log, which is on disk after the next sync. If do fails, it must have changed nothing.
 func (p *Profiles) change(origin string, do func(*writer) error) error {
+	if err := p.log.ready(); err != nil {
+		return err
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	defer p.noteSize()
 	w := &p.writer
 	w.origin, w.now = origin, p.options.Clock.Now()
 	w.stamp, w.records = stampOf(w.now), appendFrameHead(w.records[:0], w.seq, w.now, origin)

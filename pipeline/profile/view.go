@@ -103,7 +103,7 @@ var columnTypes = map[model.TagType]model.ColumnType{
 func (v *View) Table() *query.Table {
 	key := &query.Column{Name: model.ProfileKey, Type: model.TypeText, Declared: string(model.TagText), Nullable: true, Indexed: true}
 	table := &query.Table{
-		Source: model.ProfileSource, Name: string(model.ProfileSource), Dialect: query.SQLite{}, Key: key, KeyUnique: true,
+		Source: model.ProfileSource, Name: string(model.ProfileSource), Dialect: query.SQLite{}, Key: key, KeyUnique: true, Direct: true,
 		Columns: []*query.Column{key, {Name: model.ProfileDevice, Type: model.TypeText, Declared: string(model.TagText), Nullable: true}},
 		Zone:    v.options.Zone, Normalizer: v.options.Normalizer, EstimatedRows: int64(v.everyone.GetCardinality()),
 	}

@@ -101,12 +101,13 @@ func (p *planner) base() *Table {
 func (p *planner) kindred(all bool) ([]*Table, error) {
 	base := p.base()
 	tables := slices.Compact([]*Table{p.own, base})
+	key := cmp.Or(p.keyName, p.Config.PeopleKey(base.Source))
 	for _, name := range p.Config.SourceNames() {
 		source, useful := p.Config.Sources[name], all
 		for _, field := range source.Fields {
 			useful = useful || slices.ContainsFunc(p.own.Columns, func(column *Column) bool { return column.isContact() && column.Kind == field.Kind })
 		}
-		if !useful || name == base.Source || source.Key != cmp.Or(p.keyName, p.Config.Sources[base.Source].Key) || source.Flow != "" && !base.Cluster {
+		if !useful || name == base.Source || source.Key != key || source.Flow != "" && !base.Cluster {
 			continue
 		}
 		table, err := p.Table("exclude", name)
@@ -115,7 +116,14 @@ func (p *planner) kindred(all bool) ([]*Table, error) {
 		}
 		tables = append(tables, table)
 	}
-	return tables, nil
+	if !p.Profiles || base.Direct || key != p.Config.PeopleKey(model.ProfileSource) {
+		return tables, nil
+	}
+	profiles, err := p.Table("exclude", model.ProfileSource)
+	if err == nil && (all || len(profiles.Contacts()) > 0) {
+		tables = append(tables, profiles)
+	}
+	return tables, err
 }
 
 func (p *planner) byCondition(name string, people algebra, tables []*Table) Exclusion {

@@ -18,6 +18,8 @@ type Env struct {
 	Describe func(*Query) (*Table, error)
 	Package  func(model.PackageCode) (model.Package, error)
 	Config   *config.Config
+	// Profiles is true if the profiles are a source with anything in it.
+	Profiles bool
 	// Now is when the pick was requested, in the server's zone.
 	Now        time.Time
 	Normalizer dedup.Normalizer

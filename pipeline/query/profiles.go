@@ -91,3 +91,20 @@ func literalAt(pattern string, p int, letter byte) int {
 
 // Holds judges one value. It is safe for concurrent use.
 func (c Contains) Holds(value []byte) bool { return c.test()(value) }
+
+// Direct is a statement on the profiles, which they answer without SQL. Its conditions have no Member.
+type Direct struct {
+	// Count asks for one row, with the number of people, in place of the Reads.
+	Count bool
+	Reads []Read
+	Where Node
+	Order []Sort
+	// Limit is 0 if there is none.
+	Limit int
+}
+
+// Read is one place of a result row: a column, or else 1 or 0 for a condition.
+type Read struct {
+	Column *Column
+	Flag   Node
+}

@@ -15,8 +15,10 @@ type compiler struct {
 	// totalling is true if the rows stay in the database, which must then judge them.
 	totalling bool
 	// shipped is set while SQL for a cluster is written, and gathers the sets that it must be sent.
-	shipped   *[]*Set
-	outputs   []SQL
+	shipped *[]*Set
+	outputs []SQL
+	// reads says what each of the outputs is.
+	reads     []Read
 	encrypted []Place
 	judged    []string
 }
@@ -51,7 +53,7 @@ func (c *compiler) read(column *Column, spell func(Dialect, *Column) string) int
 	if column.Cipher != nil {
 		c.encrypted = append(c.encrypted, Place{len(c.outputs), column})
 	}
-	c.outputs = append(c.outputs, raw(expression))
+	c.outputs, c.reads = append(c.outputs, raw(expression)), append(c.reads, Read{Column: column})
 	return len(c.outputs) - 1
 }
 
@@ -64,10 +66,10 @@ func (c *compiler) local(node Node) bool {
 	return anyLeaf(node, func(leaf Node) bool {
 		switch leaf := leaf.(type) {
 		case Contains:
-			return true
+			return !c.table.Direct
 		case In:
 			// The database can normalise too, but much more slowly.
-			return leaf.Column.Cipher != nil || leaf.Normal && !c.totalling
+			return leaf.Column.Cipher != nil || leaf.Normal && !c.totalling && !c.table.Direct
 		case Member:
 			set := leaf.Set
 			integers := leaf.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
@@ -125,7 +127,7 @@ func (c *compiler) residual(node Node) Node {
 		return node
 	}
 	if !c.local(node) {
-		c.outputs = append(c.outputs, c.flag(node))
+		c.outputs, c.reads = append(c.outputs, c.flag(node)), append(c.reads, Read{Flag: node})
 		return Check{len(c.outputs) - 1, func(flag []byte) bool { return string(flag) == "1" }}
 	}
 	switch node := node.(type) {

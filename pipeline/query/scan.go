@@ -118,6 +118,9 @@ func (s Scan) Compile() Statement {
 	if s.Table.List == nil && !s.Table.Returned {
 		statement.SQL = concat(raw("SELECT "), joinSQL(c.outputs, ", "), c.from(sent), c.orderBy(s.Order))
 	}
+	if s.Table.Direct {
+		statement.Direct = &Direct{Reads: c.reads, Where: sent, Order: s.Order}
+	}
 	return statement
 }
 
@@ -127,7 +130,10 @@ func Count(table *Table, where Node) (statement SQL, ok bool) {
 	if c.local(where) {
 		return statement, false
 	}
-	return concat(raw("SELECT COUNT(*)"), c.from(where)), true
+	if statement = concat(raw("SELECT COUNT(*)"), c.from(where)); table.Direct {
+		statement.Direct = &Direct{Count: true, Where: where}
+	}
+	return statement, true
 }
 
 // KeyRange asks for the lowest and highest key of a table.

@@ -58,8 +58,8 @@ func (s *Screen) named(name string) *Column {
 // keyNames gives the keys by which the package's people may be known: that of its source, or else
 // those that it has as columns, or else any.
 func (s *Screen) keyNames(cfg *config.Config, source model.QuotaCode) []string {
-	if own, known := cfg.Sources[source]; known {
-		return []string{own.Key}
+	if _, known := cfg.SourceOf(source); known {
+		return []string{cfg.PeopleKey(source)}
 	}
 	var all []string
 	for _, source := range cfg.Sources {

@@ -38,6 +38,8 @@ type SQL struct {
 	Args []driver.Value
 	// Shown is Text for people to read: values filled in, personal ones masked, long lists cut.
 	Shown string
+	// Direct is set on a whole statement about the profiles, and says the same.
+	Direct *Direct
 }
 
 func raw(text string) SQL { return SQL{Text: text, Shown: text} }
@@ -46,7 +48,14 @@ func raw(text string) SQL { return SQL{Text: text, Shown: text} }
 func Statementf(format string, names ...any) SQL { return raw(fmt.Sprintf(format, names...)) }
 
 // First asks for only the first rows.
-func (s SQL) First(rows int) SQL { return concat(s, raw(fmt.Sprint(" LIMIT ", rows))) }
+func (s SQL) First(rows int) SQL {
+	first := concat(s, raw(fmt.Sprint(" LIMIT ", rows)))
+	if s.Direct != nil {
+		first.Direct = new(*s.Direct)
+		first.Direct.Limit = rows
+	}
+	return first
+}
 
 // bind makes a placeholder for a value of a column.
 func bind(column *Column, value driver.Value) SQL {

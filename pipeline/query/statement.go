@@ -41,10 +41,10 @@ func (q *Query) Table(columns []*Column, cfg *config.Config) *Table {
 	}
 	for _, column := range columns {
 		name := column.Name
-		field := personalField(cfg, source.Source, name)
+		field := personalField(cfg, source, name)
 		for hops := len(q.renamed); field.Kind == model.KindPlain && name != "" && hops > 0; hops-- {
 			name = q.renamed[strings.ToUpper(name)]
-			field = personalField(cfg, source.Source, name)
+			field = personalField(cfg, source, name)
 		}
 		if column.Nullable, column.Kind = true, field.Kind; field.AESKey != "" {
 			column.Cipher = &field
@@ -58,10 +58,15 @@ func (q *Query) Table(columns []*Column, cfg *config.Config) *Table {
 
 // personalField finds a field by its name in any case, as SQL does: in the given source, or else
 // the kind that another gives it.
-func personalField(cfg *config.Config, own model.QuotaCode, name string) (found config.Field) {
+func personalField(cfg *config.Config, own *Table, name string) (found config.Field) {
+	for _, column := range own.Columns {
+		if own.Direct && column.Kind != model.KindPlain && strings.EqualFold(column.Name, name) {
+			return config.Field{Kind: column.Kind}
+		}
+	}
 	for code, source := range cfg.Sources {
 		for known, field := range source.Fields {
-			if strings.EqualFold(known, name) && code == own {
+			if strings.EqualFold(known, name) && code == own.Source {
 				return field
 			} else if strings.EqualFold(known, name) {
 				found.Kind = max(found.Kind, field.Kind)
@@ -87,6 +92,13 @@ func renamings(tokens []string) map[string]string {
 	return renamed
 }
 
+func (p *planner) fieldKind(name string) model.FieldKind {
+	if column := p.own.find(name); column != nil && column.Kind != model.KindPlain {
+		return column.Kind
+	}
+	return p.Config.FieldKind(name)
+}
+
 // planQuery puts the result of an sql rule's query in the place of the rule's own table.
 func (p *planner) planQuery(plan *Plan, rule model.RuleSpec) error {
 	var text string
@@ -104,7 +116,7 @@ func (p *planner) planQuery(plan *Plan, rule model.RuleSpec) error {
 		return err
 	}
 	query := &Query{Source: p.own, Text: statement, Ordered: slices.Contains(outer, "ORDER") && len(rule.SortFields) == 0}
-	query.shown, query.renamed = model.MaskCode(statement, p.Config.FieldKind), renamings(tokens)
+	query.shown, query.renamed = model.MaskCode(statement, p.fieldKind), renamings(tokens)
 	// Without a limit, a database drops the order of a table in brackets.
 	if query.Ordered && p.own.Dialect != (Spark{}) && !slices.Contains(outer, "LIMIT") && !slices.Contains(outer, "FETCH") {
 		query.ending = "LIMIT 9223372036854775807"

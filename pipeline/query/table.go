@@ -45,6 +45,8 @@ type Table struct {
 	Dialect  Dialect
 	// Cluster is true if only an executor can read the table. Its Dialect is a ClusterDialect.
 	Cluster bool
+	// Direct is true for the profiles, which answer a scan without its SQL.
+	Direct bool
 	// Name may begin with a schema and a dot.
 	Name    string
 	Columns []*Column

@@ -37,7 +37,7 @@ func (q *Queues) slots(name model.QueueName) int {
 		return cfg.Pick.OperationSlots
 	} else if flow, ok := cfg.FlowOf(name); ok {
 		return len(flow.Projects)
-	} else if source := cfg.Sources[model.QuotaCode(name)]; source.Flow == "" {
+	} else if source, _ := cfg.SourceOf(model.QuotaCode(name)); source.Flow == "" {
 		return source.Slots
 	}
 	return 0

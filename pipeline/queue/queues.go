@@ -17,7 +17,7 @@ func (q *Queues) names() ([]model.QueueName, error) {
 	for _, flow := range cfg.FlowNames() {
 		names = append(names, model.QueueName(flow))
 	}
-	names = append(names, model.OperationsQueue)
+	names = append(names, model.OperationsQueue, model.QueueName(model.ProfileSource))
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
@@ -52,8 +52,8 @@ func (q *Queues) List(filter model.QueueFilter) (model.List[model.Queue], error)
 		if err != nil {
 			return list, err
 		}
-		// That of operations is listed only while there is something to see.
-		if name != model.OperationsQueue || filter.Queue != "" || queue.Paused || queue.WaitingTotal+len(queue.Running)+len(queue.Retrying) > 0 {
+		// Those of operations and of the profiles are listed only while there is something to see.
+		if name != model.OperationsQueue && !q.config.Get().IsProfiles(model.QuotaCode(name)) || filter.Queue != "" || queue.Paused || queue.WaitingTotal+len(queue.Running)+len(queue.Retrying) > 0 {
 			list.Items = append(list.Items, queue)
 		}
 	}

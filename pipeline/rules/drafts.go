@@ -12,7 +12,7 @@ import (
 
 // Draft gives the package that a rule's version is to be queued as. It needs no database.
 func (r *Rules) Draft(caller model.Caller, rule model.Rule, name string, queueing model.Queueing) (draft model.Package, err error) {
-	source, known := r.config.Get().Sources[rule.QuotaCode]
+	source, known := r.config.Get().SourceOf(rule.QuotaCode)
 	if !known {
 		return draft, model.Errorf(model.CodeConflict, "the rule's source %s is no longer in the config; put it back, or change the rule", rule.QuotaCode)
 	}

@@ -40,7 +40,7 @@ func (r *Rules) shownTo(caller model.Caller, rule model.Rule) model.Rule {
 		for operator, values := range rule.PreCondition {
 			for field, value := range values {
 				if operator != model.OpFileURL {
-					values[field] = r.maskAs(r.config.Get().FieldKind(field), value)
+					values[field] = r.maskAs(r.selector().FieldKind(field), value)
 				}
 			}
 		}
@@ -51,7 +51,7 @@ func (r *Rules) shownTo(caller model.Caller, rule model.Rule) model.Rule {
 func (r *Rules) maskJSON(written json.RawMessage) json.RawMessage {
 	var code string
 	if json.Unmarshal(written, &code) == nil {
-		written, _ = json.Marshal(model.MaskCode(code, r.config.Get().FieldKind)) // Text encodes.
+		written, _ = json.Marshal(model.MaskCode(code, r.selector().FieldKind)) // Text encodes.
 		return written
 	}
 	return r.maskAs(model.KindPlain, written)
@@ -75,9 +75,9 @@ func (r *Rules) mask(value any, kind model.FieldKind) any {
 	case map[string]any:
 		for key, inner := range value {
 			if leaf, ok := value["field"].(string); ok && key == "value" && value["operator"] != byFile {
-				value[key] = r.mask(inner, r.config.Get().FieldKind(leaf))
+				value[key] = r.mask(inner, r.selector().FieldKind(leaf))
 			} else if key != byFile {
-				value[key] = r.mask(inner, r.config.Get().FieldKind(key))
+				value[key] = r.mask(inner, r.selector().FieldKind(key))
 			}
 		}
 	case []any:

@@ -50,6 +50,9 @@ func (s *Selection) keepRows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.onlyFirst > 0 {
+		reader.SQL = reader.First(s.onlyFirst)
+	}
 	outputs, distinct := len(s.Plan.Outputs), len(s.Plan.Distinct)
 	f := &funnel{
 		Selection: s, outputAt: reader.FieldAt[:outputs], keyAt: reader.FieldAt[outputs+distinct],

@@ -35,7 +35,7 @@ func (s *Selection) Preview(ctx context.Context, workDir string) (model.Preview,
 			Uncounted: fmt.Sprintf("%s is on the cluster, which only a pick can read; generate a package to count", s.Plan.Table.Source),
 		}, nil
 	}
-	counts, err := s.Run(ctx, workDir, sample)
+	counts, err := s.runForPreview(ctx, workDir, sample)
 	if err != nil {
 		return model.Preview{}, err
 	}

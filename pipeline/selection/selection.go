@@ -51,6 +51,8 @@ type Selection struct {
 	counts   model.Counts
 	// excluded counts the rows that each exclusion dropped.
 	excluded []int64
+	// onlyFirst, unless 0, is how many rows are read.
+	onlyFirst int
 }
 
 // Open plans a rule, with relative dates counted from requested. Close the result.
@@ -75,6 +77,7 @@ func (s *Selector) open(ctx context.Context, requested time.Time) (*Selection, q
 		Describe:   func(asked *query.Query) (*query.Table, error) { return selection.session.Describe(ctx, asked) },
 		Package:    s.lists.Package,
 		Config:     s.config,
+		Profiles:   s.catalog.HasProfiles(),
 		Now:        requested.In(s.config.Server.Timezone.Location),
 		Normalizer: selection.normalizer,
 	}

@@ -27,7 +27,7 @@ func (c *Catalog) Sources(ctx context.Context) model.List[model.Source] {
 	session := c.NewSession()
 	defer session.Close()
 	list := model.List[model.Source]{Items: []model.Source{}}
-	for _, name := range c.config.SourceNames() {
+	for _, name := range c.names() {
 		described, _, err := session.browse(ctx, name)
 		if err != nil {
 			described.Error = err.Error()
@@ -38,7 +38,7 @@ func (c *Catalog) Sources(ctx context.Context) model.List[model.Source] {
 }
 
 func (s *Session) browse(ctx context.Context, name model.QuotaCode) (model.Source, *query.Table, error) {
-	configured := s.catalog.config.Sources[name]
+	configured, _ := s.catalog.config.SourceOf(name)
 	described := model.Source{QuotaCode: name, Database: string(configured.Database), Flow: configured.Flow, Table: configured.Table, Key: configured.Key, Columns: []model.SourceColumn{}}
 	table, err := s.Table(ctx, "quotaCode", name)
 	if err != nil {
@@ -56,8 +56,8 @@ func (s *Session) browse(ctx context.Context, name model.QuotaCode) (model.Sourc
 
 // Source describes one source, with the common values of its first rows.
 func (c *Catalog) Source(ctx context.Context, name model.QuotaCode) (model.Source, error) {
-	if _, known := c.config.Sources[name]; !known && name != "" {
-		return model.Source{}, model.Errorf(model.CodeNotFound, "%s", model.Unknown("source", name, c.config.SourceNames()))
+	if _, known := c.config.SourceOf(name); !known && name != "" {
+		return model.Source{}, model.Errorf(model.CodeNotFound, "%s", model.Unknown("source", name, c.names()))
 	}
 	session := c.NewSession()
 	defer session.Close()
@@ -66,7 +66,9 @@ func (c *Catalog) Source(ctx context.Context, name model.QuotaCode) (model.Sourc
 		return described, err
 	}
 	scan := query.Scan{Table: table, Where: query.Const(true)}
-	scan.Fields = slices.DeleteFunc(slices.Clone(table.Columns), func(column *query.Column) bool { return column == table.Key || column.Kind != model.KindPlain })
+	scan.Fields = slices.DeleteFunc(slices.Clone(table.Columns), func(column *query.Column) bool {
+		return column == table.Key || column.Kind != model.KindPlain || table.Direct && column.Name == model.ProfileDevice
+	})
 	if len(scan.Fields) == 0 || table.Cluster {
 		return described, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
+	"crowdpick/pipeline/profile"
 	"crowdpick/pipeline/query"
 )
 
@@ -35,6 +36,8 @@ type engine interface {
 type Catalog struct {
 	config  *config.Config
 	engines map[config.DatabaseName]engine
+	// profiles is nil where no server runs.
+	profiles *profile.Profiles
 }
 
 // NewCatalog checks the databases' DSNs without connecting.
@@ -59,6 +62,8 @@ type Session struct {
 	catalog     *Catalog
 	connections map[config.DatabaseName]*connection
 	tables      map[model.QuotaCode]*query.Table
+	profiles    *profile.View
+	virtual     *profileTable
 }
 
 // NewSession starts a session, which connects when it must.
@@ -77,6 +82,9 @@ func (s *Session) Close() {
 }
 
 func (s *Session) connection(ctx context.Context, name config.DatabaseName) (*connection, error) {
+	if name == profilesDatabase {
+		return s.profileConnection(ctx)
+	}
 	if conn := s.connections[name]; conn != nil && !conn.closed {
 		return conn, nil
 	}
@@ -109,7 +117,10 @@ func (s *Session) Table(ctx context.Context, place string, name model.QuotaCode)
 		return table, nil
 	}
 	cfg := s.catalog.config
-	if err := model.OneOf(place, "source", name, cfg.SourceNames()); err != nil {
+	if cfg.IsProfiles(name) && s.catalog.profiles != nil {
+		return s.profileTable(), nil
+	}
+	if err := model.OneOf(place, "source", name, s.catalog.names()); err != nil {
 		return nil, err
 	}
 	source := cfg.Sources[name]

@@ -35,6 +35,7 @@ var SQLiteDriver = sync.OnceValue(func() *sqlite.Driver {
 		kind, normalizer := model.FieldKind(args[1].(string)), dedup.Normalizer{PhonePrefix: args[2].(string)}
 		return string(normalizer.Append(nil, kind, spell(args[0], new([]byte)))), nil
 	})
+	_ = extended.RegisterModule(profilesModule, profileModule{}) // Only a name that is taken fails.
 	return extended
 })
 

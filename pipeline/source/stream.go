@@ -36,6 +36,9 @@ func (c *connection) close() {
 // Stream runs a statement on a table's database and hands each row to use. It succeeds only if
 // every row arrived. Once ctx ends or use fails, the query is stopped on the server too.
 func (s *Session) Stream(ctx context.Context, table *query.Table, statement query.SQL, use func(rows.Row) error) error {
+	if statement.Direct != nil {
+		return s.view().Scan(ctx, statement.Direct, use)
+	}
 	conn, err := s.connection(ctx, table.Database)
 	if err != nil {
 		return err

@@ -92,6 +92,9 @@ func (i *inspection) run() error {
 	if err != nil {
 		return err
 	}
+	if err := i.checkProfiles(); err != nil {
+		return err
+	}
 	return i.findOrphans()
 }
 

@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/profile"
 	"crowdpick/store"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // folders names the data folder's own folders that a backup holds and a restore replaces. A file in
 // one must be renamed into place or only appended to, or end in .part. For bbolt files see store.Databases.
-var folders = []string{pushesFolder, dropsFolder, filesFolder}
+var folders = []string{pushesFolder, dropsFolder, filesFolder, profile.Folder}
 
 // parts lists all that a backup holds, the store last, since its lock ends when it is moved.
 func parts() []string { return slices.Concat(folders, store.Databases[1:], store.Databases[:1]) }
