@@ -70,7 +70,7 @@ func TestRulesOfEveryFormPickFromProfiles(t *testing.T) {
 		if got := r.file(pkg); got != one[1] {
 			t.Errorf("%s gives %q, want %q", body, got, one[1])
 		}
-		_, reply = r.send(secretOf(model.RoleAdmin), http.MethodPost, "/api/ruleManager/preview", strings.NewReader(body))
+		_, reply = r.send(secretOf(model.RoleAdmin), http.MethodPost, "/api/ruleManager/preview", strings.NewReader(`{"rule":`+body+`}`))
 		equal(t, "the preview's counts of "+body, fmt.Sprint(parse[model.Preview](t, reply).Counts), fmt.Sprint(pkg.Counts))
 	}
 }
@@ -83,7 +83,7 @@ func TestAPreviewOfProfilesCountsBeyondItsSample(t *testing.T) {
 		lines += fmt.Sprintf(`{"userId":%d,"tags":{"n":%[1]d}}`+"\n", i)
 	}
 	r.post("/api/profile/update", lines)
-	_, reply := r.post("/api/ruleManager/preview", `{"ruleName":"r","quotaCode":"profiles","ruleCondition":[{"conditionMap":{"LessThan":{"n":40}}}],"sortFields":["n desc"]}`)
+	_, reply := r.post("/api/ruleManager/preview", `{"rule":{"ruleName":"r","quotaCode":"profiles","ruleCondition":[{"conditionMap":{"LessThan":{"n":40}}}],"sortFields":["n desc"]}}`)
 	preview := parse[model.Preview](t, reply)
 	equal(t, "count and sample", fmt.Sprint(preview.Count, preview.Sample.Rows), "40 [[39] [38] [37] [36] [35] [34] [33] [32] [31] [30]]")
 }

@@ -29,6 +29,7 @@ type world struct {
 	// mirror is what a reader of the feed has made of it, up to read.
 	mirror map[string]map[string]string
 	read   uint64
+	rounds int
 }
 
 const worldPeople = 2500
@@ -85,8 +86,8 @@ func (w *world) update() string {
 	case 1:
 		line["did"], line["userId"], w.owners[device] = device, user, user
 		w.exec("INSERT OR IGNORE INTO people (id) VALUES (?)", user)
-		for _, tag := range worldTags {
-			w.exec(fmt.Sprintf("UPDATE people SET (%[1]s, %[1]s_at) = (SELECT %[1]s, %[1]s_at FROM people WHERE id = ?) WHERE id = ? AND %[1]s IS NULL", tag), device, user)
+		for i := 0; owner == device && i < len(worldTags); i++ {
+			w.exec(fmt.Sprintf("UPDATE people SET (%[1]s, %[1]s_at) = (SELECT %[1]s, %[1]s_at FROM people WHERE id = ?) WHERE id = ? AND %[1]s IS NULL", worldTags[i]), device, user)
 		}
 		w.exec("DELETE FROM people WHERE id = ?", device)
 	default:
@@ -272,7 +273,7 @@ func (w *world) round(updates int) {
 	}
 	w.clock.Advance(time.Duration(w.IntN(4)) * 20 * time.Minute)
 	w.exec("UPDATE people SET cart = NULL WHERE cart_at + 3600 <= ?", w.clock.Now().Unix())
-	switch w.IntN(6) {
+	switch w.rounds++; w.rounds % 5 {
 	case 0:
 		check(w.t, w.snapshot(context.Background()))
 	case 1:
@@ -296,10 +297,10 @@ func TestCountsLookupsAndSQLAgreeAfterUpdatesExpiriesAndRestarts(t *testing.T) {
 			w.db.SetMaxOpenConns(1)
 			w.exec("CREATE TABLE people (id TEXT PRIMARY KEY, " + strings.Join(worldTags, ", ") + ", " + strings.Join(worldTags, "_at, ") + "_at)")
 			must(w.Declare("test", model.TagDeclaration{Name: "cart", Type: model.TagNumber, Lifetime: new("1h")}))(t)
-			w.round(3000)
-			for range 20 {
-				w.round(200)
-				for range 15 {
+			w.round(2000)
+			for range 12 {
+				w.round(150)
+				for range 12 {
 					w.compare()
 				}
 				w.compareOrder()

@@ -101,7 +101,8 @@ func (p *planner) standing(name model.ExcludeName, written config.Exclude) (Excl
 	if exclusion.readHere = list.source == nil || !list.source.Cluster; !exclusion.readHere && !base.Cluster {
 		return exclusion, mixedPaths("exclude", base, list.source)
 	}
-	bridged := len(list.targets(base)) == 0 && len(list.targets(p.own)) == 0
+	// A profile may lack a phone or email that another source knows.
+	bridged := base.Direct || len(list.targets(base)) == 0 && len(list.targets(p.own)) == 0
 	tables, err := p.kindred(bridged)
 	if err != nil {
 		return exclusion, err
