@@ -57,3 +57,20 @@ func (s *KafkaServer) Records(t testing.TB, topic string, count int) (records []
 	}
 	return records
 }
+
+// Produce writes messages to a topic's partitions in turn.
+func (s *KafkaServer) Produce(t testing.TB, topic string, values ...string) {
+	t.Helper()
+	client, err := kgo.NewClient(kgo.SeedBrokers(s.Addr), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	var records []*kgo.Record
+	for _, value := range values {
+		records = append(records, &kgo.Record{Topic: topic, Value: []byte(value)})
+	}
+	if err := client.ProduceSync(t.Context(), records...).FirstErr(); err != nil {
+		t.Fatal(err)
+	}
+}
