@@ -40,6 +40,10 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		push/toPackage push/reschedule push/cancel push/pause push/resume push/retry push/end push/release push/test push/dismiss`) {
 		admitted["POST /api/"+path] = operators
 	}
+	admitted["GET /api/load/list"], admitted["GET /api/load/detail"] = readers, readers
+	for verb := range strings.FieldsSeq("run retry cancel pause resume") {
+		admitted["POST /api/load/"+verb] = operators
+	}
 	for verb := range strings.FieldsSeq("list detail versions diff") {
 		admitted["GET /api/strategy/"+verb] = readers
 	}

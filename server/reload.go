@@ -10,6 +10,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/broker"
 	"crowdpick/pipeline/lists"
+	"crowdpick/pipeline/load"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/source"
 )
@@ -31,6 +32,9 @@ func (s *Server) load(cfg *config.Config) (_ *loaded, err error) {
 		return nil, err
 	}
 	next.catalog.AddProfiles(s.profiles)
+	if err = load.Check(cfg); err != nil {
+		return nil, err
+	}
 	if next.tokens, err = loadTokens(cfg); err != nil {
 		return nil, err
 	}

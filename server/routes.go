@@ -166,6 +166,14 @@ func (s *Server) routes() []route {
 		{get, "/api/data/check", model.RoleAdmin, serve(s.checkData)},
 		{get, "/api/data/retention", model.RoleAdmin, serve(s.tryRetention)},
 
+		{get, "/api/load/list", viewer, serve(s.loads.List)},
+		{get, "/api/load/detail", viewer, serve(s.loads.Detail)},
+		{post, "/api/load/run", operator, serve(s.loads.Run)},
+		{post, "/api/load/retry", operator, serve(s.loads.Retry)},
+		{post, "/api/load/cancel", operator, serve(s.loads.Cancel)},
+		{post, "/api/load/pause", operator, serve(s.loads.Pause)},
+		{post, "/api/load/resume", operator, serve(s.loads.Resume)},
+
 		{get, "/api/queue/list", viewer, serve(s.listQueues)},
 		{post, "/api/queue/pause", operator, serve(s.setPaused(true))},
 		{post, "/api/queue/resume", operator, serve(s.setPaused(false))},

@@ -21,6 +21,7 @@ import (
 	"crowdpick/pipeline/health"
 	"crowdpick/pipeline/hourly"
 	"crowdpick/pipeline/intake"
+	"crowdpick/pipeline/load"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/person"
@@ -71,6 +72,7 @@ type Server struct {
 	policies     *policy.Policies
 	people       *person.People
 	profiles     *profile.Profiles
+	loads        *load.Loads
 	hourly       *hourly.Runs
 	intake       *intake.Intake
 	queues       *queue.Queues
@@ -172,7 +174,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.hourly = hourly.New(s.pushes)
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
-	return nil
+	return s.openLoads()
 }
 
 func (s *Server) start(ctx context.Context) error {
@@ -220,6 +222,8 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { s.alerts.Dispatch(s.starting, waker) })
 	s.work.Go(func() { s.alerts.WatchSchedules(s.starting, waker) })
 	s.work.Go(func() { s.unknown.Follow(s.starting, waker) })
+	s.work.Go(func() { s.loads.Dispatch(s.starting, waker) })
+	s.work.Go(func() { waker.Fire(s.starting, store.TimerLoad, s.loads.Due) })
 	s.work.Go(func() { s.monitor.Run(ctx) })
 	return nil
 }

@@ -48,7 +48,7 @@ func (s *Store) Check() error {
 			}
 			counts[string(pushCounter(push.PushStatus))]++
 		}
-		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.hourlyEntries(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
+		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.hourlyEntries(entries), t.checkLoads(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
 	})
 	return errors.Join(err, s.checkMessages())
 }
@@ -92,7 +92,7 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 	for _, index := range indexBuckets {
 		tick(index, nil)
 	}
-	for _, kind := range []TimerKind{TimerResume, TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, timerHeldRun, TimerHour, TimerRerun} {
+	for _, kind := range []TimerKind{TimerResume, TimerRetry, TimerTimeout, TimerCut, TimerFollow, timerPush, TimerSchedule, TimerLoad, timerHeldRun, TimerHour, TimerRerun} {
 		tick(bucketTimers, nameKey(kind))
 	}
 	for missing := range wanted {

@@ -38,6 +38,9 @@ const (
 	bucketRuns             bucket = "runs"             // run id → MessageRun
 	bucketPauses           bucket = "pauses"           // bizType, queue or channel → when a strategy's pause ends
 
+	bucketLoads    bucket = "loads"    // name → LoadRecord, with its latest run
+	bucketLoadRuns bucket = "loadRuns" // name, run → an earlier LoadRun; only the latest are kept
+
 	// These follow from the packages; see indexEntries and counterKeys.
 	bucketNames      bucket = "names"      // package name → serial
 	bucketSearch     bucket = "search"     // serial → the lower-case text that a search looks in
@@ -93,7 +96,7 @@ var (
 		bucketBySchedule, bucketPlaces, bucketPushPlaces,
 	}
 	allBuckets = append([]bucket{
-		bucketAlertLines, bucketAlertGroups, bucketAlerts, bucketOverdue, bucketUngrouped, bucketUnknown,
+		bucketAlertLines, bucketAlertGroups, bucketAlerts, bucketOverdue, bucketUngrouped, bucketUnknown, bucketLoads, bucketLoadRuns,
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
 		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses, bucketPolicies,
@@ -141,6 +144,9 @@ func timerKey(timer Timer) []byte {
 	}
 	if timer.Paused != nil {
 		return slices.Concat(key, pauseKey(*timer.Paused))
+	}
+	if timer.Load != "" {
+		return slices.Concat(key, []byte(timer.Load))
 	}
 	if timer.ScheduleID != "" {
 		return slices.Concat(key, []byte(timer.ScheduleID))

@@ -103,6 +103,9 @@ func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
 			return restored, err
 		}
 		restored.HeldHourly = t.holdHourly(fmt.Sprintf("%s it is %s, and its pending messages may have been sent since; discard those, then resume it", model.HoldRestored, origin))
+		if err = t.holdLoads(fmt.Sprintf("%s it is %s, and may have sent more since; tell the receiver, then resume it", model.HoldRestored, origin)); err != nil {
+			return restored, err
+		}
 		restored.HeldSchedules, err = t.holdSchedules(fmt.Sprintf("%s it is %s, and may have run since; resuming it goes on from its next time", model.HoldRestored, origin))
 		t.audit(model.AuditEntry{Action: model.AuditRestored, Target: "data", Remark: origin})
 		return restored, err

@@ -23,6 +23,8 @@ const (
 	TimerSchedule TimerKind = "schedule"
 	// TimerResume ends a strategy's pause of a queue or channel.
 	TimerResume TimerKind = "resume"
+	// TimerLoad is the next run or retry of a load.
+	TimerLoad TimerKind = "load"
 	// TimerCleanup removes the files of a failed attempt or a deleted package. It lasts until ClearTimer.
 	TimerCleanup TimerKind = "cleanup"
 	// TimerForget removes the folder of a push whose details are past their time. It lasts until ClearTimer.
@@ -38,6 +40,7 @@ type Timer struct {
 	ScheduleID  model.ScheduleID  `json:"scheduleId,omitempty"`
 	Push        *PushWork         `json:"push,omitempty"`
 	Paused      *model.Scope      `json:"paused,omitempty"`
+	Load        model.LoadName    `json:"load,omitempty"`
 	// FTPPath is the file of a deleted package.
 	FTPPath string `json:"ftpPath,omitempty"`
 	// Execution is that of an attempt on the cluster, which began at StartedAt. Stop is true if it may still run.

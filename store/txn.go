@@ -153,7 +153,7 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 
 // record lists what is stored as JSON. None of these can fail to encode.
 type record interface {
-	model.Alert | model.AlertLine | alertGroup | model.UnknownReason | model.DecidedFailure |
+	model.Alert | model.AlertLine | alertGroup | model.UnknownReason | model.DecidedFailure | LoadRecord | model.LoadRun |
 		model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
 		PastFailure | model.Strategy | model.Policy |
 		model.MessageRun | model.Hourly | Part |

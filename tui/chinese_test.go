@@ -62,7 +62,7 @@ var (
 	// sameInChinese are the names of keys, the test's data, and terms that Chinese keeps.
 	sameInChinese = strings.Fields(`enter esc tab space shift pgdn pgup crowdpick ops people id ID name city mobile sms twin Li
 		SQL JSON SHA CSV TSV csv xlsx gbk UNION INTER DIFF EDITOR Cron cron YYYY MM DD Asia Shanghai rule date time now tomorrow by NAME action ACTION
-		CITY MOBILE daily normal calls webhook retry system crm integer text phone`)
+		loads CITY MOBILE daily normal calls webhook retry system crm integer text phone`)
 )
 
 // The harness holds each frame to the window's width.
@@ -93,6 +93,7 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc esc :strategies enter", "-10"}, {"=", "对比"}, {"esc H", "版本"},
 			{"esc esc :policies enter", "还没有触达政策"}, {"n", "身份列"}, {"esc esc :unsubscribes enter", "还没有人退订"}, {"u", "撤销退订"},
 			{"esc esc :audit enter", "操作人"},
+			{"esc :Loads enter", "还没有导入任务"},
 			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},
 			{"esc :Data enter V", "未发现问题"}, {"esc", "[6 定时任务]"},
 		} {

@@ -54,7 +54,7 @@ func rootCommand() *cobra.Command {
 		backupCommand(), restoreCommand(), checkCommand(), compactCommand(), retentionCommand(),
 		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(), strategyCommand(),
 		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
-		alertCommand(), unknownCommand(),
+		alertCommand(), unknownCommand(), loadCommand(),
 		policyCommand(),
 		messageCommand(), hourlyCommand(),
 		completionCommand(),

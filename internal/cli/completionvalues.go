@@ -69,6 +69,11 @@ var listers = map[string]lister{
 		list.Items = slices.CompactFunc(list.Items, func(a, b model.Strategy) bool { return a.Scope == b.Scope })
 		return candidates(list, err)(func(s model.Strategy) candidate { return candidate{"", []string{s.Path()}} })
 	},
+	"LOAD": func(ctx context.Context, api *client.Client, _ string) []candidate {
+		return candidates(api.Loads(ctx, model.LoadFilter{}))(func(load model.Load) candidate {
+			return candidate{load.From + " → " + load.To, []string{string(load.Name)}}
+		})
+	},
 	"QUEUE": func(ctx context.Context, api *client.Client, _ string) []candidate {
 		return candidates(api.Queues(ctx, model.QueueFilter{Limit: 1}))(func(queue model.Queue) candidate {
 			return candidate{"", []string{string(queue.Queue)}}
@@ -113,7 +118,7 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 		if cmd.Parent().Name() == "strategy" {
 			return textsOf(model.Actions...)
 		}
-		return append(textsOf(model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeUnknown),
+		return append(textsOf(model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeLoad, model.ChangeUnknown),
 			textsOf(model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPushTested, model.AuditPersonExplained, model.AuditPersonRevealed)...)
 	case "status":
 		if cmd.Parent().Name() == "push" {

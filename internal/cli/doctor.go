@@ -10,6 +10,7 @@ import (
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/health"
+	"crowdpick/pipeline/load"
 )
 
 // diagnosis is what doctor prints as JSON.
@@ -29,6 +30,9 @@ func doctorCommand() *cobra.Command {
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := config.Load(path)
+			if err == nil {
+				err = load.Check(cfg)
+			}
 			checks := configChecks(path, err)
 			if err == nil {
 				checks = append(checks, health.Doctor(cmd.Context(), cfg)...)

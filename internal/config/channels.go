@@ -272,3 +272,11 @@ func (c *Channel) settleHeaders(check *checker, key string) {
 		}
 	}
 }
+
+// RowsASecond is the most that one batch may hold under the channel's rate.
+func (c Channel) RowsASecond() int {
+	if c.Rate == 0 {
+		return math.MaxInt
+	}
+	return max(int(c.Rate), 1)
+}

@@ -110,6 +110,7 @@ func (c *Config) settleReloadable(check *checker) {
 	c.settleUnsubscribes(check)
 	c.settleBrokers(check)
 	c.settleChannels(check)
+	c.settleLoads(check)
 	c.settleSenders(check)
 	c.settlePush(check)
 	c.settleMessages(check)

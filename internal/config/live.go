@@ -63,7 +63,7 @@ func (c *Config) takeReloadable(from *Config) {
 		c.Server.TLSCert, c.Server.TLSKey = from.Server.TLSCert, from.Server.TLSKey
 	}
 	c.Databases, c.Sources, c.Excludes, c.Pick.QuotaCodes = from.Databases, from.Sources, from.Excludes, from.Pick.QuotaCodes
-	c.Channels, c.Brokers = from.Channels, from.Brokers
+	c.Channels, c.Brokers, c.Loads = from.Channels, from.Brokers, from.Loads
 	c.Senders = from.Senders
 	c.Profiles = from.Profiles
 	c.Messages = from.Messages

@@ -133,6 +133,9 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 		if err := d.showPolicy(ctx); err != nil && ctx.Err() == nil {
 			d.log.Warn("the demo left out its policy", "error", err)
 		}
+		if err := d.showLoads(ctx); err != nil && ctx.Err() == nil {
+			d.log.Warn("the demo left out its loads", "error", err)
+		}
 		if err := d.showMessages(ctx); err != nil && ctx.Err() == nil {
 			d.log.Warn("the demo left out its hourly run", "error", err)
 		}

@@ -127,7 +127,7 @@ func (s settings) text() (string, error) {
 	}
 	pushes, err := s.pushText()
 	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), string(s.aesKey),
-		s.cluster.url, azkabanUser, string(s.cluster.password), command) + pushes + fmt.Sprintf(senderFormat, s.gateway+"/alert"), err
+		s.cluster.url, azkabanUser, string(s.cluster.password), command) + pushes + loadsText + fmt.Sprintf(senderFormat, s.gateway+"/alert"), err
 }
 
 func (s settings) pushText() (string, error) {

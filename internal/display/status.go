@@ -35,6 +35,7 @@ func dropWords() map[model.DropReason]string {
 		model.DropLimit:         lang.T("over the limit"),
 		model.DropTagged:        lang.T("in tagged packages"),
 		model.DropUnreadable:    lang.T("unreadable lines"),
+		model.DropRefused:       lang.T("refused"),
 	}
 }
 

@@ -31,10 +31,14 @@ type Sender interface {
 type Batch struct {
 	// PushID is 0 in a test.
 	PushID model.PushID
-	ID     model.BatchID
+	// Load is set, in the place of PushID, on the rows of a load.
+	Load model.LoadName
+	ID   model.BatchID
 	// Fields describes each row, under the receiver's names. KeyAt is the place of the key among them, or -1.
 	Fields []model.Column
 	KeyAt  int
+	// IsJSON is true if each value is JSON already, or nil to leave it out. An ftp channel takes no such rows.
+	IsJSON bool
 	// HasHead is true if a file of the batch begins with a header.
 	HasHead bool
 	Size    int

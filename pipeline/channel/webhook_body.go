@@ -3,7 +3,6 @@ package channel
 import (
 	"bytes"
 	"io"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -30,13 +29,13 @@ func (p *payload) release() {
 }
 
 func (p *payload) encode(batch Batch) error {
-	text := strconv.AppendInt(append(p.text[:0], `{"pushId":`...), int64(batch.PushID), 10)
+	text := batch.appendOrigin(p.text[:0])
 	text = appendString(append(text, `,"batchId":`...), []byte(batch.ID))
-	if batch.PushID == 0 {
+	if batch.PushID == 0 && batch.Load == "" {
 		text = append(text, `,"test":true`...)
 	}
 	text = append(text, `,"rows":[`...)
-	fields, people := membersOf(batch.Fields), 0
+	fields, people := membersOf(batch), 0
 	err := batch.People(func(deliveryID []byte, row rows.Row) error {
 		if people++; people > 1 {
 			text = append(text, ',')

@@ -49,11 +49,8 @@ func (p *pace) holdOff(until time.Time, why string) {
 
 // batchSize is the channel's, but at most a second's worth of its rate. A push that goes whole is not divided.
 func batchSize(settings config.Channel) int {
-	switch {
-	case settings.Batch == 0:
+	if settings.Batch == 0 {
 		return policy.Whole
-	case settings.Rate > 0:
-		return min(settings.Batch, max(int(settings.Rate), 1))
 	}
-	return settings.Batch
+	return min(settings.Batch, settings.RowsASecond())
 }

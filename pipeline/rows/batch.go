@@ -163,3 +163,26 @@ func fill(ctx context.Context, produce Producer, filled chan<- *batch, free spar
 	}
 	return err
 }
+
+// Kept gathers copies of rows.
+type Kept struct {
+	batch batch
+	view  view
+}
+
+// Add copies a row.
+func (k *Kept) Add(row Row) {
+	if k.batch.text == nil {
+		k.batch.text = []byte{} // An empty field must not pass for NULL.
+	}
+	k.batch.add(row)
+}
+
+// Size gives the number of rows, and their bytes.
+func (k *Kept) Size() (rows, bytes int) { return k.batch.rows, len(k.batch.text) }
+
+// Rows are valid until the next call of any method.
+func (k *Kept) Rows() []Row { return k.view.of(&k.batch) }
+
+// Reset forgets the rows, and keeps their space.
+func (k *Kept) Reset() { k.batch = batch{text: k.batch.text[:0], lengths: k.batch.lengths[:0]} }

@@ -36,10 +36,15 @@ func (s *Selector) EachOf(ctx context.Context, source model.QuotaCode, names []s
 	if err != nil {
 		return err
 	}
-	picked := make(rows.Row, len(names))
-	return reader.batches(ctx, func(batch []rows.Row) error {
+	return reader.eachRow(ctx, use)
+}
+
+// eachRow hands use the scan's fields of each row.
+func (r *reader) eachRow(ctx context.Context, use func(rows.Row) error) error {
+	picked := make(rows.Row, len(r.FieldAt))
+	return r.batches(ctx, func(batch []rows.Row) error {
 		for _, row := range batch {
-			for i, at := range reader.FieldAt {
+			for i, at := range r.FieldAt {
 				picked[i] = row[at]
 			}
 			if err := use(picked); err != nil {

@@ -102,6 +102,11 @@ func configuredRetry(cfg *config.Config, bizType model.BizType) retry {
 	return retry{&cfg.Pick.RetryMax, span(cfg.Pick.RetryBase.String()), exponential}
 }
 
+// ConfiguredWaits gives the waits of a retry that has no params.
+func ConfiguredWaits(cfg *config.Config, bizType model.BizType) []time.Duration {
+	return retry{}.effect(configuredRetry(cfg, bizType)).Waits
+}
+
 func (r retry) check() error {
 	return cmp.Or(checkLimit(r.Limit), cmp.Or(r.Backoff, "1s").check("params.backoff", longestWait),
 		model.OneOf("params.growth", "growth", cmp.Or(r.Growth, fixed), []growth{fixed, exponential}))

@@ -173,7 +173,7 @@ func TestParamsFillInFromTheConfig(t *testing.T) {
 		`"action": "pause", "params": {"duration": "5s"}`:        {"{[5s 5s 5s] 5s}", "{[5s 5s] 5s}"},
 		`"action": "interrupt"`:                                  {"{[] 0s}", "{[] 0s}"},
 	} {
-		for i, bizType := range model.OwnBizTypes {
+		for i, bizType := range []model.BizType{model.BizPick, model.BizPush} {
 			if got := fmt.Sprint(mustCompile(t, fields).action.effect(configuredRetry(cfg, bizType))); got != want[i] {
 				t.Errorf("%s on a %s: got %s, want %s", fields, bizType, got, want[i])
 			}

@@ -105,6 +105,8 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 		return open(func() ui.Screen { return newRuleDetail(d, entry.RuleID, entry.Name) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeQueue)):
 		return open(func() ui.Screen { return newQueues(d) })
+	case strings.HasPrefix(string(entry.Action), string(model.ChangeLoad)):
+		return open(func() ui.Screen { return newLoads(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangePolicy)):
 		return open(func() ui.Screen { return newPolicies(d) })
 	case strings.HasPrefix(string(entry.Action), string(model.ChangeUnsubscribe)):

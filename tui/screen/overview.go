@@ -204,6 +204,8 @@ func (o *overview) feed(width, height int) []string {
 		case model.ChangePush:
 			what = widget.Styled(theme.PushStatus(change.PushStatus, change.Event == model.EventHeld), lang.F("push %s", pushEventWords(change.Event)))
 			change.Name += " → " + string(change.Channel)
+		case model.ChangeLoad:
+			what = widget.Plain(lang.F("load %s", eventWords(change.Event)))
 		case model.ChangeSetAside:
 			what = widget.Styled(theme.Warning, lang.T("result set aside"))
 			if change.Event == model.EventDeleted {

@@ -20,6 +20,7 @@ func Places(env *ui.Env) []Place {
 		{lang.T("Strategies"), lang.T("what each failure leads to"), func() ui.Screen { return newStrategies(d) }},
 		{lang.T("Unknown reasons"), lang.T("the failures that no strategy matched, in groups"), func() ui.Screen { return newUnknownReasons(d) }},
 		{lang.T("Alerts"), lang.T("who is told of each line's failures, and what they were told"), func() ui.Screen { return newAlertLines(d) }},
+		{lang.T("Loads"), lang.T("what is read into profiles, files and topics, and how that went"), func() ui.Screen { return newLoads(d) }},
 		{lang.T("Policies"), lang.T("who may be contacted, how fast, and whom each push left out"), func() ui.Screen { return newPolicies(d) }},
 		{lang.T("Unsubscribes"), lang.T("who wants no more messages"), func() ui.Screen { return newUnsubscribes(d) }},
 		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
