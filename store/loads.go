@@ -231,13 +231,17 @@ func (s *Store) CancelLoad(by string, name model.LoadName) (LoadRecord, error) {
 // PauseLoad stops a load at its checkpoint, and lets nothing of it start.
 func (s *Store) PauseLoad(by string, name model.LoadName) (LoadRecord, error) {
 	return s.updateLoad(by, name, func(t *txn, load *LoadRecord) error {
-		if load.Run.Status == model.LoadRunning {
-			load.Run.Status, _ = load.Run.Status.After(model.EventInterrupted)
-		}
-		load.Paused = true
-		t.announceLoad(load, model.EventPaused, "")
+		t.pauseLoad(load, model.EventPaused)
 		return nil
 	})
+}
+
+func (t *txn) pauseLoad(load *LoadRecord, event model.Event) {
+	if queued, runs := load.Run.Status.After(model.EventInterrupted); runs {
+		load.Run.Status = queued
+	}
+	load.Paused = true
+	t.announceLoad(load, event, load.Hold)
 }
 
 // ResumeLoad undoes a pause or a hold. The load is next due at next.
@@ -274,8 +278,8 @@ func (t *txn) holdLoads(reason string) error {
 			continue
 		}
 		_, err = t.changeLoad(load.Name, func(load *LoadRecord) error {
-			load.Paused, load.Hold = true, reason
-			t.announceLoad(load, model.EventHeld, reason)
+			load.Hold = reason
+			t.pauseLoad(load, model.EventHeld)
 			return nil
 		})
 	}
