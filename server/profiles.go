@@ -129,6 +129,6 @@ func (s *Server) profileFeed(_ context.Context, caller model.Caller, request mod
 	return feed, err
 }
 
-func (s *Server) countProfiles(_ context.Context, _ model.Caller, request model.CountRequest) (model.ProfileCount, error) {
-	return s.profiles.Count(request.Condition)
+func (s *Server) countProfiles(ctx context.Context, _ model.Caller, request model.CountRequest) (model.ProfileCount, error) {
+	return s.profiles.Count(ctx, request.Condition)
 }

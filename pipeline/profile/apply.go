@@ -65,7 +65,7 @@ type writer struct {
 	edits  []edit
 }
 
-func (w *writer) view() *View { return &View{w.state, w.options, w.now} }
+func (w *writer) view() *View { return &View{state: w.state, options: w.options, now: w.now} }
 
 func (w *writer) do(change *step) {
 	w.records = change.append(w.records)

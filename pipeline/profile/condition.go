@@ -191,11 +191,10 @@ func (l *leaf) among(v *View, people *roaring.Bitmap) *roaring.Bitmap {
 			return people
 		}
 	}
-	var x *index
-	if l.spans != nil || l.items != nil || t.Type == model.TagText {
-		x = t.index()
-	}
+	x := l.index(t)
 	switch {
+	case v.stopped():
+		return roaring.New()
 	case x == nil:
 		return t.filter(people, l.passes)
 	case x.isList:
@@ -222,6 +221,14 @@ func (l *leaf) among(v *View, people *roaring.Bitmap) *roaring.Bitmap {
 		found.Or(t.filter(anyOf(people, partly), l.passes))
 	}
 	return found
+}
+
+// index gives nil if the leaf must be judged on each value.
+func (l *leaf) index(t *tag) *index {
+	if l.spans != nil || l.items != nil || t.Type == model.TagText {
+		return t.index()
+	}
+	return nil
 }
 
 func (l *leaf) amongItems(x *index, people *roaring.Bitmap) *roaring.Bitmap {

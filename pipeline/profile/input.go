@@ -117,7 +117,11 @@ func readBool(text []byte) (int64, error) {
 }
 
 func readTime(text []byte, zone *time.Location) (int64, error) {
-	at, err := time.ParseInLocation(time.DateTime, string(text), zone)
+	layout := time.DateTime
+	if bytes.IndexByte(text, 'T') > 0 {
+		layout = time.RFC3339
+	}
+	at, err := time.ParseInLocation(layout, string(text), zone)
 	ok := err == nil
 	if !ok {
 		at, ok = query.ReadMoment(string(text), zone)

@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"crowdpick/internal/model"
-	"crowdpick/internal/strictjson"
 )
 
 // The lines of a request are applied so many, or so many bytes, at a time.
@@ -24,37 +23,33 @@ const (
 
 // ParseLine reads {"userId","did","tags":{…}}. An id may be text or a whole number.
 func ParseLine(line []byte) (update Update, err error) {
-	var written struct {
-		UserID json.RawMessage            `json:"userId"`
-		DID    json.RawMessage            `json:"did"`
-		Tags   map[string]json.RawMessage `json:"tags"`
-		// What detail gives can be sent back. These two are only for reading.
-		DIDs    json.RawMessage `json:"dids"`
-		Expires json.RawMessage `json:"expires"`
-	}
+	line = bytes.Clone(bytes.TrimSpace(line))
 	if !utf8.Valid(line) {
 		return update, errors.New("is not UTF-8 text; save it as UTF-8")
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) || !json.Valid(line) {
+	if !bytes.HasPrefix(line, []byte("{")) || !json.Valid(line) {
 		return update, errors.New(`is not one JSON object; write each person on a line, like {"userId":"7","tags":{"city":"Paris"}}`)
 	}
-	if err := strictjson.Decode("", line, &written); err != nil {
+	written, ok := splitLine(line)
+	if !ok {
+		if written, err = decodeLine(line); err != nil {
+			return update, err
+		}
+	}
+	if update.UserID, err = readID(model.ProfileKey, written.userID); err != nil {
 		return update, err
 	}
-	if update.UserID, err = readID(model.ProfileKey, written.UserID); err != nil {
+	if update.DID, err = readID(model.ProfileDevice, written.did); err != nil {
 		return update, err
 	}
-	if update.DID, err = readID(model.ProfileDevice, written.DID); err != nil {
-		return update, err
-	}
-	for name, value := range written.Tags {
-		field, err := JSONField(name, value)
+	update.Tags = make([]Field, 0, len(written.tags))
+	for _, tag := range written.tags {
+		field, err := JSONField(tag.name, tag.value)
 		if err != nil {
 			return update, err
 		}
 		update.Tags = append(update.Tags, field)
 	}
-	slices.SortFunc(update.Tags, func(a, b Field) int { return cmp.Compare(a.Name, b.Name) })
 	return update, nil
 }
 
@@ -85,11 +80,19 @@ func JSONField(name string, value json.RawMessage) (Field, error) {
 	case '"':
 		text := unquote(value)
 		field.Type, field.Text = model.TagText, append([]byte{}, text...)
-		if _, err := time.Parse(time.RFC3339, text); err == nil {
+		if isInstant(text) {
 			field.Type = model.TagTime
 		}
 	}
 	return field, nil
+}
+
+func isInstant(text string) bool {
+	if len(text) < len("2006-01-02T15:04:05Z") || text[10] != 'T' {
+		return false
+	}
+	_, err := time.Parse(time.RFC3339, text)
+	return err == nil
 }
 
 func tagFault(name string, err error) error { return fmt.Errorf("tag %s %w", model.Quote(name), err) }

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
@@ -129,7 +131,7 @@ func TestTagsAndDevicesAreLimited(t *testing.T) {
 	equal(t, "a dropped tag with another type", r.send(`{"userId":"2","tags":{"t0":"text"}}`).Accepted, 1)
 	check(t, r.snapshot(context.Background()))
 	r.restart()
-	equal(t, "holders", must(r.Count([]byte(`{"field":"t0","operator":"notNull"}`)))(t).Count, 1)
+	equal(t, "holders", must(r.Count(context.Background(), []byte(`{"field":"t0","operator":"notNull"}`)))(t).Count, 1)
 }
 
 func TestALifetimeIsRenewedQuietlyAndNeverBringsAValueBack(t *testing.T) {
@@ -257,7 +259,7 @@ func TestSnapshotsAndCountsBesideUpdatesSeeWholeLines(t *testing.T) {
 	before := encode(early.Profile(0, true))
 	for range 20 {
 		check(t, r.snapshot(context.Background()))
-		equal(t, "half-made changes", must(r.Count([]byte(torn)))(t).Count, 0)
+		equal(t, "half-made changes", must(r.Count(context.Background(), []byte(torn)))(t).Count, 0)
 	}
 	writers.Wait()
 	r.send(`{"userId":"0","tags":{"a":9,"b":null}}`)
@@ -267,11 +269,18 @@ func TestSnapshotsAndCountsBesideUpdatesSeeWholeLines(t *testing.T) {
 	equal(t, "the last line", r.tags("29"), `{"a":0,"b":"0"}`)
 }
 
-// FuzzLines holds that any input is accepted or refused, and that what detail gives can be sent back unchanged.
+// FuzzLines holds that both readers of a line agree, and that what detail gives can be sent back unchanged.
 func FuzzLines(f *testing.F) {
 	f.Add(`{"userId":7,"did":"d","tags":{"a":1e3,"b":["x\"",2],"c":"2030-01-01T00:00:00.5Z","d":true,"e":null,"f":-0.1}}`)
 	f.Add("{\"did\":\"d\",\"tags\":{\"a\":\"\\ud800\"}}\n{\"userId\":\"u\",\"did\":\"d\"}\n[")
+	f.Add(`{ "tags" : { "a\u0062" : [ "}" , "\\" ] , "c":"a:b,"} , "did" : "d" }`)
 	f.Fuzz(func(t *testing.T, text string) {
+		if line := []byte(strings.TrimSpace(text)); json.Valid(line) && utf8.Valid(line) && line[0] == '{' {
+			decoded, err := decodeLine(line)
+			if split, ok := splitLine(line); ok && err == nil {
+				equal(t, "the quick reading", fmt.Sprint(split), fmt.Sprint(decoded))
+			}
+		}
 		r := newRig(t)
 		r.send(`{"userId":"first"}`, text)
 		v := r.Freeze()

@@ -185,7 +185,7 @@ func (w *world) compare() {
 	written, where, args := w.condition(2)
 	tree, want := encode(written), w.ids("SELECT id FROM people WHERE "+where+" ORDER BY id", args...)
 	scanned, _ := w.answers(w.Freeze(), tree)
-	count := must(w.Count([]byte(tree)))(w.t).Count
+	count := must(w.Count(context.Background(), []byte(tree)))(w.t).Count
 	check(w.t, w.Read(func(v *View) error {
 		if selected, held := w.answers(v, tree); !slices.Equal(selected, want) || !slices.Equal(held, want) || !slices.Equal(scanned, want) || count != int64(len(want)) {
 			return fmt.Errorf("%s: SQL finds %d, the count %d, bitmaps %d, lookups %d and a scan %d", tree, len(want), count, len(selected), len(held), len(scanned))

@@ -32,8 +32,10 @@ func (v Value) Whole() (int64, bool) { return v.bits, !v.fraction }
 
 // Scan hands use the rows of a statement on the view's Table. A row is good only during the call.
 func (v *View) Scan(ctx context.Context, scan *query.Direct, use func(rows.Row) error) error {
-	people := v.compile(scan.Where).among(v, v.everyone)
-	if scan.Count {
+	people, err := v.selectUntil(ctx, v.compile(scan.Where))
+	if err != nil {
+		return err
+	} else if scan.Count {
 		return use(rows.Row{strconv.AppendUint(nil, people.GetCardinality(), 10)})
 	}
 	var cells []func(dst []byte, who Ordinal) []byte

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"crowdpick/internal/model"
 )
@@ -108,8 +109,12 @@ func appendQuoted(dst []byte, text string) []byte {
 	return buffer.Bytes()[:buffer.Len()-1]
 }
 
-func unquote(quoted []byte) (text string) {
-	_ = json.Unmarshal(quoted, &text) // appendQuoted wrote it.
+func unquote(quoted []byte) string {
+	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
+		return string(quoted[1 : len(quoted)-1])
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // It is a valid JSON string.
 	return text
 }
 
@@ -117,12 +122,7 @@ func unquote(quoted []byte) (text string) {
 func itemsOf(list []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for from := 1; from < len(list)-1; {
-			to := from + 1
-			for ; list[to] != '"'; to++ {
-				if list[to] == '\\' {
-					to++
-				}
-			}
+			to := closingQuote(list, from)
 			if !yield(list[from : to+1]) {
 				return
 			}

@@ -16,6 +16,8 @@ type View struct {
 	*state
 	options *Options
 	now     time.Time
+	// stop, once closed, makes a long Select give up, with an answer that is of no use.
+	stop <-chan struct{}
 }
 
 // Read lends a view, which has every update that was acknowledged. Updates wait meanwhile, so be
@@ -23,7 +25,7 @@ type View struct {
 func (p *Profiles) Read(read func(*View) error) error {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	return read(&View{p.state, &p.options, p.options.Clock.Now()})
+	return read(&View{state: p.state, options: &p.options, now: p.options.Clock.Now()})
 }
 
 // Freeze gives a view that may be kept, for long work: it holds nobody up. It has no indexes, so
@@ -31,7 +33,7 @@ func (p *Profiles) Read(read func(*View) error) error {
 func (p *Profiles) Freeze() *View {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &View{p.state.freeze(), &p.options, p.options.Clock.Now()}
+	return &View{state: p.state.freeze(), options: &p.options, now: p.options.Clock.Now()}
 }
 
 // Now is the moment at which lifetimes and relative dates are judged.
@@ -111,18 +113,6 @@ func (v *View) Table() *query.Table {
 		table.Columns = append(table.Columns, &query.Column{Name: t.Name, Type: columnTypes[t.Type], Declared: string(t.Type), Kind: t.Kind, Nullable: true, Indexed: true})
 	}
 	return table
-}
-
-// Count says how many people meet a user_domain tree.
-func (p *Profiles) Count(tree json.RawMessage) (count model.ProfileCount, err error) {
-	err = p.Read(func(v *View) error {
-		condition, err := v.Compile(tree)
-		if err == nil {
-			count = model.ProfileCount{Count: int64(v.Select(condition).GetCardinality()), People: int64(v.everyone.GetCardinality()), Words: condition.Words}
-		}
-		return err
-	})
-	return count, err
 }
 
 func checkRef(ref model.ProfileRef) error {
