@@ -22,6 +22,7 @@ type Profiles struct {
 func (p Profiles) Keep() time.Duration { return cmp.Or(p.FeedKeep.Duration, 7*24*time.Hour) }
 
 func (c *Config) settleProfiles(check *checker) {
+	check.duration("profiles.feed_keep", c.Profiles.FeedKeep)
 	check.within("profiles.slots", cmp.Or(c.Profiles.Slots, 1), 1, maxSlots)
 	if key := c.Profiles.SourceKey; key != "" {
 		check.add(model.OneOf("profiles.source_key", "key", key, c.sourceKeys()))
