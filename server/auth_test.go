@@ -79,6 +79,10 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	for path := range strings.FieldsSeq("message/discard hourly/run hourly/rerun hourly/pause hourly/resume") {
 		admitted["POST /api/"+path] = operators
 	}
+	admitted["GET /api/audience/list"], admitted["GET /api/audience/detail"], admitted["POST /api/audience/breakdown"] = readers, readers, readers
+	admitted["POST /api/audience/publish"], admitted["POST /api/audience/delete"] = operators, operators
+	admitted["GET /api/audience/lookup"] = append([]model.Role{model.RoleLookup}, readers...)
+	admitted["POST /api/audience/lookup"] = admitted["GET /api/audience/lookup"]
 	r := start(t)
 	equal(t, "routes beside /healthz and the two of unsubscribe links", len(r.server.routes())-3, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)

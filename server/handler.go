@@ -71,9 +71,13 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
-func writeJSON(w http.ResponseWriter, status int, value any) {
+func beginJSON(w http.ResponseWriter) http.ResponseWriter {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
+	return w
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	beginJSON(w).WriteHeader(status)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // It fails only if the caller has left.

@@ -29,6 +29,9 @@ const (
 func (s *Server) routes() []route {
 	return []route{
 		{get, "/healthz", anyone, s.healthz},
+		// The router tries routes in order, and a lookup cannot wait for that.
+		{get, "/api/audience/lookup", model.RoleLookup, s.lookup},
+		{post, "/api/audience/lookup", model.RoleLookup, s.lookupMany},
 		{get, "/metrics", viewer, s.serveMetrics},
 		{get, "/api/session", viewer, serve(s.session)},
 		{get, "/api/overview", viewer, serve(s.overview)},
@@ -129,6 +132,12 @@ func (s *Server) routes() []route {
 		{post, "/api/policy/dryRun", viewer, serve(s.policies.DryRun)},
 		{post, "/api/policy/save", operator, serve(s.policies.Save)},
 		{post, "/api/policy/delete", operator, serve(s.policies.Delete)},
+
+		{get, "/api/audience/list", viewer, serve(s.audiences.List)},
+		{get, "/api/audience/detail", viewer, serve(s.audiences.Detail)},
+		{post, "/api/audience/breakdown", viewer, serve(s.audiences.Breakdown)},
+		{post, "/api/audience/publish", operator, serve(s.audiences.Publish)},
+		{post, "/api/audience/delete", operator, serve(s.audiences.Delete)},
 
 		{get, "/api/strategy/list", viewer, serve(s.strategies.List)},
 		{get, "/api/strategy/detail", viewer, serve(s.strategies.Detail)},

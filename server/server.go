@@ -16,6 +16,7 @@ import (
 	"crowdpick/internal/config"
 	"crowdpick/internal/metrics"
 	"crowdpick/pipeline/alert"
+	"crowdpick/pipeline/audience"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/health"
@@ -77,6 +78,7 @@ type Server struct {
 	intake       *intake.Intake
 	queues       *queue.Queues
 	alerts       *alert.Alerts
+	audiences    *audience.Audiences
 	unknown      *unknown.Reasons
 	keeper       *upkeep.Keeper
 	monitor      *health.Monitor
@@ -170,6 +172,10 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
 	s.people = person.New(s.picker, s.pushes)
 	s.keeper = &upkeep.Keeper{Config: s.config, Snapshots: s.store, Live: s.store, Files: s.files, Clock: s.clock}
+	s.audiences, err = audience.New(audience.Parts{Config: s.config, Store: s.store, Files: s.files, Profiles: s.profiles, Log: s.log, Remove: s.keeper.Remove})
+	if err != nil {
+		return err
+	}
 	s.alerts, s.unknown = alert.New(s.config, s.store, s.metrics), unknown.New(s.store)
 	s.hourly = hourly.New(s.pushes)
 	s.intake = intake.New(s.picker)
@@ -219,6 +225,7 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerHour, s.hourly.HourDue) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerRerun, s.hourly.RerunDue) })
 	s.work.Go(func() { s.hourly.Work(s.starting, waker) })
+	s.work.Go(func() { s.audiences.Follow(s.starting, waker) })
 	s.work.Go(func() { s.alerts.Dispatch(s.starting, waker) })
 	s.work.Go(func() { s.alerts.WatchSchedules(s.starting, waker) })
 	s.work.Go(func() { s.unknown.Follow(s.starting, waker) })

@@ -25,6 +25,7 @@ func (s *Server) overview(context.Context, model.Caller, struct{}) (model.Overvi
 		return overview, err
 	}
 	overview.Health = append(s.monitor.Checks(), s.hourly.Checks()...)
+	overview.Health = append(overview.Health, s.audiences.Checks()...)
 	overview.Outlook, err = s.schedules.Outlook()
 	return overview, err
 }

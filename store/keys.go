@@ -33,6 +33,8 @@ const (
 
 	bucketPolicies bucket = "policies" // name → Policy
 
+	bucketAudiences bucket = "audiences" // name → Audience, without its people
+
 	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
 	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy
 	bucketRuns             bucket = "runs"             // run id → MessageRun
@@ -102,6 +104,7 @@ var (
 		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses, bucketPolicies,
 		bucketRuns,
 		bucketUnsubscribes,
+		bucketAudiences,
 	}, indexBuckets...)
 )
 

@@ -72,6 +72,9 @@ func (s *Store) DeleteRule(by string, id model.RuleID) (model.Rule, error) {
 		if user := t.scheduleOf(id); user != "" {
 			return rule, model.Errorf(model.CodeConflict, "rule %s is in use, by schedule %s; delete the schedule first", model.Quote(rule.RuleName), user)
 		}
+		if err := t.checkUnfollowed(rule); err != nil {
+			return rule, err
+		}
 		if key, _ := t.first(bucketByRule, numberKey(id)); key != nil {
 			user, err := t.packageAt(serial(lastNumber(key)))
 			if err != nil {

@@ -157,6 +157,7 @@ type record interface {
 		model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
 		PastFailure | model.Strategy | model.Policy |
 		model.MessageRun | model.Hourly | Part |
+		Audience |
 		unsubscribeRecord | model.UnsubscribeSource |
 		model.RuleSpec | batchRecord | scheduleRecord | model.Push | model.SetAside
 }

@@ -92,6 +92,7 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc :unknown enter", "都有策略匹配"}, {"esc :alerts enter", "未设置"}, {"e", "每日上限"}, {"esc enter", "还没有告警"},
 			{"esc esc :strategies enter", "-10"}, {"=", "对比"}, {"esc H", "版本"},
 			{"esc esc :policies enter", "还没有触达政策"}, {"n", "身份列"}, {"esc esc :unsubscribes enter", "还没有人退订"}, {"u", "撤销退订"},
+			{"esc esc :audiences enter", "还没有受众"}, {"i", "新受众"}, {"esc #", "还没有画像标签"}, {"n", "个人信息"}, {"esc", "画像标签"},
 			{"esc esc :audit enter", "操作人"},
 			{"esc :Loads enter", "还没有导入任务"},
 			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},

@@ -67,6 +67,15 @@ var inPalette = map[string]string{
 	"Unsubscribes: take back":          "policy/resubscribe",
 	"Unsubscribes: upload":             "policy/uploadList",
 	"Unsubscribes: delete":             "policy/deleteList",
+	"Audiences":                        "audience/list",
+	"Audiences: open":                  "audience/detail audience/breakdown",
+	"Audiences: publish":               "audience/publish",
+	"Audiences: delete":                "audience/delete",
+	"Audiences: explore":               "audience/count",
+	"Profile tags":                     "profile/catalogue",
+	"Profile tags: declare":            "profile/declare",
+	"Profile tags: delete":             "profile/drop",
+	"Person: profile":                  "profile/detail profile/delete",
 	"Set aside":                        "push/setAside",
 	"Set aside: dismiss":               "push/dismiss",
 	"Strategies":                       "strategy/list",
@@ -103,8 +112,8 @@ var inPalette = map[string]string{
 		packageManager/distinctPackage packageManager/overlap packageManager/tag packageManager/transfer`,
 }
 
-// forScripts are routes whose work the console gets from another: the builder's preview checks a rule.
-var forScripts = []string{"ruleManager/check"}
+// forScripts are routes whose work the console gets from another: the builder's preview checks a rule. The profile feed is for programs.
+var forScripts = []string{"profile/feed", "ruleManager/check"}
 
 // Routes for suppliers, executors and monitoring are left out by their role or path.
 func TestEveryRouteForPeopleIsInThePalette(t *testing.T) {

@@ -56,6 +56,7 @@ func rootCommand() *cobra.Command {
 		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
 		alertCommand(), unknownCommand(), loadCommand(),
 		policyCommand(),
+		profileCommand(), audienceCommand(),
 		messageCommand(), hourlyCommand(),
 		completionCommand(),
 	)

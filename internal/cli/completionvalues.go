@@ -36,6 +36,7 @@ var fullPage = model.Page{Limit: model.MaxPageSize}
 // listers holds, for each placeholder, what asks the server for its names.
 var listers = map[string]lister{
 	"LINE": listLines, "RECIPIENT": listSenders, "GROUP": listUnknown,
+	"AUDIENCE": listAudiences, "PROFILE_TAG": listProfileTags,
 	"POLICY": listPolicies, "LIST": listUnsubscribeLists,
 	"RUN": listRuns,
 	"PACKAGE": func(ctx context.Context, api *client.Client, typed string) []candidate {
@@ -100,6 +101,8 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 		// Each list has its own columns, with which the flag's help ends.
 		columns := flag.Usage[strings.LastIndex(flag.Usage, ":")+1:]
 		return strings.FieldsFunc(columns, func(letter rune) bool { return letter == ',' || letter == ' ' })
+	case "holds":
+		return textsOf(model.IDKinds...)
 	case "weekday":
 		return weekdays
 	case "day":
@@ -118,7 +121,7 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 		if cmd.Parent().Name() == "strategy" {
 			return textsOf(model.Actions...)
 		}
-		return append(textsOf(model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeLoad, model.ChangeUnknown),
+		return append(textsOf(model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeLoad, model.ChangeAudience, model.ChangeProfile, model.ChangeUnknown),
 			textsOf(model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPushTested, model.AuditPersonExplained, model.AuditPersonRevealed)...)
 	case "status":
 		if cmd.Parent().Name() == "push" {

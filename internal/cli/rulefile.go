@@ -58,7 +58,7 @@ func readLimited(path string, limitMiB int, advice string) (text []byte, err err
 		return nil, err
 	}
 	defer file.Close()
-	text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limitMiB)<<20+1))
+	text, err = io.ReadAll(io.LimitReader(withoutBOM(file), int64(limitMiB)<<20+1))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the file: %w", err)
 	}
@@ -66,6 +66,11 @@ func readLimited(path string, limitMiB int, advice string) (text []byte, err err
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for %s", fileTitle(path), limitMiB, advice)
 	}
 	return text, nil
+}
+
+// withoutBOM also reads UTF-16 that has one.
+func withoutBOM(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
 func fileTitle(path string) string {

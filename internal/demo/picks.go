@@ -106,8 +106,9 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 	if err := d.pushCalls(ctx, calls.PackageCode); err != nil {
 		return err
 	}
-	for turn := range openingPicks {
-		if _, err := d.generate(ctx, turn); err != nil {
+	opening := make([]model.Package, openingPicks)
+	for turn := range opening {
+		if opening[turn], err = d.generate(ctx, turn); err != nil {
 			return err
 		}
 	}
@@ -124,6 +125,11 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 		return nil
 	})
 	work.Go(func() { d.trickle(ctx) })
+	work.Go(func() {
+		if err := d.showAudiences(ctx, opening[1].PackageCode); err != nil && ctx.Err() == nil {
+			d.log.Warn("the demo left out some of its audiences", "error", err)
+		}
+	})
 	work.Go(func() {
 		// The operator may have cancelled its pick.
 		if err := d.showOffer(ctx, calls.PackageCode); err != nil && ctx.Err() == nil {

@@ -108,6 +108,7 @@ func TestEveryTextHasAnEntryAndEveryEntryAText(t *testing.T) {
 	}
 	for _, word := range []string{
 		string(model.LogicOr), string(model.ChangePackage), string(model.ChangeQueue),
+		string(model.ChangeAudience),
 		string(model.ChangeStrategy), string(model.ChangeChannel), string(model.ChangeAlert), string(model.ChangeUnknown),
 	} {
 		need("a word of the API", word)

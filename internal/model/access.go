@@ -11,17 +11,27 @@ const (
 	RoleOperator Role = "operator"
 	RoleAdmin    Role = "admin"
 	RoleExecutor Role = "executor"
+	// RoleLookup asks for a person's audiences, which the first three may too, and nothing else.
+	RoleLookup Role = "lookup"
 )
 
 // RoleSupplier is no token's. It is what handing in data needs, and operators and executors both have it.
 const RoleSupplier Role = "operator or executor"
 
 // Roles lists every Role.
-var Roles = []Role{RoleViewer, RoleOperator, RoleAdmin, RoleExecutor}
+var Roles = []Role{RoleViewer, RoleOperator, RoleAdmin, RoleExecutor, RoleLookup}
 
 // Covers reports whether r may do what needs the role needed.
 func (r Role) Covers(needed Role) bool {
-	return r == needed || r == RoleAdmin || r == RoleOperator && needed == RoleViewer || r != RoleViewer && needed == RoleSupplier
+	switch needed {
+	case RoleViewer:
+		return r == RoleViewer || r == RoleOperator || r == RoleAdmin
+	case RoleLookup:
+		return r == RoleLookup || r.Covers(RoleViewer)
+	case RoleSupplier:
+		return r == RoleExecutor || r.Covers(RoleOperator)
+	}
+	return r == needed || r == RoleAdmin
 }
 
 // Caller is the token behind a request.

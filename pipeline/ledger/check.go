@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
 )
 
 const journalFile = "journal"
@@ -73,7 +74,7 @@ func Abandon(dir string, total int64, now func() time.Time) error {
 	if err := os.Rename(path, path+".damaged"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return diskFailure(err)
 	}
-	return diskFailure(errors.Join(os.Rename(file.Name(), path), syncDir(dir)))
+	return diskFailure(errors.Join(os.Rename(file.Name(), path), files.SyncDir(dir)))
 }
 
 // CheckCopy holds a ledger's copy of its package to the number of its people. It gives the path and

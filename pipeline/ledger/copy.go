@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
 )
 
@@ -85,7 +86,7 @@ func (l *Ledger) writeCopy(source Lines, offsetsPath string) error {
 	if err := errors.Join(text.Flush(), ends.Flush(), records.Sync(), offsets.Sync()); err != nil {
 		return diskFailure(err)
 	}
-	return diskFailure(errors.Join(os.Rename(offsets.Name(), offsetsPath), syncDir(l.dir)))
+	return diskFailure(errors.Join(os.Rename(offsets.Name(), offsetsPath), files.SyncDir(l.dir)))
 }
 
 // syncEvery keeps each sync short: the store's commits wait for the same disk.

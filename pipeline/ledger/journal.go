@@ -125,11 +125,3 @@ func replay(file *os.File, size int64, use func(entry)) (end int64, _ error) {
 		}
 	}
 }
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}

@@ -92,7 +92,7 @@ func (i *inspection) run() error {
 	if err != nil {
 		return err
 	}
-	if err := i.checkProfiles(); err != nil {
+	if err := errors.Join(i.checkProfiles(), i.checkAudiences()); err != nil {
 		return err
 	}
 	return i.findOrphans()

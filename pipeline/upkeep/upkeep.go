@@ -13,6 +13,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/pipeline/audience"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/profile"
 	"crowdpick/store"
@@ -26,7 +27,7 @@ const (
 
 // folders names the data folder's own folders that a backup holds and a restore replaces. A file in
 // one must be renamed into place or only appended to, or end in .part. For bbolt files see store.Databases.
-var folders = []string{pushesFolder, dropsFolder, filesFolder, profile.Folder}
+var folders = []string{pushesFolder, dropsFolder, filesFolder, profile.Folder, audience.Folder}
 
 // parts lists all that a backup holds, the store last, since its lock ends when it is moved.
 func parts() []string { return slices.Concat(folders, store.Databases[1:], store.Databases[:1]) }
@@ -57,6 +58,13 @@ func (k *Keeper) Removing(handle func(context.Context, store.Timer) error) func(
 		defer k.removing.RUnlock()
 		return handle(ctx, timer)
 	}
+}
+
+// Remove removes a file of the data folder, and waits like Removing.
+func (k *Keeper) Remove(path string) error {
+	k.removing.RLock()
+	defer k.removing.RUnlock()
+	return os.Remove(path)
 }
 
 // withWorkDir runs work in a folder on the data folder's disk, which a start clears away if it is left.

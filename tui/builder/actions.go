@@ -27,7 +27,7 @@ func worded(word string, action ui.Action) ui.Action {
 
 func (b *builder) Actions() []ui.Action {
 	r := b.rows[b.cursor]
-	actions := slices.Concat(
+	return slices.Concat(
 		[]ui.Action{
 			{Key: keys.Open, Word: r.word, Help: lang.T("change the row, or on a + row add one"), Run: r.enter},
 			when(!b.saving, keys.Save, lang.T("it is being saved"), b.save),
@@ -36,8 +36,12 @@ func (b *builder) Actions() []ui.Action {
 			{Key: keys.Edit, Word: "JSON", Help: lang.T("edit the rule's JSON in $EDITOR"), Run: b.editJSON},
 		},
 		b.rowActions(r),
-		widget.Moves(b.height, len(b.rows), func(by int) { b.cursor = max(0, min(b.cursor+by, len(b.rows)-1)) }),
+		b.moveActions(),
 	)
+}
+
+func (b *builder) moveActions() []ui.Action {
+	actions := widget.Moves(b.height, len(b.rows), func(by int) { b.cursor = max(0, min(b.cursor+by, len(b.rows)-1)) })
 	if len(b.marked) > 0 {
 		actions = append(actions, worded(lang.T("unmark"), ui.Do(keys.Back, func() { b.marked = nil })))
 	}

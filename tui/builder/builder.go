@@ -31,6 +31,9 @@ type builder struct {
 	// refusal is why the draft as it stands was not saved.
 	refusal error
 
+	// crowd is set if the draft is an audience's condition, and no rule.
+	crowd *crowd
+
 	catalog *catalog
 	counter *counter
 	// latest is the rule as the server has it now.
@@ -113,6 +116,9 @@ func (b *builder) undo() tea.Cmd {
 func (b *builder) settle() tea.Cmd {
 	b.marked, b.refusal = nil, nil
 	b.layOut()
+	if b.crowd != nil {
+		return tea.Batch(b.recount(), b.crowd.chart.Restart())
+	}
 	return b.recount()
 }
 
@@ -126,7 +132,11 @@ func (b *builder) recount() tea.Cmd {
 	if asked := b.counter.request.Rule; asked != nil && draft.Same(asked.RuleSpec, selection) {
 		return nil
 	}
-	return b.counter.ask(model.PreviewRequest{Rule: &model.Rule{RuleSpec: selection}}, debounce)
+	wait := debounce
+	if b.crowd != nil {
+		wait = keyPause
+	}
+	return b.counter.ask(model.PreviewRequest{Rule: &model.Rule{RuleSpec: selection}}, wait)
 }
 
 // fault gives the refusal of the draft, and the row that it names or -1.

@@ -20,6 +20,8 @@ type offer struct {
 type catalog struct {
 	env   *ui.Env
 	offer *ui.Loader[offer]
+	// only, if set, is the one source that is read, so that no database is waited for.
+	only model.QuotaCode
 	// sampled holds the sources whose common values were asked for. They cost a query, so they are read once.
 	sampled map[model.QuotaCode]model.Source
 }
@@ -27,6 +29,10 @@ type catalog struct {
 func newCatalog(env *ui.Env, learnt func(first bool) tea.Cmd) *catalog {
 	c := &catalog{env: env, sampled: map[model.QuotaCode]model.Source{}}
 	fetch := func(ctx context.Context) (offer, error) {
+		if c.only != "" {
+			source, err := env.API.Source(ctx, c.only)
+			return offer{sources: []model.Source{source}}, err
+		}
 		sources, err := env.API.Sources(ctx)
 		if err != nil {
 			return offer{}, err
@@ -74,7 +80,7 @@ func (c *catalog) column(source model.QuotaCode, name string) (model.SourceColum
 
 // sample reads a source's common values. Without them values can still be typed, and the next use tries again.
 func (c *catalog) sample(name model.QuotaCode) tea.Cmd {
-	if _, asked := c.sampled[name]; asked || c.source(name).Flow != "" {
+	if _, asked := c.sampled[name]; asked || name == c.only || c.source(name).Flow != "" {
 		return nil
 	}
 	c.sampled[name] = model.Source{}

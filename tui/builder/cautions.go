@@ -57,7 +57,7 @@ func (b *builder) unsendable() string {
 	keys := b.draft.Keys
 	at := slices.IndexFunc(b.Channels, func(channel model.Channel) bool { return slices.Contains(channel.DefaultFor, keys.QuotaCode) })
 	written := b.written()
-	if at < 0 || len(written) == 0 {
+	if at < 0 || b.crowd != nil || len(written) == 0 {
 		return ""
 	}
 	if lacking := b.Channels[at].Lacks(written); len(lacking) > 0 {

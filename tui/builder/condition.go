@@ -167,28 +167,36 @@ func (q *question) askValue() {
 	switch {
 	case draft.TakesList(q.node.Operator):
 		spec := q.valueSpec(title+" …", present, q.askOperator)
-		spec.Many, spec.Done = true, func(values []string) (tea.Cmd, error) {
-			items := make([]json.RawMessage, len(values))
-			for i, value := range values {
-				items[i] = json.RawMessage(value)
-			}
-			return q.finish(draft.List(items...))
-		}
+		spec.Many, spec.Done = true, func(values []string) (tea.Cmd, error) { return q.finish(draft.List(rawItems(values)...)) }
+		q.watch(&spec, func(items []json.RawMessage) json.RawMessage { return draft.List(items...) })
 		q.ask(spec)
 	case q.node.Operator == model.OpBetween:
-		q.askOne(lang.F("%s … and", title), present, q.askOperator, func(lowest json.RawMessage) (tea.Cmd, error) {
+		q.askOne(lang.F("%s … and", title), present, q.askOperator, nil, func(lowest json.RawMessage) (tea.Cmd, error) {
 			title := lang.F("%s %s and …", title, q.masked(q.holder, &q.node, draft.Text(lowest)))
-			q.askOne(title, present[min(1, len(present)):], q.askValue, func(highest json.RawMessage) (tea.Cmd, error) { return q.finish(draft.List(lowest, highest)) })
+			upTo := func(highest []json.RawMessage) json.RawMessage { return draft.List(lowest, highest[0]) }
+			q.askOne(title, present[min(1, len(present)):], q.askValue, upTo, func(highest json.RawMessage) (tea.Cmd, error) { return q.finish(draft.List(lowest, highest)) })
 			return nil, nil
 		})
 	default:
-		q.askOne(title+" …", present, q.askOperator, q.finish)
+		q.askOne(title+" …", present, q.askOperator, func(items []json.RawMessage) json.RawMessage { return items[0] }, q.finish)
 	}
 }
 
-func (q *question) askOne(title string, present []json.RawMessage, back func(), done func(json.RawMessage) (tea.Cmd, error)) {
+func rawItems(values []string) []json.RawMessage {
+	items := make([]json.RawMessage, len(values))
+	for i, value := range values {
+		items[i] = json.RawMessage(value)
+	}
+	return items
+}
+
+// askOne asks for one value. whole, if that completes the condition, makes the condition's value of it.
+func (q *question) askOne(title string, present []json.RawMessage, back func(), whole func([]json.RawMessage) json.RawMessage, done func(json.RawMessage) (tea.Cmd, error)) {
 	spec := q.valueSpec(title, present[:min(1, len(present))], back)
 	spec.Done = func(values []string) (tea.Cmd, error) { return done(json.RawMessage(values[0])) }
+	if whole != nil {
+		q.watch(&spec, whole)
+	}
 	q.ask(spec)
 }
 

@@ -15,7 +15,9 @@ const debounce = 250 * time.Millisecond
 
 // counter holds the preview of the latest request, and never that of an earlier one.
 type counter struct {
-	env     *ui.Env
+	env *ui.Env
+	// fetch, if set, counts in place of the server's preview.
+	fetch   func(context.Context, model.PreviewRequest) (model.Preview, error)
 	request model.PreviewRequest
 	preview *model.Preview
 	err     error
@@ -28,7 +30,7 @@ func (c *counter) reset() {
 	if c.busy() {
 		c.cancel()
 	}
-	*c = counter{env: c.env}
+	*c = counter{env: c.env, fetch: c.fetch}
 }
 
 func (c *counter) busy() bool { return c.cancel != nil }
@@ -37,13 +39,16 @@ func (c *counter) ask(request model.PreviewRequest, after time.Duration) tea.Cmd
 	c.reset()
 	wanted, cancel := context.WithCancel(context.Background())
 	c.request, c.cancel = request, cancel
-	api := c.env.API
+	fetch := c.fetch
+	if fetch == nil {
+		fetch = c.env.API.Preview
+	}
 	// The server has its own time limit for previews.
 	return ui.Call(c.env, func(ctx context.Context) (model.Preview, error) {
 		defer context.AfterFunc(ctx, cancel)()
 		select {
 		case <-time.After(after):
-			return api.Preview(wanted, request)
+			return fetch(wanted, request)
 		case <-wanted.Done():
 			return model.Preview{}, wanted.Err()
 		}

@@ -56,6 +56,11 @@ func spans(all ...widget.Span) []widget.Span { return all }
 // layOut makes the rows afresh, in the order in which a pick applies them.
 func (b *builder) layOut() {
 	d := b.draft
+	defer func() { b.cursor = min(b.cursor, len(b.rows)-1) }()
+	if b.rows = nil; b.crowd != nil {
+		b.addGroup(row{label: lang.T("Select"), place: "condition"}, d.Select, "")
+		return
+	}
 	b.rows = b.headRows()
 	switch d.Select.Kind {
 	case draft.Elements:
@@ -67,7 +72,6 @@ func (b *builder) layOut() {
 	}
 	b.addFilters()
 	b.rows = append(b.rows, b.outputRows()...)
-	b.cursor = min(b.cursor, len(b.rows)-1)
 }
 
 func (b *builder) addFilters() {

@@ -128,6 +128,13 @@ var (
 // Draft is the key of an unknown reason.
 var Draft = operate("N", "draft strategy", "draft a strategy that matches the group's reasons")
 
+// The keys of audiences.
+var (
+	Breakdown = look("b", "breakdown", "chart the people by a profile tag")
+	Explore   = rowless(look("i", "explore", "build a condition on profile tags, with its count and chart live"))
+	Tags      = rowless(look("#", "profile tags", "list the profile tags; on a person, show their tags and audiences"))
+)
+
 // The keys of the Data screen.
 var (
 	Backup    = administer("B", "back up", "write an archive of the server's data folder to this machine (audited)")

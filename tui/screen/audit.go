@@ -94,6 +94,8 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 		return action(keys.Open, "", func() tea.Cmd { return d.Open(screen()) })
 	}
 	switch {
+	case strings.HasPrefix(string(entry.Action), string(model.ChangeAudience)):
+		return open(func() ui.Screen { return newAudiences(d) })
 	case entry.PushID != 0:
 		return action(keys.Open, "", func() tea.Cmd { return d.openPushByID(entry.PushID) })
 	case entry.PackageCode != "":

@@ -39,6 +39,7 @@ func (s selection) menu(remove ui.Action, made func([]model.Package)) tea.Cmd {
 		unready = lang.F("%s has no file until it is picked", model.Quote(s.packages[at].PackageName))
 	}
 	few := cmp.Or(unless(len(s.packages) > 1, lang.F("mark two or more with %s", keys.Mark.Label)), unready)
+	one := cmp.Or(unless(len(s.packages) == 1, lang.T("it takes one package")), unready)
 	entry := func(label, note, why string, run func() tea.Cmd) widget.Choice {
 		if why == "" {
 			return widget.Choice{Label: label, Note: note, Run: run}
@@ -57,6 +58,10 @@ func (s selection) menu(remove ui.Action, made func([]model.Package)) tea.Cmd {
 		entry(lang.T("overlap"), lang.T("count the people they share; makes nothing"), few, o.askOverlap),
 		entry(lang.T("tag"), lang.T("add or remove tags"), "", o.askTag),
 		entry(lang.T("transfer"), lang.T("give to another operator"), "", o.askTransfer),
+		entry(lang.T("breakdown"), lang.T("chart its people by a profile tag"), one, func() tea.Cmd {
+			return s.Open(newBreakdown(s.desk, s.packages[0].PackageName, model.BreakdownRequest{Crowd: model.Crowd{PackageCode: s.packages[0].PackageCode}}))
+		}),
+		entry(lang.T("publish"), lang.T("as an audience, for lookups"), one, func() tea.Cmd { return s.publishPackage(s.packages[0]) }),
 		entry(lang.T("download csv"), lang.T("to this machine; audited"), csv.Why, csv.Run),
 		entry(lang.T("download xlsx"), lang.T("to this machine; audited"), xlsx.Why, xlsx.Run),
 		entry(lang.T("delete"), lang.T("record and file; asks first"), remove.Why, remove.Run),

@@ -26,12 +26,18 @@ type personRow struct {
 // person answers "where is this person, and who has contacted them?".
 type person struct {
 	personSearch
-	table widget.Table[personRow]
+	table    widget.Table[personRow]
+	portrait *ui.Loader[portrait]
 }
 
 func newPerson(d *desk) *person {
 	p := &person{personSearch: personSearch{desk: d}, table: d.personTable()}
 	p.changed = func() { p.table.Set(personRows(p.answer)) }
+	p.portrait = ui.NewLoader(d.Env, p.planPortrait, nil)
+	p.identified = func() tea.Cmd {
+		p.portrait.Value, p.portrait.Err = portrait{}, nil
+		return p.portrait.Restart()
+	}
 	p.ask()
 	return p
 }
@@ -80,6 +86,14 @@ func (d *desk) personTable() widget.Table[personRow] {
 	}
 }
 
+// Refresh also reads the profile again, which is not audited.
+func (p *person) Refresh() tea.Cmd {
+	if !p.loaded {
+		return p.personSearch.Refresh()
+	}
+	return tea.Batch(p.personSearch.Refresh(), p.portrait.Refresh())
+}
+
 func (p *person) Title() string { return lang.T("Person") }
 
 func (p *person) Actions() []ui.Action {
@@ -92,7 +106,7 @@ func (p *person) Actions() []ui.Action {
 		open.Why = lang.T("the package was deleted; its pushes can still be opened")
 	}
 	return slices.Concat(barred(unless(ok, lang.T("no package is listed")), open),
-		[]ui.Action{worded(lang.T("why not in…"), action(keys.Why, unless(p.request.Value != "", lang.T(nobodyAsked)), p.askPackage))}, p.actions(), p.table.Moves())
+		[]ui.Action{worded(lang.T("why not in…"), action(keys.Why, unless(p.request.Value != "", lang.T(nobodyAsked)), p.askPackage)), p.portraitAction()}, p.actions(), p.table.Moves())
 }
 
 func (p *person) askPackage() tea.Cmd {
@@ -136,6 +150,7 @@ func (p *person) View(width, height int) []string {
 		head.Text(theme.Bad, lang.F("✗ Older packages were not searched: %v", p.err))
 	}
 	p.describeWho(&head, mostNamed)
+	p.describePortrait(&head)
 	head.Gap()
 	note := widget.Styled(theme.Warning, unless(p.stop == nil, lang.T("searching older packages…")))
 	row, ok := p.table.Current()

@@ -29,6 +29,8 @@ type personSearch struct {
 	stop context.CancelFunc
 	// changed, if set, follows each change of the answer.
 	changed func()
+	// identified, if set, follows the first page, which names the person's accounts.
+	identified func() tea.Cmd
 }
 
 func (s *personSearch) Follows(model.Change) bool { return false }
@@ -52,15 +54,16 @@ func (s *personSearch) Refresh() tea.Cmd {
 			return nil
 		}
 		s.halt()
+		var more tea.Cmd
 		if s.err = err; err != nil {
 			return nil
 		} else if s.loaded {
 			s.answer.Extend(page)
-		} else {
-			s.answer, s.loaded = page, true
+		} else if s.answer, s.loaded = page, true; s.identified != nil {
+			more = s.identified()
 		}
 		s.tell()
-		return s.Refresh()
+		return tea.Batch(more, s.Refresh())
 	})
 }
 

@@ -22,6 +22,8 @@ func Places(env *ui.Env) []Place {
 		{lang.T("Alerts"), lang.T("who is told of each line's failures, and what they were told"), func() ui.Screen { return newAlertLines(d) }},
 		{lang.T("Loads"), lang.T("what is read into profiles, files and topics, and how that went"), func() ui.Screen { return newLoads(d) }},
 		{lang.T("Policies"), lang.T("who may be contacted, how fast, and whom each push left out"), func() ui.Screen { return newPolicies(d) }},
+		{lang.T("Audiences"), lang.T("who is shown what, with live counts and charts"), func() ui.Screen { return newAudiences(d) }},
+		{lang.T("Profile tags"), lang.T("what is known of people, of how many, and how fresh it is"), func() ui.Screen { return newProfileTags(d) }},
 		{lang.T("Unsubscribes"), lang.T("who wants no more messages"), func() ui.Screen { return newUnsubscribes(d) }},
 		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
 		{lang.T("Hourly runs"), lang.T("what each run did with the pending messages"), func() ui.Screen { return newHourlyRuns(d) }},

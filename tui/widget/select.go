@@ -40,6 +40,9 @@ type SelectSpec struct {
 	Done func(values []string) (tea.Cmd, error)
 	// Back, if set, follows a dismissal.
 	Back func()
+	// Watch, if set, follows each key with the values as they then stand, and Note gives what came of it.
+	Watch func(values []string) tea.Cmd
+	Note  func() Span
 }
 
 // Select asks for one value or several, from a list that narrows as the operator types, or as typed.
@@ -130,6 +133,7 @@ func (s *Select) Press(press tea.KeyMsg) tea.Cmd {
 		if s.env.Close(s); s.spec.Back != nil {
 			s.spec.Back()
 		}
+		return nil
 	case s.spec.Many && (keys.Accept.Matches(press) && typing || keys.Tick.Matches(press) && !typing):
 		s.tick()
 	case keys.Accept.Matches(press):
@@ -143,7 +147,14 @@ func (s *Select) Press(press tea.KeyMsg) tea.Cmd {
 		s.narrow()
 		s.table.cursor = 0
 	}
-	return nil
+	if s.spec.Watch == nil {
+		return nil
+	}
+	values := slices.Clone(s.ticked)
+	if option, ok := s.table.Current(); ok && (len(values) == 0 || s.input.Value() != "") {
+		values = append(values, option.Value)
+	}
+	return s.spec.Watch(values)
 }
 
 func (s *Select) tick() {
@@ -209,7 +220,12 @@ func (s *Select) View(width, height int) []string {
 	if len(s.table.rows) > s.table.height && s.spec.Options != nil {
 		note += lang.F("↑↓ %s of %s", strconv.Itoa(s.table.cursor+1), strconv.Itoa(len(s.table.rows)))
 	}
-	return dialogBox(s.spec.Title, Faint(strings.TrimSpace(note)), doc, height)
+	edge := Faint(strings.TrimSpace(note))
+	if s.spec.Note != nil {
+		edge = s.spec.Note()
+		edge.Text = strings.TrimSpace(note + " " + edge.Text)
+	}
+	return dialogBox(s.spec.Title, edge, doc, height)
 }
 
 func (s *Select) invitation() string {
