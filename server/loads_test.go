@@ -138,6 +138,18 @@ func TestAWatermarkLosesNoRow(t *testing.T) {
 	})
 }
 
+func TestALoadKeepsTheInstantOfATimestamp(t *testing.T) {
+	t.Parallel()
+	schema := testenv.MySQL(t)
+	schema.Exec(t, `CREATE TABLE people (user_id INTEGER PRIMARY KEY, mobile VARCHAR(30), email VARCHAR(60), at TIMESTAMP NULL)`)
+	schema.Exec(t, `INSERT INTO people (user_id, at) VALUES (1, FROM_UNIXTIME(1800000000)), (2, FROM_UNIXTIME(1800003600))`)
+	r := start(t, sources(config.DriverMySQL, schema.DSN+"?time_zone=%27-03%3A00%27"), "[loads.new]\nfrom.source = 'people'\nupdated_at = 'at'")
+	r.loadsAs("new", "read 2, none dropped")
+	equal(t, "tags", r.loadedTags("1", true), `{"at":"2027-01-15T16:00:00+08:00"}`)
+	equal(t, "watermark", must(r.Load(r.ctx, "new"))(t).Watermark, "2027-01-15T17:00:00+08:00")
+	r.loadsAs("new", "read 1, none dropped")
+}
+
 func faultLines(run model.LoadRun) (lines string) {
 	for _, fault := range run.Faults {
 		lines += fmt.Sprint(fault.Line, " ")

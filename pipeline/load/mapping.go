@@ -45,7 +45,7 @@ func (l layout) find(name string) int {
 }
 
 func newMapping(spec config.LoadSpec, read layout) (m mapping, _ error) {
-	m.written = layout{isJSON: read.isJSON, zone: read.zone}
+	m.written = layout{isJSON: read.isJSON}
 	for _, pair := range pairs(spec, read) {
 		at := read.find(pair[1])
 		if at < 0 {

@@ -14,6 +14,8 @@ type field struct {
 	model.Column
 	// Type is empty if the medium does not know it.
 	Type model.ColumnType
+	// zone is how a time is meant.
+	zone *time.Location
 }
 
 // layout describes rows.
@@ -23,8 +25,6 @@ type layout struct {
 	key string
 	// isJSON is true if each value is JSON. A nil one is then absent, and not NULL.
 	isJSON bool
-	// zone is how times without one are meant.
-	zone *time.Location
 }
 
 // reader is a medium that rows come from.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/query"
@@ -32,15 +33,23 @@ func (a *attempt) openTable(ctx context.Context) (reader, error) {
 func (r *tableReader) close() { r.table.Close() }
 
 func (r *tableReader) layout() layout {
-	read := layout{key: r.table.Key.Name, zone: r.table.Zone}
+	read := layout{key: r.table.Key.Name}
 	for _, column := range r.table.Columns {
-		f := field{model.Column{Name: column.Name, Kind: column.Kind}, column.Type}
+		f := field{model.Column{Name: column.Name, Kind: column.Kind}, column.Type, r.table.Zone}
+		if r.inUTC(column) {
+			f.zone = time.UTC
+		}
 		if column.Cipher != nil || column.Padded || column.Kind != model.KindPlain {
 			f.Type = model.TypeText
 		}
 		read.fields = append(read.fields, f)
 	}
 	return read
+}
+
+// inUTC is true of an instant that becomes a tag. A file or a channel gets it as the database shows it.
+func (r *tableReader) inUTC(column *query.Column) bool {
+	return column.Type == model.TypeTimestamp && r.table.Dialect == query.MySQL{} && r.spec.To.Profiles()
 }
 
 func (r *tableReader) position() (string, float64) {
@@ -90,7 +99,12 @@ func (r *tableReader) read(ctx context.Context, to *pipe) (err error) {
 	// Only the mapped columns are asked for, and the key after them.
 	var columns []*query.Column
 	for i, at := range to.from {
-		columns, to.from[i] = append(columns, r.table.Columns[at]), i
+		column := r.table.Columns[at]
+		if r.inUTC(column) {
+			column = new(*column)
+			column.InUTC = true
+		}
+		columns, to.from[i] = append(columns, column), i
 	}
 	if !r.table.InKeyOrder() {
 		return r.replay.through(ctx, to, func(lines lines) error {

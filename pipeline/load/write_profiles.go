@@ -78,8 +78,8 @@ func (w *profileWriter) addTag(at int, f field) (err error) {
 	} else if f.Type.HasDay() {
 		column.Type = model.TagTime
 	}
-	if f.Type.HasDayAndTime() && w.written.zone.String() != w.config.Server.Timezone.Location.String() {
-		column.zone = w.written.zone
+	if f.Type.HasDayAndTime() && f.zone.String() != w.config.Server.Timezone.Location.String() {
+		column.zone = f.zone
 	}
 	if w.tags = append(w.tags, column); f.Kind == model.KindPlain || f.Hash != "" {
 		return nil

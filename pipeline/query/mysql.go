@@ -22,7 +22,9 @@ func (d MySQL) field(column *Column) string {
 	if column.InSeconds && column.Type == model.TypeTimestamp {
 		return "UNIX_TIMESTAMP(" + quote(column.Name) + ")"
 	}
-	if column.Padded {
+	if column.InUTC {
+		return "CONVERT_TZ(" + quote(column.Name) + ", @@session.time_zone, '+00:00')"
+	} else if column.Padded {
 		return "CONCAT(" + quote(column.Name) + ")"
 	}
 	return d.key(column)

@@ -27,6 +27,8 @@ type Column struct {
 	Padded bool
 	// InSeconds has a MySQL TIMESTAMP read as Unix seconds, which mean the same in every session's zone.
 	InSeconds bool
+	// InUTC makes MySQL show a TIMESTAMP in UTC, and not in its session's zone.
+	InUTC bool
 	// Cipher is set if the values are stored encrypted.
 	Cipher *config.Field
 }
