@@ -56,7 +56,7 @@ func (d *Demo) showAudiences(ctx context.Context, code model.PackageCode) error 
 			return err
 		}
 	}
-	if _, err := d.api.Wait(ctx, code, nil); err != nil {
+	if _, err := d.api.Wait(ctx, code, func(model.Package) {}); err != nil {
 		return err
 	}
 	spec := model.AudienceSpec{Name: "Welcome back", Crowd: model.Crowd{PackageCode: code}, Follow: true, Payload: json.RawMessage(`{"banner": "welcome.png"}`)}
