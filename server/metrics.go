@@ -13,6 +13,7 @@ func (s *Server) declareMetrics() {
 	s.metrics.Gauges(s.statusGauges)
 	s.metrics.Gauges(s.queueGauges)
 	s.metrics.Gauges(s.healthGauges)
+	s.metrics.Gauges(s.profileGauges)
 }
 
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request, _ model.Caller) error {

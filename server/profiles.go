@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crowdpick/internal/config"
+	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/profile"
@@ -43,6 +44,14 @@ func (s *Server) tidyProfiles(waker timers.Waker) {
 			return s.keeper.TidyProfiles(s.starting, s.profiles)
 		}
 		return time.Time{}, nil
+	})
+}
+
+func (s *Server) profileGauges(scrape metrics.Scrape) error {
+	return s.profiles.Read(func(v *profile.View) error {
+		scrape.Gauge("profile_people", "People who have a profile.", float64(v.Everyone().GetCardinality()))
+		scrape.Gauge("profile_feed_seq", "The newest entry of the profiles' change feed.", float64(v.Seq()))
+		return nil
 	})
 }
 

@@ -64,10 +64,27 @@ func (v *View) cost(t test) (cost int) {
 }
 
 func (v *View) selectUntil(ctx context.Context, t test) (*roaring.Bitmap, error) {
+	if people := v.byIndexes(t); people != nil {
+		return people, nil
+	}
 	bounded := *v
 	bounded.stop = ctx.Done()
 	people := t.among(&bounded, v.everyone)
 	return people, context.Cause(ctx)
+}
+
+// byIndexes lets a frozen view use the indexes while nothing has changed since. It gives nil if it must scan.
+func (v *View) byIndexes(t test) *roaring.Bitmap {
+	if v.of == nil {
+		return nil
+	}
+	v.of.mu.RLock()
+	defer v.of.mu.RUnlock()
+	live := &View{state: v.of.state, options: v.options, now: v.now}
+	if v.of.changes != v.changes || live.cost(t) > quickLeaves {
+		return nil
+	}
+	return t.among(live, live.everyone)
 }
 
 func (v *View) stopped() bool {

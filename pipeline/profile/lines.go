@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -24,7 +25,7 @@ const (
 // ParseLine reads {"userId","did","tags":{…}}. An id may be text or a whole number.
 func ParseLine(line []byte) (update Update, err error) {
 	line = bytes.Clone(bytes.TrimSpace(line))
-	if !utf8.Valid(line) {
+	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 		return update, errors.New("is not UTF-8 text; save it as UTF-8")
 	}
 	if !bytes.HasPrefix(line, []byte("{")) || !json.Valid(line) {
@@ -33,7 +34,7 @@ func ParseLine(line []byte) (update Update, err error) {
 	written, ok := splitLine(line)
 	if !ok {
 		if written, err = decodeLine(line); err != nil {
-			return update, err
+			return update, errors.New(model.MaskText(strings.TrimPrefix(err.Error(), "the document: ")))
 		}
 	}
 	if update.UserID, err = readID(model.ProfileKey, written.userID); err != nil {
@@ -95,7 +96,9 @@ func isInstant(text string) bool {
 	return err == nil
 }
 
-func tagFault(name string, err error) error { return fmt.Errorf("tag %s %w", model.Quote(name), err) }
+func tagFault(name string, err error) error {
+	return fmt.Errorf("tag %s %w", model.Quote(model.MaskText(model.Shorten(name, 2*model.MaxProfileTagName))), err)
+}
 
 // ApplyLines applies JSON Lines as they arrive. If reading fails, the result is that of the lines before.
 func (p *Profiles) ApplyLines(origin string, body io.Reader) (model.ProfileResult, error) {

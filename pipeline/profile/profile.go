@@ -38,6 +38,8 @@ type Profiles struct {
 	mu     sync.RWMutex
 	state  *state
 	writer writer
+	// changes counts the frames since the start.
+	changes uint64
 
 	tidying sync.Mutex
 	// replayFrom is the first segment that the snapshot does not hold.
@@ -91,6 +93,7 @@ func (p *Profiles) change(origin string, do func(*writer) error) error {
 	}
 	if clear(w.touched); len(w.records) > empty {
 		p.log.add(w.records, w.seq)
+		p.changes++
 	}
 	return err
 }

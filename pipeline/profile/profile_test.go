@@ -15,6 +15,7 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/query"
 )
 
 var shanghai = time.FixedZone("Shanghai", 8*3600)
@@ -263,6 +264,8 @@ func TestSnapshotsAndCountsBesideUpdatesSeeWholeLines(t *testing.T) {
 	}
 	writers.Wait()
 	r.send(`{"userId":"0","tags":{"a":9,"b":null}}`)
+	nine, _, _ := query.Condition(early.Table(), []byte(`{"field":"a","operator":"eq","value":9}`), r.clock.Now())
+	equal(t, "a frozen view's people", must(early.selectUntil(context.Background(), early.compile(nine)))(t).GetCardinality(), 0)
 	equal(t, "a frozen view", encode(early.Profile(0, true)), before)
 	r.restart()
 	equal(t, "people", r.Catalogue().People, 30)

@@ -16,6 +16,9 @@ type View struct {
 	*state
 	options *Options
 	now     time.Time
+	// A frozen view is of so many changes of its profiles.
+	of      *Profiles
+	changes uint64
 	// stop, once closed, makes a long Select give up, with an answer that is of no use.
 	stop <-chan struct{}
 }
@@ -33,7 +36,7 @@ func (p *Profiles) Read(read func(*View) error) error {
 func (p *Profiles) Freeze() *View {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &View{state: p.state.freeze(), options: &p.options, now: p.options.Clock.Now()}
+	return &View{state: p.state.freeze(), of: p, changes: p.changes, options: &p.options, now: p.options.Clock.Now()}
 }
 
 // Now is the moment at which lifetimes and relative dates are judged.

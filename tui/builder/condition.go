@@ -88,6 +88,9 @@ func (q *question) start() tea.Cmd {
 
 func columnNote(column model.SourceColumn) string {
 	notes := []string{string(column.Type)}
+	if column.Declared == string(model.TagList) || column.Declared == string(model.TagBool) {
+		notes[0] = column.Declared
+	}
 	if column.Kind != model.KindPlain {
 		notes = append(notes, string(column.Kind))
 	}
