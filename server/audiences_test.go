@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"database/sql"
 	"encoding/json"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/audience"
+	"crowdpick/pipeline/upkeep"
 )
 
 func (r *rig) startAgain() {
@@ -180,6 +182,7 @@ func TestAFailedSwitchIsToldAndTriedAgain(t *testing.T) {
 	contains(t, fault.Remark, "audience.stale:", "audience.io:")
 	equal(t, "the earlier people", r.audiencesOf("userId=1")+"/"+r.audiencesOf("userId=3"), "members/")
 	contains(t, r.get(model.RoleViewer, "/api/overview"), `"name":"audience members","state":"warning"`, `"event":"notSwitched"`)
+	contains(t, r.get(model.RoleViewer, "/metrics"), "audiences_faulty 1")
 	equal(t, "alerts", must(r.server.store.AlertLine(model.OwnLine))(t).Untold, 1)
 
 	check(t, os.Remove(folder))
@@ -279,4 +282,37 @@ func TestBadAudienceRequestsNameTheirCause(t *testing.T) {
 		}
 	}
 	equal(t, "audiences", len(must(r.Audiences(r.ctx, model.AudienceFilter{}))(t).Items), 0)
+}
+
+func TestAViewerSeesNoPersonalValueInAnAudience(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	must(r.DeclareProfileTag(r.ctx, model.TagDeclaration{Name: "mobile", Type: model.TagText, Kind: new(model.KindPhone)}))(t)
+	r.publish(`{"name": "testers", "condition": {"field": "mobile", "operator": "isIn", "value": ["10000000001"]}}`)
+	contains(t, r.get(model.RoleOperator, "/api/audience/detail?name=testers"), "10000000001")
+	masked := func() {
+		for _, path := range []string{"audience/detail?name=testers", "audience/list", "overview", "audit/list"} {
+			if reply := r.get(model.RoleViewer, "/api/"+path); strings.Contains(reply, "10000000001") {
+				t.Errorf("%s shows the phone: %s", path, reply)
+			}
+		}
+	}
+	masked()
+	must(r.DropProfileTag(r.ctx, "mobile"))(t)
+	masked()
+}
+
+func TestABackupHoldsTheFixedAudiences(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	code := r.keysPackage("keys", "7")
+	r.publish(fmt.Sprintf(`{"name": "vip", "packageCode": %q}`, code))
+	must(r.DeletePackage(r.ctx, code))(t)
+	var archive bytes.Buffer
+	check(t, client.New(r.Server(), secretOf(model.RoleAdmin)).Backup(r.ctx, &archive))
+	must(r.DeleteAudience(r.ctx, "vip"))(t)
+	check(t, r.server.Close())
+	must(upkeep.Restore(r.ctx, &archive, r.config.Server.DataDir, true, r.clock))(t)
+	r.serve(t)
+	equal(t, "restored", r.audiencesOf("userId=7"), "vip")
 }

@@ -29,6 +29,7 @@ func (s *Server) statusGauges(scrape metrics.Scrape) error {
 	for status, count := range overview.Pushes {
 		scrape.Gauge("pushes", "Pushes at each pushStatus.", float64(count), "push_status", strconv.Itoa(int(status)))
 	}
+	scrape.Gauge("audiences_faulty", "Audiences that do not answer as they should.", float64(len(s.audiences.Checks())))
 	scrape.Gauge("pushes_stuck", "Pushes that are held or failed for good, up to 50.", float64(len(overview.StuckPushes)))
 	scrape.Gauge("results_set_aside", "Result or pending messages that could not be used.", float64(overview.SetAside))
 	return err

@@ -172,7 +172,7 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
 	s.people = person.New(s.picker, s.pushes)
 	s.keeper = &upkeep.Keeper{Config: s.config, Snapshots: s.store, Live: s.store, Files: s.files, Clock: s.clock}
-	s.audiences, err = audience.New(audience.Parts{Config: s.config, Store: s.store, Files: s.files, Profiles: s.profiles, Log: s.log, Remove: s.keeper.Remove})
+	s.audiences, err = audience.New(audience.Parts{Config: s.config, Store: s.store, Files: s.files, Profiles: s.profiles, Log: s.log, Remove: s.keeper.Remove, Mask: s.rules.MaskCondition})
 	if err != nil {
 		return err
 	}

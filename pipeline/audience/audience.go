@@ -4,6 +4,7 @@ package audience
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,6 +31,8 @@ type Parts struct {
 	Files    files.Store
 	Profiles *profile.Profiles
 	Log      *slog.Logger
+	// Mask hides the personal values in a condition.
+	Mask func(json.RawMessage) json.RawMessage
 	// Remove removes a file of the data folder, once no backup needs it.
 	Remove func(path string) error
 }
@@ -149,29 +152,39 @@ func (a *Audiences) fault(e *entry) *model.AudienceFault {
 	return e.Fault
 }
 
-// describe gives an audience as it is now.
-func (a *Audiences) describe(e *entry) model.Audience {
+// describe gives an audience as it is now, and as the caller may see it. Who may edit a condition needs it whole.
+func (a *Audiences) describe(ctx context.Context, caller model.Caller, e *entry) (model.Audience, error) {
 	described := e.Audience.Audience
 	described.State, described.Fault = e.StateAt(a.Store.Now()), a.fault(e)
-	if e.live != nil {
-		described.People, described.Words = a.count(e.live)
-	} else if e.members == nil {
+	if e.members == nil {
 		described.People = 0
 	}
-	return described
+	if e.live == nil {
+		return described, nil
+	}
+	if viewer := !caller.Role.Covers(model.RoleOperator); viewer && described.Fault != nil {
+		described.Condition = nil // Which of its values are personal went with the tag.
+	} else if viewer {
+		described.Condition = a.Mask(e.Condition)
+	}
+	counted, err := a.Profiles.Count(ctx, e.Condition)
+	if described.People, described.Words = counted.Count, counted.Words; model.CodeOf(err) == model.CodeInvalid {
+		return described, nil // Its fault says why it holds nobody.
+	}
+	return described, err
 }
 
 // Detail reads one audience.
-func (a *Audiences) Detail(_ context.Context, _ model.Caller, ref model.AudienceRef) (model.Audience, error) {
+func (a *Audiences) Detail(ctx context.Context, caller model.Caller, ref model.AudienceRef) (model.Audience, error) {
 	e, err := a.find(ref.Name)
 	if err != nil {
 		return model.Audience{}, err
 	}
-	return a.describe(e), nil
+	return a.describe(ctx, caller, e)
 }
 
 // List lists audiences in the order of a lookup's answer.
-func (a *Audiences) List(ctx context.Context, _ model.Caller, filter model.AudienceFilter) (model.List[model.Audience], error) {
+func (a *Audiences) List(ctx context.Context, caller model.Caller, filter model.AudienceFilter) (model.List[model.Audience], error) {
 	list := model.List[model.Audience]{Items: []model.Audience{}}
 	size, err := filter.Size()
 	if err != nil {
@@ -189,10 +202,11 @@ func (a *Audiences) List(ctx context.Context, _ model.Caller, filter model.Audie
 		chosen, list.Next = chosen[:size], strconv.Itoa(from+size)
 	}
 	for _, e := range chosen {
-		if ctx.Err() != nil {
-			return list, context.Cause(ctx)
+		described, err := a.describe(ctx, caller, e)
+		if err != nil {
+			return list, err
 		}
-		list.Items = append(list.Items, a.describe(e))
+		list.Items = append(list.Items, described)
 	}
 	return list, nil
 }

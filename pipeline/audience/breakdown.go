@@ -25,7 +25,7 @@ func (a *Audiences) Breakdown(ctx context.Context, _ model.Caller, request model
 	case <-ctx.Done():
 		return chart, context.Cause(ctx)
 	}
-	view, people, unknown, err := a.freeze(who)
+	view, people, unknown, err := a.freeze(ctx, who)
 	if err != nil {
 		return chart, err
 	}
@@ -55,45 +55,29 @@ func (a *Audiences) crowdOf(ctx context.Context, request model.BreakdownRequest)
 			return nil, model.Errorf(model.CodeConflict, "%s", lostRemark(who))
 		}
 		return who, err
-	case request.Live():
-		return &entry{live: &condition{tree: request.Condition}}, nil
-	case request.PackageCode == "":
-		return &entry{}, nil
+	}
+	who = &entry{}
+	if who.Crowd = request.Crowd; request.PackageCode == "" {
+		return who, nil
 	}
 	pkg, err := a.Store.Package(request.PackageCode)
 	if err != nil {
 		return nil, err
 	}
-	who = &entry{}
-	who.Holds = request.Holds
 	who.members, _, err = a.readIDs(ctx, pkg, request.Field)
 	return who, err
 }
 
 // freeze gives the profiles at one moment, who of them is in a crowd, and how many of its ids have no profile.
-func (a *Audiences) freeze(who *entry) (view *profile.View, people *roaring.Bitmap, unknown int64, err error) {
-	if who.live == nil {
+func (a *Audiences) freeze(ctx context.Context, who *entry) (view *profile.View, people *roaring.Bitmap, unknown int64, err error) {
+	if !who.Live() {
 		if view = a.Profiles.Freeze(); who.members == nil {
 			return view, view.Everyone(), 0, nil
 		}
 		people, found := profilesOf(view, who)
 		return view, people, who.members.size() - found, nil
 	}
-	// Only the living profiles have indexes. Their answer is the frozen ones' unless something came between.
-	var seq uint64
-	selectIn := func(v *profile.View) error {
-		ready, err := who.live.in(v)
-		if err == nil {
-			people, seq = v.Select(ready), v.Seq()
-		}
-		return err
-	}
-	if err := a.Profiles.Read(selectIn); err != nil {
-		return nil, nil, 0, err
-	}
-	if view = a.Profiles.Freeze(); view.Seq() != seq {
-		err = selectIn(view)
-	}
+	view, people, err = a.Profiles.FreezeWith(ctx, who.Condition)
 	return view, people, 0, err
 }
 

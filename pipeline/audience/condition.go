@@ -36,14 +36,3 @@ func (a *Audiences) check(c *condition) error {
 		return err
 	})
 }
-
-func (a *Audiences) count(c *condition) (people int64, words string) {
-	_ = a.Profiles.Read(func(v *profile.View) error { // A condition that does not compile holds nobody, and its fault says so.
-		ready, err := c.in(v)
-		if err == nil {
-			people, words = int64(v.Select(ready).GetCardinality()), ready.Words
-		}
-		return err
-	})
-	return people, words
-}

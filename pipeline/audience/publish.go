@@ -31,7 +31,7 @@ func (a *Audiences) Publish(ctx context.Context, caller model.Caller, request mo
 	if err != nil {
 		return model.Audience{}, err
 	}
-	return a.describe(published), nil
+	return a.describe(ctx, caller, published)
 }
 
 func checkCrowd(crowd model.Crowd) error {

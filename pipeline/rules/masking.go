@@ -48,6 +48,11 @@ func (r *Rules) shownTo(caller model.Caller, rule model.Rule) model.Rule {
 	return rule
 }
 
+// MaskCondition masks the personal values in a tree that is no rule's.
+func (r *Rules) MaskCondition(tree json.RawMessage) json.RawMessage {
+	return r.maskAs(model.KindPlain, tree)
+}
+
 func (r *Rules) maskJSON(written json.RawMessage) json.RawMessage {
 	var code string
 	if json.Unmarshal(written, &code) == nil {

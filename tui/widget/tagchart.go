@@ -111,14 +111,14 @@ func drawBreakdown(doc *Doc, chart model.Breakdown, height int) {
 		name = min(max(name, ansi.StringWidth(display.Text(bar.Value))), mostName)
 		most = max(most, display.Fraction(bar.Count, chart.Count), display.Fraction(bar.Everyone, chart.Everyone))
 	}
-	room := max(doc.Width-name-1-countWidth-2*shareWidth-2, 2)
-	own, all := room-room/3, room/3
-	doc.Add(Faint(Fit("", name+1) + Fit(lang.T("THESE"), own+countWidth+shareWidth+2) + lang.T("EVERYONE")))
+	// Both bars have one scale, so that they can be compared.
+	each := max((doc.Width-name-1-countWidth-2*shareWidth-2)/2, 1)
+	doc.Add(Faint(Fit("", name+1) + Fit(lang.T("THESE"), each+countWidth+shareWidth+2) + lang.T("EVERYONE")))
 	for _, bar := range bars {
 		doc.Add(Plain(Fit(display.Text(bar.Value), name)+" "),
-			Styled(theme.Accent, display.Bar(display.Fraction(bar.Count, chart.Count)/most, own)),
+			Styled(theme.Accent, display.Bar(display.Fraction(bar.Count, chart.Count)/most, each)),
 			Plain(fmt.Sprintf("%*s%*s  ", countWidth, display.Count(bar.Count), shareWidth, display.Percent(bar.Count, chart.Count))),
-			Faint(fmt.Sprintf("%s%*s", display.Bar(display.Fraction(bar.Everyone, chart.Everyone)/most, all), shareWidth, display.Percent(bar.Everyone, chart.Everyone))))
+			Faint(fmt.Sprintf("%s%*s", display.Bar(display.Fraction(bar.Everyone, chart.Everyone)/most, each), shareWidth, display.Percent(bar.Everyone, chart.Everyone))))
 	}
 	doc.Lines = append(doc.Lines, notes.Lines...)
 }
