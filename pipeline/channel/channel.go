@@ -29,11 +29,12 @@ type Sender interface {
 
 // Batch is people who are sent together. The same ID always has the same people, in the same order.
 type Batch struct {
-	// PushID is 0 in a test.
+	// PushID is 0 in a test, and in a route's batch, which has Events.
 	PushID model.PushID
 	// Load is set, in the place of PushID, on the rows of a load.
-	Load model.LoadName
-	ID   model.BatchID
+	Load   model.LoadName
+	Events *Events
+	ID     model.BatchID
 	// Fields describes each row, under the receiver's names. KeyAt is the place of the key among them, or -1.
 	Fields []model.Column
 	KeyAt  int

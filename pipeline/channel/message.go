@@ -23,6 +23,9 @@ func acceptsMessages(fields []model.Column) error {
 
 // messagesOf reads a batch to its end, so that one which cannot be read reaches nobody.
 func messagesOf(batch Batch) ([]message, error) {
+	if batch.Events != nil {
+		return eventMessages(batch)
+	}
 	messages, fields := make([]message, 0, batch.Size), membersOf(batch)
 	body := append(batch.appendOrigin(nil), ',')
 	shared := len(body)

@@ -30,8 +30,11 @@ func (p *payload) release() {
 
 func (p *payload) encode(batch Batch) error {
 	text := batch.appendOrigin(p.text[:0])
+	if batch.Events != nil {
+		text = appendString(append(text, `,"route":`...), []byte(batch.Events.Route))
+	}
 	text = appendString(append(text, `,"batchId":`...), []byte(batch.ID))
-	if batch.PushID == 0 && batch.Load == "" {
+	if batch.PushID == 0 && batch.Load == "" && batch.Events == nil {
 		text = append(text, `,"test":true`...)
 	}
 	text = append(text, `,"rows":[`...)
@@ -40,7 +43,11 @@ func (p *payload) encode(batch Batch) error {
 		if people++; people > 1 {
 			text = append(text, ',')
 		}
-		text = append(fields.append(append(text, '{'), deliveryID, row), '}')
+		if batch.Events != nil {
+			text = batch.appendEvent(text, people-1, deliveryID, row)
+		} else {
+			text = append(fields.append(append(text, '{'), deliveryID, row), '}')
+		}
 		return nil
 	})
 	text = append(text, "]}"...)
