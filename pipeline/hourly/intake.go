@@ -132,6 +132,19 @@ func (c checker) parse(text json.RawMessage) (message model.Message, err error) 
 	return message, err
 }
 
+// Parse reads and checks one message, and keeps nothing.
+func (r *Runs) Parse(text json.RawMessage) (model.Message, error) {
+	c := checker{r.Config.Get(), r.Store.Now()}
+	if c.cfg.Messages == nil {
+		return model.Message{}, errOff
+	}
+	message, err := c.parse(text)
+	if err == nil {
+		err = c.message(&message)
+	}
+	return message, err
+}
+
 func shown(text string) string {
 	return strings.ToValidUTF8(model.Shorten(text, maxShownLetters), "\uFFFD")
 }

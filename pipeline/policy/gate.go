@@ -140,7 +140,7 @@ func (g *Gate) prepare(ctx context.Context) (err error) {
 			return unreadable(ctx, j.Name, err)
 		}
 	}
-	if len(g.judges) > 0 && g.first(func(j *judge) bool { return !j.IgnoreUnsubscribes }) == nil {
+	if g.IgnoresUnsubscribes() {
 		return nil
 	}
 	g.screen, err = g.policies.Unsubscribes.Screen(ctx, g.request.Columns, g.request.KeyField)

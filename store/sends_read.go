@@ -1,0 +1,159 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"crowdpick/internal/model"
+)
+
+// A transaction of a walk takes so many deliveries, or so many bytes of them.
+const (
+	sendsAtOnce     = 2000
+	sendBytesAtOnce = 8 << 20
+)
+
+// SendSearch chooses deliveries before they are decoded.
+type SendSearch struct {
+	// Since is the earliest last change.
+	Since time.Time
+	// Marks, unless it is empty, has one that each must have.
+	Marks []uint64
+}
+
+// load gives nil for a delivery that is not sought.
+func (search SendSearch) load(number uint64, data []byte) (*Send, error) {
+	at, marks, _, err := sendHead(data)
+	if err != nil || at.UnixMilli() < search.Since.UnixMilli() {
+		return nil, err
+	}
+	sought := len(search.Marks) == 0
+	for ; len(marks) > 0 && !sought; marks = marks[8:] {
+		sought = slices.Contains(search.Marks, lastNumber(marks[:8]))
+	}
+	if !sought {
+		return nil, nil
+	}
+	return decodeSend(number, data)
+}
+
+// ListSends lists deliveries, newest first.
+func (s *Store) ListSends(search SendSearch, page model.Page, wanted func(*Send) bool) (list model.List[model.RouteDelivery], err error) {
+	err = s.inSends((*bolt.DB).View, func(t *txn) (err error) {
+		list, err = listPage(t, bucketSends, nil, page, func(number uint64, data []byte) (*model.RouteDelivery, error) {
+			send, err := search.load(number, data)
+			if send == nil || !wanted(send) {
+				return nil, err
+			}
+			return &send.RouteDelivery, nil
+		})
+		return err
+	})
+	return list, err
+}
+
+// EachSend hands use the sought deliveries, some at a time and outside any transaction.
+func (s *Store) EachSend(ctx context.Context, search SendSearch, use func([]*Send) error) error {
+	for from := []byte{0}; from != nil; {
+		var some []*Send
+		err := s.inSends((*bolt.DB).View, func(t *txn) error {
+			cursor, size := t.bucket(bucketSends).Cursor(), 0
+			key, data := cursor.Seek(from)
+			for ; key != nil && len(some) < sendsAtOnce && size < sendBytesAtOnce; key, data = cursor.Next() {
+				if send, err := search.load(lastNumber(key), data); err != nil {
+					return err
+				} else if send != nil {
+					some, size = append(some, send), size+len(data)
+				}
+			}
+			from = bytes.Clone(key)
+			return context.Cause(ctx)
+		})
+		if err == nil {
+			err = use(some)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SendPolicies lists the policies that deliveries have had, with "" for none.
+func (s *Store) SendPolicies() (names []model.PolicyName, err error) {
+	err = s.inSends((*bolt.DB).View, func(t *txn) error {
+		for key := range t.ascending(bucketSendPolicies, nil) {
+			names = append(names, model.PolicyName(key[1:]))
+		}
+		return nil
+	})
+	return names, err
+}
+
+// ExpireSends removes the deliveries that last changed before a time, and the people whom no limit holds any more.
+// It hands gone the number of each delivery.
+func (s *Store) ExpireSends(ctx context.Context, before time.Time, gone func(number uint64)) error {
+	err := s.sweepSends(ctx, bucketSends, func(_ time.Time, data []byte) bool {
+		at, _, _, err := sendHead(data)
+		return err == nil && at.Before(before)
+	}, func(t *txn, key []byte) error {
+		send, err := decodeSend(lastNumber(key), t.get(bucketSends, key))
+		if err != nil {
+			return err
+		} else if send.Batch != "" {
+			t.remove(bucketDoubts, []byte(send.Batch))
+		}
+		t.remove(bucketSendIDs, []byte(send.DeliveryID))
+		gone(send.Number)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.sweepSends(ctx, bucketOnce, func(now time.Time, value []byte) bool {
+		return len(value) >= 16 && int64(lastNumber(value[:16])) <= now.UnixMilli()
+	}, func(*txn, []byte) error { return nil })
+}
+
+// sweepSends looks without writing, so that a sweep which finds nothing delays no sender.
+func (s *Store) sweepSends(ctx context.Context, in bucket, due func(now time.Time, value []byte) bool, with func(t *txn, key []byte) error) (err error) {
+	for from := []byte{0}; from != nil && err == nil; {
+		var keys [][]byte
+		err = s.inSends((*bolt.DB).View, func(t *txn) error {
+			cursor := t.bucket(in).Cursor()
+			key, value := cursor.Seek(from)
+			for ; key != nil && len(keys) < sendsAtOnce; key, value = cursor.Next() {
+				if due(t.now, value) {
+					keys = append(keys, bytes.Clone(key))
+				}
+			}
+			from = bytes.Clone(key)
+			return context.Cause(ctx)
+		})
+		if err != nil || len(keys) == 0 {
+			break
+		}
+		err = s.inSends((*bolt.DB).Update, func(t *txn) (err error) {
+			for _, key := range keys {
+				if err == nil && due(t.now, t.get(in, key)) {
+					err = with(t, key)
+					t.remove(in, key)
+				}
+			}
+			return err
+		})
+	}
+	return err
+}
+
+// ForgetSendLimits removes a deleted route's tally. Its people expire by themselves, and its deliveries stay in the history.
+func (s *Store) ForgetSendLimits(route model.RouteID) error {
+	return s.inSends((*bolt.DB).Update, func(t *txn) error {
+		t.remove(bucketTallies, numberKey(route))
+		return nil
+	})
+}
