@@ -124,7 +124,8 @@ func (s *Server) routes() []route {
 		{get, unsubscribe.LinkPath, anyone, s.confirmUnsubscribe},
 		{post, unsubscribe.LinkPath, anyone, s.followUnsubscribe},
 
-		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.Results)},
+		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.AnyResults)},
+		{get, "/api/route/deliveries", viewer, serve(s.outputs.Deliveries)},
 		{post, callbackPath, model.RoleExecutor, serveLoosely(s.picker.Callback)},
 
 		{get, "/api/policy/list", viewer, serve(s.policies.List)},

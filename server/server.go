@@ -24,6 +24,7 @@ import (
 	"crowdpick/pipeline/intake"
 	"crowdpick/pipeline/load"
 	"crowdpick/pipeline/operation"
+	"crowdpick/pipeline/output"
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/person"
 	"crowdpick/pipeline/pick"
@@ -75,6 +76,7 @@ type Server struct {
 	profiles     *profile.Profiles
 	loads        *load.Loads
 	hourly       *hourly.Runs
+	outputs      *output.Outputs
 	intake       *intake.Intake
 	queues       *queue.Queues
 	alerts       *alert.Alerts
@@ -170,7 +172,6 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		return err
 	}
 	s.schedules = schedule.New(s.store, s.rules, s.pushes.CheckFollowing)
-	s.people = person.New(s.picker, s.pushes)
 	s.keeper = &upkeep.Keeper{Config: s.config, Snapshots: s.store, Live: s.store, Files: s.files, Clock: s.clock}
 	s.audiences, err = audience.New(audience.Parts{Config: s.config, Store: s.store, Files: s.files, Profiles: s.profiles, Log: s.log, Remove: s.keeper.Remove, Mask: s.rules.MaskCondition})
 	if err != nil {
@@ -178,6 +179,10 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.alerts, s.unknown = alert.New(s.config, s.store, s.metrics), unknown.New(s.store)
 	s.hourly = hourly.New(s.pushes)
+	if s.outputs, err = output.New(s.pushes, s.profiles, s.hourly); err != nil {
+		return err
+	}
+	s.people = person.New(s.picker, s.pushes, s.outputs)
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return s.openLoads()
@@ -211,6 +216,7 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(ctx, store.TimerForget, s.keeper.Removing(s.pushes.Forget)) })
 	s.work.Go(func() { s.tidyProfiles(waker) })
 	s.work.Go(func() { s.keeper.Retain(s.starting, waker) })
+	s.work.Go(func() { s.outputs.Retain(s.starting, waker) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerCut, s.packs.CutDue) })
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerSchedule, s.schedules.RunDue) })
 	s.work.Go(func() { waker.Loop(s.starting, "held runs", s.schedules.RunFreed) })

@@ -189,7 +189,9 @@ func (s *Store) SendLimits(route model.RouteID, people [][]byte) (tally RouteTal
 // SendDoubt gives a batch without an answer, or nil.
 func (s *Store) SendDoubt(id model.BatchID) (doubt *Doubt, err error) {
 	err = s.inSends((*bolt.DB).View, func(t *txn) (err error) {
-		doubt, err = decode[Doubt](t.get(bucketDoubts, []byte(id)))
+		if data := t.get(bucketDoubts, []byte(id)); data != nil {
+			doubt, err = decode[Doubt](data)
+		}
 		return err
 	})
 	return doubt, err

@@ -158,6 +158,7 @@ type record interface {
 		PastFailure | model.Strategy | model.Policy |
 		model.MessageRun | model.Hourly | Part |
 		Audience |
+		Doubt | RouteTally |
 		unsubscribeRecord | model.UnsubscribeSource |
 		model.RuleSpec | batchRecord | scheduleRecord | model.Push | model.SetAside
 }

@@ -29,6 +29,8 @@ type Explanation struct {
 	Absences []Absence `json:"absences"`
 	// Unsubscribes holds what any of their keys, phones and emails is unsubscribed from today. It is always masked.
 	Unsubscribes []Unsubscribe `json:"unsubscribes,omitempty"`
+	// Routed holds the latest events that routes have sent them, or kept from them.
+	Routed []RouteDelivery `json:"routed,omitempty"`
 	// Notes names what could not be searched.
 	Notes    []string `json:"notes"`
 	Revealed bool     `json:"revealed"`

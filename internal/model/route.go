@@ -75,6 +75,8 @@ type RouteSpec struct {
 	Key string `json:"key,omitempty"`
 	// Kinds says which fields of what goes out are phones, emails or secrets. They are named like Key.
 	Kinds map[string]FieldKind `json:"kinds,omitempty"`
+	// Type is that of the message, for a policy's rules per type and for those who have unsubscribed from one.
+	Type MessageType `json:"type,omitempty"`
 	// EventID is an expression that gives the id by which a repeat is known, in place of the event's own.
 	EventID string `json:"eventId,omitempty"`
 }

@@ -8,6 +8,13 @@ const RouteDeliveryPrefix = "r-"
 // AuditRouteDeliveriesRevealed records that somebody saw whom routes have sent to.
 const AuditRouteDeliveriesRevealed AuditAction = "route.deliveriesRevealed"
 
+// Why a route's limit drops an event.
+const (
+	DroppedByRate  = "rate"
+	DroppedByDaily = "daily total"
+	DroppedByOnce  = "once per person"
+)
+
 // Addressee is the person whom an event is about. Any part may be empty.
 type Addressee struct {
 	Key   string `json:"key,omitempty"`

@@ -123,7 +123,7 @@ func (c *call) awaitRate(size int) (int, *route.Verdict) {
 		if room > 0 {
 			return min(size, room), nil
 		} else if until.Sub(c.began) > ownPatience || !c.sleep(until) {
-			return 0, new(waiting(until, "the route's "+byRate))
+			return 0, new(waiting(until, "the route's "+model.DroppedByRate))
 		}
 	}
 	return size, nil

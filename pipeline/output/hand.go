@@ -3,7 +3,6 @@ package output
 import (
 	"errors"
 
-	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/push"
@@ -78,9 +77,7 @@ func (c *call) notTaken(p *parcel, err error) answer {
 
 // hand sends a batch, and records the answer. It gives a verdict if the next batch is not to be tried.
 func (c *call) hand(p *parcel) (stop *route.Verdict) {
-	failpoint.At(failpoint.EventsJournalled)
 	receipt, err := c.sink.send(c.ctx, p)
-	failpoint.At(failpoint.EventsAnswered)
 	a := taken(receipt)
 	if err != nil {
 		c.Metrics.Failed("route", err)

@@ -11,13 +11,6 @@ import (
 	"crowdpick/pipeline/route"
 )
 
-// Why a limit drops an event, or has it wait.
-const (
-	byRate  = "rate"
-	byDaily = "daily total"
-	byOnce  = "once per person"
-)
-
 const leastRate, mostRate = 1.0 / (24 * 60 * 60), 10_000_000
 
 // limit is a route's, ready to count by. Its rate is at most burst events within any span.
@@ -133,12 +126,12 @@ func (q *quota) refuses(it *item) (_ route.Verdict, refused bool) {
 		return waiting(until, "the route's "+what), true
 	}
 	if last, known := q.last[string(it.once)]; known && q.now.Sub(last) < q.oncePer && !it.before.Reached() {
-		return route.Verdict{Fate: model.FateDropped, Reason: byOnce}, true
+		return route.Verdict{Fate: model.FateDropped, Reason: model.DroppedByOnce}, true
 	} else if q.daily <= 0 {
 		year, month, day := q.now.Date()
-		return over(byDaily, time.Date(year, month, day+1, 0, 0, 0, 0, q.now.Location()))
+		return over(model.DroppedByDaily, time.Date(year, month, day+1, 0, 0, 0, 0, q.now.Location()))
 	} else if q.rate <= 0 {
-		return over(byRate, q.rateAt)
+		return over(model.DroppedByRate, q.rateAt)
 	}
 	return route.Verdict{}, false
 }

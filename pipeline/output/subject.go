@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"crowdpick/internal/config"
@@ -129,7 +130,7 @@ func (r *reader) gather(leaves []leaf, name string, value any, depth int) []leaf
 		}
 	case bool:
 	default:
-		leaves = append(leaves, leaf{r.meaning(name), name, strings.TrimSpace(route.TextOf(value)), depth})
+		leaves = append(leaves, leaf{r.meaning(name), name, strings.TrimSpace(textOf(value)), depth})
 	}
 	return leaves
 }
@@ -229,4 +230,15 @@ func looksLikePhone(text string) bool {
 		}
 	}
 	return leastDigits <= digits && digits <= mostDigits
+}
+
+// textOf writes a value as Event.Text does.
+func textOf(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case int:
+		return strconv.Itoa(value)
+	}
+	return route.Event{Fields: map[string]any{"": value}}.Text("")
 }

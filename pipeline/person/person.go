@@ -13,6 +13,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/output"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/rows"
@@ -27,13 +28,14 @@ const maxSearches = 4
 type People struct {
 	*pick.Picker
 	pushes   *push.Pushes
+	outputs  *output.Outputs
 	searches chan struct{}
 	open     openSearches
 }
 
 // New makes a People.
-func New(picker *pick.Picker, pushes *push.Pushes) *People {
-	return &People{Picker: picker, pushes: pushes, searches: make(chan struct{}, maxSearches)}
+func New(picker *pick.Picker, pushes *push.Pushes, outputs *output.Outputs) *People {
+	return &People{Picker: picker, pushes: pushes, outputs: outputs, searches: make(chan struct{}, maxSearches)}
 }
 
 // search is one request.
@@ -72,7 +74,10 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 	for _, account := range s.who.accounts {
 		s.answer.Accounts = append(s.answer.Accounts, model.Account{Source: account.Source, Key: s.shown(account.Key)[0], Contacts: s.shown(account.Contacts...)})
 	}
-	s.findUnsubscribes(value)
+	s.findUnsubscribes()
+	if request.PackageCode == "" && request.Cursor == "" {
+		s.findDeliveries()
+	}
 	removed := 0
 	for _, trail := range trails.Items {
 		held, err := s.look(trail)
@@ -139,16 +144,30 @@ func (p *People) admit(caller model.Caller, request model.ExplainRequest) (value
 	return value, trails, p.Store.Audit(caller.Name, entry)
 }
 
-func (s *search) findUnsubscribes(value string) {
-	values := []string{value}
-	for _, account := range s.who.accounts {
+// values gives all the person's keys, phones and emails.
+func (who identity) values() []string {
+	values := []string{who.value}
+	for _, account := range who.accounts {
 		values = append(values, account.Key.Value)
 		for _, contact := range account.Contacts {
 			values = append(values, contact.Value)
 		}
 	}
+	return values
+}
+
+func (s *search) findDeliveries() {
+	list, err := s.outputs.Of(s.who.values(), s.answer.Revealed)
+	if s.answer.Routed = list.Items; err != nil {
+		s.note("what routes have sent could not be searched: %v", err)
+	} else if list.Next != "" {
+		s.note(`only the latest %d events of routes are listed; "crowdpick route deliveries --value" has all`, len(list.Items))
+	}
+}
+
+func (s *search) findUnsubscribes() {
 	var err error
-	if s.answer.Unsubscribes, err = s.pushes.Unsubscribes.Of(s.ctx, values...); err != nil {
+	if s.answer.Unsubscribes, err = s.pushes.Unsubscribes.Of(s.ctx, s.who.values()...); err != nil {
 		s.note("%v", err)
 	}
 }

@@ -48,6 +48,9 @@ type Parts struct {
 // Pushes is the operations on pushes, and the work that sends them. It is safe for concurrent use.
 type Pushes struct {
 	Parts
+	// RouteResults takes the late results that are of routes' events.
+	RouteResults func([]model.PushResult) (model.RouteResults, error)
+
 	normalizer dedup.Normalizer
 	outlets    outlets
 	counters   counters

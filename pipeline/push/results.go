@@ -46,6 +46,14 @@ func (p *Pushes) Results(_ context.Context, caller model.Caller, results model.P
 	return push, err
 }
 
+// AnyResults is Results, but for those without a pushId that are of routes' events. It gives what is to be answered.
+func (p *Pushes) AnyResults(ctx context.Context, caller model.Caller, results model.PushResults) (any, error) {
+	if results.PushID == 0 && p.RouteResults != nil && len(results.Results) > 0 && strings.HasPrefix(string(results.Results[0].DeliveryID), model.RouteDeliveryPrefix) {
+		return p.RouteResults(results.Results)
+	}
+	return p.Results(ctx, caller, results)
+}
+
 // sortResults gathers the usable results, and refuses the first of the others.
 func sortResults(push model.Push, results model.PushResults) (sorted verdicts, unusable int, refusal *model.Error) {
 	ids := idsOf(push)
@@ -78,7 +86,7 @@ func (p *Pushes) ResultMessage(ctx context.Context, body []byte) error {
 		err = strictjson.DecodeLoosely(body, &results)
 	}
 	if err == nil {
-		_, err = p.Results(ctx, model.Caller{}, results)
+		_, err = p.AnyResults(ctx, model.Caller{}, results)
 	}
 	if code := model.CodeOf(err); err == nil || code == model.CodeUnavailable || code == model.CodeInternal && !ledger.IsDamaged(err) {
 		return err

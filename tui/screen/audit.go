@@ -23,7 +23,7 @@ type audit struct {
 }
 
 // disclosures are the actions that showed somebody personal data unmasked.
-var disclosures = []model.AuditAction{model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPersonRevealed}
+var disclosures = []model.AuditAction{model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPersonRevealed, model.AuditRouteDeliveriesRevealed}
 
 func newAudit(d *desk) *audit {
 	return &audit{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.AuditEntry]{
