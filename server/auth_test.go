@@ -59,6 +59,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	}
 	admitted["POST /api/profile/update"], admitted["POST /api/audience/count"] = admitted["POST /api/package/pushResult"], readers
 	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
+	admitted["GET /api/route/deliveries"] = readers
 	for path := range strings.FieldsSeq("unknown alert/list alert/lines alert/senders") {
 		admitted["GET /api/strategy/"+path] = readers
 	}
