@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 
 	"crowdpick/internal/model"
@@ -12,10 +13,24 @@ import (
 // answers spares each lookup its buffer.
 var answers = sync.Pool{New: func() any { return new([]byte) }}
 
+// plainRef reads the usual query, of one id that needs no decoding, without reflection.
+func plainRef(query string) (model.ProfileRef, bool) {
+	switch name, id, _ := strings.Cut(query, "="); {
+	case strings.ContainsAny(id, "&;%+"):
+	case name == model.ProfileKey:
+		return model.ProfileRef{UserID: id}, true
+	case name == model.ProfileDevice:
+		return model.ProfileRef{DID: id}, true
+	}
+	return model.ProfileRef{}, false
+}
+
 func (s *Server) lookup(w http.ResponseWriter, r *http.Request, _ model.Caller) (err error) {
-	var ref model.ProfileRef
-	if err := readRequest(w, r, &ref); err != nil {
-		return err
+	ref, plain := plainRef(r.URL.RawQuery)
+	if !plain {
+		if err := readRequest(w, r, &ref); err != nil {
+			return err
+		}
 	}
 	answer := answers.Get().(*[]byte)
 	defer answers.Put(answer)

@@ -76,7 +76,7 @@ func TestAFixedAudienceNeedsNeitherProfilesNorItsPackage(t *testing.T) {
 	equal(t, "people", published.People, 3)
 	must(r.DeletePackage(r.ctx, code))(t)
 	r.startAgain()
-	for query, want := range map[string]string{"userId=7": "vip", "userId=u-8": "vip", "userId=99999999999999999999": "vip", "userId=07": "", "userId=8": "", "did=7": ""} {
+	for query, want := range map[string]string{"userId=7": "vip", "userId=u-8": "vip", "userId=u%2D8": "vip", "userId=99999999999999999999": "vip", "userId=07": "", "userId=8": "", "did=7": ""} {
 		equal(t, query, r.audiencesOf(query), want)
 	}
 	equal(t, "an unknown person", r.get(model.RoleLookup, "/api/audience/lookup?userId=1"), `{"audiences":[]}`+"\n")
