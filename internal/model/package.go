@@ -143,6 +143,8 @@ type Column struct {
 	Kind FieldKind `json:"kind"`
 	// Hash is set if the column holds digests of the normalised values.
 	Hash HashName `json:"hash,omitempty"`
+	// Withheld is true of a contact that is there only to be screened. A channel gets it only by naming it.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // HashName is a function by which an output field can be hashed.

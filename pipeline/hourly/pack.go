@@ -84,6 +84,7 @@ func (p *packer) plan() (draft model.Package, _ error) {
 			p.scan.Fields, draft.Columns = append(p.scan.Fields, column), append(draft.Columns, model.Column{Name: name, Kind: column.Kind})
 		}
 	}
+	draft.Columns = append(draft.Columns, p.otherContacts(table)...)
 	p.addressAt = slices.IndexFunc(draft.Columns, func(column model.Column) bool { return column.Name == p.settings.Address })
 	p.kind = draft.Columns[p.addressAt].Kind
 	// What people write to each other is masked as a whole.
@@ -94,6 +95,23 @@ func (p *packer) plan() (draft model.Package, _ error) {
 		draft.Columns = append(draft.Columns, model.Column{Name: name, Kind: map[string]model.FieldKind{config.ColumnData: model.KindSecret}[name]})
 	}
 	return draft, nil
+}
+
+// otherContacts has the scan read the source's remaining phones and emails, as a person may have unsubscribed by any.
+func (p *packer) otherContacts(table *query.Table) (columns []model.Column) {
+	taken := p.settings.Columns(table.Key.Name)
+	for _, column := range table.Columns {
+		if column.Kind != model.KindPhone && column.Kind != model.KindEmail || column == table.Key || slices.Contains(p.scan.Fields, column) {
+			continue
+		}
+		name := column.Name
+		for slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, name) }) {
+			name = "source_" + name
+		}
+		taken, p.scan.Fields = append(taken, name), append(p.scan.Fields, column)
+		columns = append(columns, model.Column{Name: name, Kind: column.Kind, Withheld: true})
+	}
+	return columns
 }
 
 func (p *packer) fill(ctx context.Context, sink selection.Sink) error {

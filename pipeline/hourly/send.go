@@ -69,5 +69,6 @@ func (s *stage) discardStale() (bool, error) {
 
 // fits reports whether a package has the columns that the config now asks for.
 func (s *stage) fits(pkg model.Package) bool {
+	pkg.Columns = slices.DeleteFunc(slices.Clone(pkg.Columns), func(column model.Column) bool { return column.Withheld })
 	return slices.Equal(pkg.ColumnNames(), s.settings.Columns(s.cfg.Sources[s.settings.Source].Key))
 }

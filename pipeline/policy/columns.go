@@ -90,7 +90,9 @@ func (p *Policies) viewOf(key viewKey, request Request) (*view, bool) {
 	if v.addressAt == absent && v.identity.Kind == model.KindEmail {
 		v.addressAt = at
 	} else if v.addressAt == absent {
-		v.addressAt = slices.IndexFunc(columns, func(column model.Column) bool { return column.Kind == model.KindEmail && column.Hash == "" })
+		v.addressAt = slices.IndexFunc(columns, func(column model.Column) bool {
+			return column.Kind == model.KindEmail && column.Hash == "" && !column.Withheld
+		})
 	}
 	return v, true
 }

@@ -91,7 +91,7 @@ func (p *Pushes) mapBehind(push *model.Push, request policy.Request) error {
 	fields := p.describe(push.Channel, outlet).Fields
 	unmapped := len(fields) == 0
 	for _, column := range push.Columns {
-		if names = append(names, column.Name); unmapped {
+		if names = append(names, column.Name); unmapped && !column.Withheld {
 			fields = append(fields, model.MappedField{Name: column.Name, Column: column.Name})
 		}
 	}
