@@ -127,14 +127,14 @@ func TestAListIsTakenAsPeopleSaveItOrRefusedWhole(t *testing.T) {
 	}
 	for file, cause := range map[string]string{
 		"": "lists nobody", "mobile\n13800000001\n138****0002\n": "line 3", "no,user\n1,77\n2,78\n": "name the one that holds keys",
-		"mobile\n13800000001\n1.38E+10\n": "line 3",
+		"mobile\n13800000001\n1.38E+10\n": "line 3", "user_id,email\n700,a@example.com\n701,\n": "line 3",
 	} {
 		if _, err := r.UploadUnsubscribes(r.ctx, model.UnsubscribeUpload{Name: "bad"}, strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, which lacks %q", file, err, cause)
 		}
 	}
 	equal(t, "after the refusals", r.unsubscribedFrom("13800000001"), nil)
-	for _, value := range []string{"", "138****0002", "Ann <ann@example.com>", strings.Repeat("1", 400)} {
+	for _, value := range []string{"", "138****0002", "a@example.com, b@example.com", "Ann <a@example.com>, Bo <b@example.com>", "ann@", "1.38E+10", "701,702", strings.Repeat("1", 400)} {
 		if _, err := r.Unsubscribe(r.ctx, model.UnsubscribeRequest{Value: value}); model.CodeOf(err) != model.CodeInvalid {
 			t.Errorf("%q gives %v", value, err)
 		}

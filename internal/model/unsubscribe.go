@@ -86,6 +86,16 @@ func UnsubscribedFrom(written MessageType) MessageType {
 	return ""
 }
 
+// Listed gives the types in a text that may name several, such as "promo, news".
+func (t MessageType) Listed() (kinds []MessageType) {
+	for part := range strings.FieldsFuncSeq(string(t), func(letter rune) bool { return strings.ContainsRune(",;|，；、", letter) }) {
+		if part = strings.TrimSpace(part); part != "" {
+			kinds = append(kinds, MessageType(part))
+		}
+	}
+	return kinds
+}
+
 // UnsubscribeFilter asks for a page of the unsubscribes that came one by one.
 type UnsubscribeFilter struct {
 	Page
@@ -127,7 +137,9 @@ type UnsubscribeSource struct {
 	// At is when a list was uploaded, or a table last read.
 	At time.Time `json:"at,omitzero"`
 	By string    `json:"by,omitempty"`
-	// Problem says why a table cannot be read.
+	// Unclear counts a table's rows that may not stop whom they are meant to.
+	Unclear int64 `json:"unclear,omitempty"`
+	// Problem says why a table cannot be read, or what is wrong with the first of those rows.
 	Problem string `json:"problem,omitempty"`
 }
 

@@ -35,7 +35,7 @@ func Names(channels, own model.PolicyName) []model.PolicyName {
 
 // Gate stands before one sender, with its policies as they were when it was opened. It is not safe for concurrent use.
 type Gate struct {
-	// Notes says which rules cannot apply to these rows.
+	// Notes says which rules cannot apply to these rows and, once any have been judged, which unsubscribes are unclear.
 	Notes []string
 
 	policies   *Policies
@@ -143,8 +143,15 @@ func (g *Gate) prepare(ctx context.Context) (err error) {
 	if g.IgnoresUnsubscribes() {
 		return nil
 	}
-	g.screen, err = g.policies.Unsubscribes.Screen(ctx, g.request.Columns, g.request.KeyField)
-	return err
+	if g.screen, err = g.policies.Unsubscribes.Screen(ctx, g.request.Columns, g.request.KeyField); err != nil {
+		return err
+	}
+	for _, warning := range g.screen.Warnings() {
+		if !slices.Contains(g.Notes, warning) {
+			g.Notes = append(g.Notes, warning)
+		}
+	}
+	return nil
 }
 
 // Fields lists what a channel gets beside a row's own fields.

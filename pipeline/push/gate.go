@@ -1,6 +1,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,16 +61,23 @@ func (r *run) openGate() (err error) {
 	if err != nil {
 		return model.Lasting("push.policy", err)
 	}
-	for _, note := range r.gate.Notes {
-		if !slices.ContainsFunc(r.push.History, func(entry model.PushEntry) bool { return entry.Remark == note }) {
-			err = errors.Join(err, r.Store.NoticePush(r.push.PushID, note))
-		}
-	}
+	err = r.noteOnce()
 	if err != nil || r.push.WaitsUntil.IsZero() && slices.Equal(request.Policies, r.push.Policies) {
 		return err
 	}
 	r.push.Policies, r.push.WaitsUntil = request.Policies, time.Time{}
 	return r.Store.GatePush(r.push.PushID, request.Policies)
+}
+
+// noteOnce puts those of the gate's notes into the push's history that are not there yet.
+func (r *run) noteOnce() (err error) {
+	for _, note := range r.gate.Notes {
+		if !slices.ContainsFunc(r.push.History, func(entry model.PushEntry) bool { return entry.Remark == note }) {
+			r.push.History = append(r.push.History, model.PushEntry{Remark: note})
+			err = errors.Join(err, r.Store.NoticePush(r.push.PushID, note))
+		}
+	}
+	return err
 }
 
 func (r *run) skip(stops policy.Stops) error {
@@ -120,7 +128,7 @@ func (r *run) admit(ctx context.Context, repeats []ledger.Repeat, size int) (a a
 		}
 		return err
 	})
-	if err != nil || a.batch == nil {
+	if err = cmp.Or(err, r.noteOnce()); err != nil || a.batch == nil {
 		return a, err
 	}
 	return a, r.folder.Sync()

@@ -59,6 +59,12 @@ func isPlaceholder(value []byte) bool {
 	return false
 }
 
+// IsPlaceholder reports whether a text, such as NULL or N/A, only stands for an empty cell.
+func IsPlaceholder(text string) bool { return isPlaceholder([]byte(text)) }
+
+// IsRounded reports whether a text is a number such as 1.38E+10.
+func IsRounded(text string) bool { return isRounded([]byte(text)) }
+
 var scientific = regexp.MustCompile(`^\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d+$`)
 
 // isRounded reports whether a spreadsheet has made a number such as 1.38E+10 of the value.

@@ -36,7 +36,7 @@ func FuzzOnlyASealedTokenOpens(f *testing.F) {
 
 // Whatever is accepted must stop a row that holds it, in a column of any kind.
 func FuzzAnAcceptedValueStopsItsOwnRow(f *testing.F) {
-	for _, value := range []string{"007", "12-345", "+86 138-0000-0001", " Ann@Example.com", "１３８"} {
+	for _, value := range []string{"007", "12-345", "+86 138-0000-0001", " Ann@Example.com", "１３８", "Ann <mailto:a@x.com>", "7.0", "138.0000.0001", `""`} {
 		f.Add(value)
 	}
 	f.Fuzz(func(t *testing.T, value string) {

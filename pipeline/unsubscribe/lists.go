@@ -29,7 +29,7 @@ func (u *Unsubscribes) Upload(ctx context.Context, caller model.Caller, options 
 	if list.Name, err = model.CleanName("name", options.Name); err != nil {
 		return list, err
 	}
-	if options.Type, err = cleanType(options.Type); err != nil {
+	if _, err = cleanTypes(options.Type); err != nil {
 		return list, err
 	}
 	release, err := take(ctx, u.uploading)
@@ -132,23 +132,24 @@ func (f *listFile) choose(named string) error {
 
 func (f *listFile) each(ctx context.Context, fallback model.MessageType, use func([]byte, model.MessageType) error) error {
 	anybody := false
-	err := f.Each(ctx, func(line int, row rows.Row) (err error) {
-		kind := fallback
-		if f.typeAt >= 0 && len(row[f.typeAt]) > 0 {
-			if kind, err = cleanType(model.MessageType(row[f.typeAt])); err != nil {
-				return &sheet.Problem{Line: line, Message: err.Error()}
-			}
+	err := f.Each(ctx, func(line int, row rows.Row) error {
+		var written model.MessageType
+		if f.typeAt >= 0 {
+			written = model.MessageType(row[f.typeAt])
+		}
+		if f.losesSomebody(row) {
+			return &sheet.Problem{Line: line, Message: "it has no value in the columns that are taken; fill one in, delete the line, or name the column of its key among the columns too"}
 		}
 		for _, at := range f.values {
 			if len(row[at]) == 0 {
 				continue
 			}
-			value, err := cleanValue(string(row[at]))
+			wanted, err := understand(string(row[at]), written, fallback)
 			if err != nil {
 				return &sheet.Problem{Line: line, Message: err.Error()}
 			}
 			anybody = true
-			if err := use([]byte(value), kind); err != nil {
+			if err := wanted.each(use); err != nil {
 				return err
 			}
 		}
@@ -158,6 +159,12 @@ func (f *listFile) each(ctx context.Context, fallback model.MessageType, use fun
 		return errNobody
 	}
 	return err
+}
+
+// losesSomebody reports whether a row says something, and nothing by which its person would be stopped.
+func (f *listFile) losesSomebody(row rows.Row) bool {
+	return !slices.ContainsFunc(f.values, func(at int) bool { return len(row[at]) > 0 }) &&
+		slices.ContainsFunc(row, func(cell []byte) bool { return len(cell) > 0 && !sheet.IsPlaceholder(string(cell)) })
 }
 
 // DeleteList removes an uploaded list, whose people may then be contacted again.

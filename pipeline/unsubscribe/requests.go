@@ -5,54 +5,25 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"crowdpick/internal/model"
 )
 
-// maxValueBytes is above the longest email address.
-const maxValueBytes = 320
-
-// cleanValue refuses what could never match anybody, since whoever sent it would think the person safe.
-func cleanValue(value string) (string, error) {
-	value = strings.TrimFunc(value, func(letter rune) bool { return unicode.IsSpace(letter) || unicode.Is(unicode.Cf, letter) })
-	switch {
-	case value == "":
-		return "", model.Invalid("value", "is missing; give a key, phone or email")
-	case len(value) > maxValueBytes:
-		return "", model.Invalid("value", "is longer than %d bytes; give one key, phone or email", maxValueBytes)
-	case strings.ContainsFunc(value, unicode.IsControl):
-		return "", model.Invalid("value", "holds a control character; give one key, phone or email")
-	case model.IsMasked(value):
-		return "", model.Invalid("value", "%s is masked; give the whole phone or email", model.Quote(value))
-	case strings.Contains(value, "@") && (strings.Count(value, "@") > 1 || strings.ContainsAny(value, "<>,;: ")):
-		return "", model.Invalid("value", "is not one bare address; write it like name@example.com")
-	}
-	return value, nil
-}
-
-func cleanType(kind model.MessageType) (model.MessageType, error) {
-	if kind = model.UnsubscribedFrom(kind); kind == "" {
-		return "", nil
-	}
-	_, err := model.CleanName("type", string(kind))
-	return kind, err
-}
-
-func clean(request model.UnsubscribeRequest) (_ model.UnsubscribeRequest, err error) {
-	if request.Value, err = cleanValue(request.Value); err == nil {
-		request.Type, err = cleanType(request.Type)
-	}
-	return request, err
-}
-
 // Add unsubscribes a person. No batch that is formed after it has returned holds them.
-func (u *Unsubscribes) Add(_ context.Context, caller model.Caller, request model.UnsubscribeRequest) (model.Unsubscribe, error) {
-	request, err := clean(request)
+func (u *Unsubscribes) Add(_ context.Context, caller model.Caller, request model.UnsubscribeRequest) (entry model.Unsubscribe, _ error) {
+	wanted, err := understand(request.Value, request.Type, "")
 	if err != nil {
-		return model.Unsubscribe{}, err
+		return entry, err
 	}
-	return u.add(caller.Name, model.Unsubscribe{Value: request.Value, Type: request.Type, Origin: model.ViaRequest})
+	var kinds []string
+	for _, kind := range wanted.kinds {
+		if entry, err = u.add(caller.Name, model.Unsubscribe{Value: wanted.value, Type: kind, Origin: model.ViaRequest}); err != nil {
+			return entry, err
+		}
+		kinds = append(kinds, string(kind))
+	}
+	entry.Type = model.MessageType(strings.Join(kinds, ","))
+	return entry, nil
 }
 
 func (u *Unsubscribes) add(by string, entry model.Unsubscribe) (model.Unsubscribe, error) {
@@ -74,21 +45,28 @@ func (u *Unsubscribes) add(by string, entry model.Unsubscribe) (model.Unsubscrib
 
 // Undo takes back what a request or link said, and gives what still holds for the value.
 func (u *Unsubscribes) Undo(ctx context.Context, caller model.Caller, request model.UnsubscribeRequest) (model.Standing, error) {
-	request, err := clean(request)
+	wanted, err := understand(request.Value, request.Type, "")
 	if err != nil {
 		return model.Standing{}, err
 	}
 	// A table that cannot be read refuses the request before it has changed anything.
-	standing, err := u.standing(ctx, request.Value)
+	standing, err := u.standing(ctx, wanted.value)
 	if err != nil {
 		return standing, err
 	}
-	if removed, err := u.remove(caller.Name, request); err != nil {
-		return standing, err
-	} else if removed == 0 {
+	// A link keeps its message's type as one, whatever that looks like.
+	request.Type = model.UnsubscribedFrom(request.Type)
+	kinds, total := append(wanted.kinds, request.Type), 0
+	for _, kind := range slices.Compact(slices.Clone(kinds)) {
+		removed, err := u.remove(caller.Name, model.UnsubscribeRequest{Value: wanted.value, Type: kind})
+		if total += removed; err != nil {
+			return standing, err
+		}
+	}
+	if total == 0 {
 		return standing, nothingToUndo(request, standing)
 	}
-	standing.Unsubscribes = slices.DeleteFunc(standing.Unsubscribes, func(entry model.Unsubscribe) bool { return entry.Name == "" && entry.Type == request.Type })
+	standing.Unsubscribes = slices.DeleteFunc(standing.Unsubscribes, func(entry model.Unsubscribe) bool { return entry.Name == "" && slices.Contains(kinds, entry.Type) })
 	return standing, nil
 }
 

@@ -21,8 +21,9 @@ type Screen struct {
 	sets    []*set
 	probes  []probe
 	speller *speller
-	// kind is the type last asked about, as it is compared. Most rows have that of the row before.
-	written, kind model.MessageType
+	// kinds is the type last asked about, as it is compared, and any that it lists. Most rows have that of the row before.
+	written model.MessageType
+	kinds   []model.MessageType
 }
 
 // probe is a column by which a person is known.
@@ -79,6 +80,16 @@ func (u *Unsubscribes) probes(columns []model.Column, keyField string) []probe {
 	return append(naming, others...)
 }
 
+// Warnings names the tables with rows that may stop nobody.
+func (s *Screen) Warnings() (warnings []string) {
+	for _, held := range s.sets {
+		if held.Unclear > 0 {
+			warnings = append(warnings, "some unsubscribes in the table "+held.Name+` may stop nobody; "crowdpick policy sources" says why`)
+		}
+	}
+	return warnings
+}
+
 // StopsNobody is true if there is no need to ask for anybody's Reason.
 func (s *Screen) StopsNobody() bool {
 	s.from.mu.RLock()
@@ -90,9 +101,9 @@ func (s *Screen) StopsNobody() bool {
 // a type is stopped only for those who want none at all.
 func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
 	if kind != s.written {
-		s.written, s.kind = kind, model.UnsubscribedFrom(kind)
+		listed, _ := cleanTypes(kind) // One that cannot be read is still compared whole.
+		s.written, s.kinds = kind, slices.Compact(append(listed, model.UnsubscribedFrom(kind)))
 	}
-	kind = s.kind
 	s.from.mu.RLock()
 	defer s.from.mu.RUnlock()
 	for _, probe := range s.probes {
@@ -100,8 +111,8 @@ func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
 			for _, held := range s.sets {
 				if held.has(s.speller, spelling, "") {
 					return model.StageUnsubscribed.Reason("from all messages, by " + probe.Name)
-				} else if kind != "" && held.has(s.speller, spelling, kind) {
-					return model.StageUnsubscribed.Reason("from " + string(kind) + ", by " + probe.Name)
+				} else if at := slices.IndexFunc(s.kinds, func(kind model.MessageType) bool { return held.has(s.speller, spelling, kind) }); at >= 0 {
+					return model.StageUnsubscribed.Reason("from " + string(s.kinds[at]) + ", by " + probe.Name)
 				}
 			}
 		}

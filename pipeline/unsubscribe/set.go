@@ -50,7 +50,8 @@ func (s *speller) spellings(value []byte) [][]byte {
 		value = width.Fold.Bytes(value)
 		add(value)
 	}
-	if bytes.IndexByte(value, '@') >= 0 {
+	value = undress(value)
+	if add(value); bytes.IndexByte(value, '@') >= 0 {
 		s.normal = s.normalizer.Append(s.normal[:0], model.KindEmail, value)
 		add(s.normal)
 		return s.found

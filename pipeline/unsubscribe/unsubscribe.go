@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -176,14 +177,27 @@ func (u *Unsubscribes) currentTable(ctx context.Context, cfg *config.Config, nam
 	settings := cfg.Unsubscribes[name]
 	columns := slices.DeleteFunc([]string{settings.Value, settings.Type}, func(column string) bool { return column == "" })
 	source := model.UnsubscribeSource{Origin: model.ViaTable, Name: name, Columns: columns, At: u.Store.Now()}
+	var unclear int64
+	var first error
 	read, err := u.read(ctx, source, func(use func([]byte, model.MessageType) error) error {
 		return u.Selector().EachOf(ctx, settings.Source, columns, func(row rows.Row) error {
-			if len(row) == 1 {
-				return use(row[0], "")
+			var written model.MessageType
+			if len(row) > 1 {
+				written = model.MessageType(row[1])
 			}
-			return use(row[0], model.UnsubscribedFrom(model.MessageType(row[1])))
+			// One bad row must not stop all sending, so it counts as far as it can, and is reported.
+			wanted, fault := understand(string(row[0]), written, "")
+			if fault != nil && strings.TrimSpace(wanted.value) != "" {
+				if unclear++; first == nil {
+					first = fmt.Errorf("%s: %w", model.Quote(model.MaskPerson(model.Shorten(wanted.value, maxValueBytes))), fault)
+				}
+			}
+			return wanted.each(use)
 		})
 	})
+	if err == nil && unclear > 0 {
+		read.Unclear, read.Problem = unclear, fmt.Sprintf("rows that may stop nobody: %d; the first is %v", unclear, first)
+	}
 	if err == nil {
 		u.tables[name] = &table{read, cfg, began.Add(max(cfg.Push.RecheckEvery.Duration, readShare*u.Clock.Now().Sub(began)))}
 	}

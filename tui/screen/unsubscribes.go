@@ -38,7 +38,9 @@ func newUnsubscribes(d *desk) *unsubscribes {
 		Empty: lang.F("Nobody has unsubscribed. Press %s to add somebody, or %s to upload a list.", keys.New.Label, keys.Add.Label),
 		Columns: []column{
 			{Title: lang.T("WHO"), Width: 20, Grow: 2, Cell: func(row unsubscribeRow) widget.Span {
-				if row.source.Problem != "" {
+				if row.source.Unclear > 0 {
+					return widget.Styled(theme.Bad, "! "+row.Value)
+				} else if row.source.Problem != "" {
 					return widget.Styled(theme.Bad, lang.T("✗ unreadable"))
 				}
 				return widget.Plain(row.Value)

@@ -1,0 +1,51 @@
+package server
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"crowdpick/internal/model"
+)
+
+func TestAnUnsubscribeTakesEffectHoweverItIsWrittenAndArrives(t *testing.T) {
+	t.Parallel()
+	written := [][2]string{
+		{"Bob <u1@ex.com>", ""}, {"mailto:u2@ex.com", ""}, {"13800000003.0", ""}, {"138.0000.0004", ""}, {"u5@ex.com.", ""}, {`"u6@ex.com"`, ""},
+		{"u7@ex.com", "NULL"}, {"u8@ex.com", "N/A"}, {"u9@ex.com", "news, Promo"}, {"10.0", ""}, {"u11@ex.com", "news,chat"},
+	}
+	people := []string{"user_id,mobile,email"}
+	for id := 1; id <= 12; id++ {
+		people = append(people, fmt.Sprintf("%d,138%08[1]d,u%[1]d@ex.com", id))
+	}
+	for _, way := range []model.UnsubscribeOrigin{model.ViaRequest, model.ViaList, model.ViaTable} {
+		t.Run(string(way), func(t *testing.T) {
+			t.Parallel()
+			g, list := newGateway(t), "value,type\n"
+			table := []string{`CREATE TABLE gone (who TEXT, kind TEXT)`, `INSERT INTO gone VALUES ('ann@ex.com; bob@ex.com', NULL), (NULL, NULL)`}
+			for i := 0; i < len(written) && way == model.ViaTable; i++ {
+				table = append(table, fmt.Sprintf(`INSERT INTO gone VALUES ('%s', '%s')`, written[i][0], written[i][1]))
+			}
+			r := start(t, onSQLite(t, append(table, madeUpPeople...)), "[sources.gone]\ndatabase = 'crm'\nkey = 'who'\n[unsubscribes.crm]\nsource = 'gone'\ntype = 'kind'", g.channel(20))
+			for _, one := range written {
+				if way == model.ViaRequest {
+					r.unsubscribe(one[0], model.MessageType(one[1]))
+				}
+				// A list refuses decimals and stray quotes by their line.
+				list += fmt.Sprintf("%s,%q\n", strings.TrimSuffix(strings.Trim(one[0], `"`), ".0"), one[1])
+			}
+			if way == model.ViaList {
+				must(r.UploadUnsubscribes(r.ctx, model.UnsubscribeUpload{Name: "left"}, strings.NewReader(list)))(t)
+			}
+			push := r.pushTyped(r.table(people...), "sms", "promo")
+			equal(t, "reached", g.contacts(), "11 12")
+			contains(t, fmt.Sprint(push.History), "the table crm may stop nobody")
+			contains(t, r.get(model.RoleViewer, "/api/policy/sources"), `"unclear":1`, "a****@ex.com", "is not one address")
+			if way == model.ViaRequest {
+				must(r.Resubscribe(r.ctx, model.UnsubscribeRequest{Value: "u1@ex.com"}))(t)
+				must(r.Resubscribe(r.ctx, model.UnsubscribeRequest{Value: "u9@ex.com", Type: "promo,news"}))(t)
+				equal(t, "taken back", append(r.unsubscribedFrom("u1@ex.com"), r.unsubscribedFrom("u9@ex.com")...), nil)
+			}
+		})
+	}
+}
