@@ -115,6 +115,8 @@ type Push struct {
 	// DelayedPushTime is when a delayed or automatic push is due.
 	DelayedPushTime time.Time `json:"delayedPushTime,omitzero"`
 	OnlyNewDays     int       `json:"onlyNewDays,omitempty"`
+	// Hourly is true of an hourly run's push. It leaves those who certainly were not reached to the next run.
+	Hourly bool `json:"hourly,omitempty"`
 	// Released is true once an operator has overruled the guards on its size.
 	Released bool `json:"released,omitempty"`
 	// Attempt counts the rounds of sending, from 1. Retries counts the automatic ones granted since an operator last asked.

@@ -41,7 +41,16 @@ func (s *stage) record(ctx context.Context, run *model.MessageRun, push model.Pu
 	typeAt, versionAt := operation.Place(push.Columns, config.ColumnType), operation.Place(push.Columns, config.ColumnVersion)
 	addressAt := max(operation.Place(push.Columns, s.settings.Address), 0)
 	var batch []store.Sent
-	err := s.pushes.EachOutcome(ctx, push.PushID, func(row rows.Row, outcome model.Outcome) error {
+	spared, err := s.pushes.Spared(push)
+	if err != nil {
+		return err
+	}
+	var at uint32
+	err = s.pushes.EachOutcome(ctx, push.PushID, func(row rows.Row, outcome model.Outcome) error {
+		if outcome == model.OutcomeFailed && spared.Contains(at) {
+			outcome = model.OutcomeSkipped // Like that, it is free for the next run.
+		}
+		at++
 		version, err := strconv.ParseUint(string(row[versionAt]), 10, 64)
 		if err != nil {
 			return err

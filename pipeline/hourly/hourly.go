@@ -28,7 +28,9 @@ type Runs struct {
 
 // New makes Runs that send through pushes.
 func New(pushes *push.Pushes) *Runs {
-	return &Runs{Parts: pushes.Parts, pushes: pushes, cursors: newSealer()}
+	r := &Runs{Parts: pushes.Parts, pushes: pushes, cursors: newSealer()}
+	pushes.Outdated = r.outdated
+	return r
 }
 
 // following gives the first due time after now by the server's own clock, or zero if there are no runs.

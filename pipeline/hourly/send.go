@@ -1,12 +1,16 @@
 package hourly
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/operation"
+	"crowdpick/pipeline/rows"
 )
 
 var system = model.Caller{Name: model.BySystem, Role: model.RoleAdmin}
@@ -23,7 +27,7 @@ func (s *stage) send(ctx context.Context) error {
 		return err
 	}
 	if push.Faulty() {
-		s.run.Remark = fmt.Sprintf("push %d has failed, with %s; what its own retries do not deliver goes with a later run", push.PushID, push.Counts)
+		s.run.Remark = fmt.Sprintf("push %d has failed, with %s; what certainly was not sent goes with the next run", push.PushID, push.Counts)
 	}
 	return s.Store.FinishStage(s.run)
 }
@@ -71,4 +75,41 @@ func (s *stage) discardStale() (bool, error) {
 func (s *stage) fits(pkg model.Package) bool {
 	pkg.Columns = slices.DeleteFunc(slices.Clone(pkg.Columns), func(column model.Column) bool { return column.Withheld })
 	return slices.Equal(pkg.ColumnNames(), s.settings.Columns(s.cfg.Sources[s.settings.Source].Key))
+}
+
+// outdated says why a row that its push would repeat no longer stands for what is pending, or gives "".
+func (r *Runs) outdated(push model.Push, row rows.Row) (string, error) {
+	settings := r.Config.Get().Messages
+	if settings == nil {
+		return "the hourly run has been turned off", nil
+	}
+	column := func(name string) string { return string(row[operation.Place(push.Columns, name)]) }
+	kind := model.MessageType(column(config.ColumnType))
+	version, badVersion := strconv.ParseUint(column(config.ColumnVersion), 10, 64)
+	missing, badCount := strconv.Atoi(column(config.ColumnCount))
+	pending, err := r.Store.PendingMessages(string(row[0]), kind, nil, 1)
+	if err = cmp.Or(err, badVersion, badCount); err != nil {
+		return "", err
+	}
+	const reason = "the message has been replaced or discarded, or has expired"
+	if len(pending) == 0 {
+		return reason, nil
+	}
+	rules, replacementWaits := settings.TypeOf(kind), false
+	for _, part := range pending[0].Parts {
+		if part.Version > version {
+			replacementWaits = !rules.AddUp && part.LeftTo == 0
+		} else if (part.LeftTo == 0 || part.LeftTo == push.PushID) && part.TS.Add(rules.Expire.Duration).After(r.Store.Now()) {
+			missing--
+		}
+	}
+	if missing <= 0 {
+		return "", nil
+	}
+	// Stopping one row gives up its whole batch, so a replaced message may still go ahead of its replacement.
+	state, err := r.Store.Hourly()
+	if err != nil || replacementWaits && (state.Open == nil || state.Open.PushID == push.PushID || state.Open.PackageCode == "") {
+		return "", err
+	}
+	return reason, nil
 }

@@ -70,6 +70,8 @@ type openBatch struct {
 type Ledger struct {
 	// Judge is set before the first step. Without one, the failed are retried only by hand.
 	Judge Judge
+	// OnlyDoubtful, set with it, lets nobody be retried but in a batch that may have arrived.
+	OnlyDoubtful bool
 
 	dir   string
 	total int64

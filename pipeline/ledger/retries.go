@@ -106,9 +106,24 @@ type Retry struct {
 	Wait time.Duration
 }
 
+// retriable gives those of some failed people who may be sent again.
+func (l *Ledger) retriable(who *Set) *Set {
+	if l.OnlyDoubtful {
+		return l.reached(who)
+	}
+	return who
+}
+
+// Spared gives the failed who certainly were not reached, and whom no retry will take.
+func (l *Ledger) Spared() *Set {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return roaring.AndNot(l.in[failed], l.retriable(l.in[failed]))
+}
+
 func (l *Ledger) nextRetry() (next Retry) {
 	for terms, w := range l.owed {
-		if next.Number > 0 && (w.due.After(next.Due) || w.due.Equal(next.Due) && terms.Limit <= next.Limit) {
+		if l.retriable(w.people).IsEmpty() || next.Number > 0 && (w.due.After(next.Due) || w.due.Equal(next.Due) && terms.Limit <= next.Limit) {
 			continue
 		}
 		if next = (Retry{Number: 1, Limit: terms.Limit, Due: w.due}); w.attempt == l.attempt && !terms.Paused {

@@ -47,6 +47,7 @@ func (l *Ledger) Begin(attempt int, byHand, repeatable bool) error {
 		if !byHand {
 			due = l.dueNow()
 		}
+		due.Bitmap = l.retriable(due.Bitmap)
 		if err := l.record(entry{Attempt: attempt, ByHand: byHand, Moves: []move{{again, "", due}}}); err != nil {
 			return err
 		}

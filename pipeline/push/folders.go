@@ -60,7 +60,7 @@ func (p *Pushes) withFolder(push model.Push, work func(*folder) error) (err erro
 	f.opening.Lock()
 	if f.Ledger == nil {
 		if f.Ledger, err = p.openLedger(push.PushID); err == nil {
-			f.Judge = p.judge(push, f)
+			f.Judge, f.OnlyDoubtful = p.judge(push, f), push.Hourly
 			f.Watch(p.book(push.PushID).Update)
 		}
 	}

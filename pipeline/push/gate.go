@@ -99,7 +99,10 @@ func (r *run) lineUp(ctx context.Context) (_ []ledger.Repeat, settled bool, _ er
 	for _, repeat := range repeats {
 		bound.Or(repeat.Concerned)
 	}
-	stops, err := r.gate.Plan(ctx, loose, bound, r.people.Each)
+	stops, err := r.outdated(bound)
+	if err == nil && len(stops) == 0 {
+		stops, err = r.gate.Plan(ctx, loose, bound, r.people.Each)
+	}
 	if err == nil {
 		err = r.skip(stops)
 	}

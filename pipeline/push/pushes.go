@@ -17,6 +17,7 @@ import (
 	"crowdpick/pipeline/packs"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/policy"
+	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/pipeline/unsubscribe"
@@ -50,6 +51,8 @@ type Pushes struct {
 	Parts
 	// RouteResults takes the late results that are of routes' events.
 	RouteResults func([]model.PushResult) (model.RouteResults, error)
+	// Outdated says why a row of an hourly run's push is no longer to be repeated, or gives "". It is set before anything is sent.
+	Outdated func(model.Push, rows.Row) (string, error)
 
 	normalizer dedup.Normalizer
 	outlets    outlets
@@ -127,6 +130,9 @@ func (p *Pushes) Resume(_ context.Context, caller model.Caller, ref model.PushRe
 
 // Retry sends to a push's failed people now.
 func (p *Pushes) Retry(_ context.Context, caller model.Caller, ref model.PushRef) (model.Push, error) {
+	if err := p.checkRetry(ref.PushID); err != nil {
+		return model.Push{}, err
+	}
 	return p.Store.RetryPush(caller.Name, ref.PushID)
 }
 

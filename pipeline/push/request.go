@@ -165,6 +165,9 @@ func (p *Pushes) sketch(caller model.Caller, request model.SetCrowd) (pkg model.
 	}
 	push = newDraft(pkg, name, request.OnlyNewDays)
 	push.Messaging = request.Messaging
+	if hourly := p.Config.Get().Messages; hourly != nil {
+		push.Hourly = pkg.Origin == model.OriginMessages && name == hourly.Channel && !request.Again
+	}
 	if push.Operator, err = model.CleanName("operator", cmp.Or(request.Operator, caller.Name)); err != nil {
 		return pkg, push, err
 	}
