@@ -105,3 +105,13 @@ func TestAnHourlyRunGoesIntoKafka(t *testing.T) {
 	equal(t, "records", slices.Sorted(slices.Values(got)), []string{"1 ann@example.com chat 3 <nil>", "2 bob@example.com ugc 4 <nil>"})
 	equal(t, "pending", p.pending(), "4 chat x1 waiting")
 }
+
+func TestAMessagesTypeIsTheSameInAnyCase(t *testing.T) {
+	t.Parallel()
+	p := openPostOffice(t, "types.BRIEF.expire = '30m'")
+	p.addMessages(liked(1, "chat", 1), liked(1, "Chat", 2), liked(2, "ugc", 1), liked(2, "UGC", 2), liked(2, "Brief", 1), liked(2, "spam", 1))
+	equal(t, "listed", len(must(p.PendingMessages(p.ctx, model.MessageFilter{Type: "CHAT"}))(t).Items), 1)
+	must(p.DiscardMessages(p.ctx, model.DiscardMessages{UserID: "2", Type: "Spam"}))(t)
+	p.nextHour()
+	equal(t, "mail", p.news(), "ann@example.com chat x1 2; bob@example.com ugc x2 3")
+}

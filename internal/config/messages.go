@@ -73,7 +73,7 @@ func (l *Lifetime) UnmarshalText(text []byte) error {
 
 // TypeOf gives a type's settings, or the defaults for one that has none.
 func (m *Messages) TypeOf(name model.MessageType) TypeSettings {
-	settings := m.Types[name]
+	settings := m.Types[name.Folded()]
 	settings.Expire = cmp.Or(settings.Expire, m.Expire)
 	return settings
 }
@@ -123,6 +123,11 @@ func (c *Config) settleMessages(check *checker) {
 		if check.duration(key+".expire", Duration(settings.Expire)); len(settings.Sum) > 0 && !settings.AddUp {
 			check.fail(key+".sum", "is only for a type that adds up; set add_up = true")
 		}
+		delete(m.Types, name)
+		if _, twice := m.Types[name.Folded()]; twice {
+			check.fail(key, "is there twice, in two spellings; keep one")
+		}
+		m.Types[name.Folded()] = settings
 	}
 	if m.Table != nil {
 		m.Table.Type = cmp.Or(m.Table.Type, "type")

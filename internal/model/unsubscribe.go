@@ -86,6 +86,11 @@ func UnsubscribedFrom(written MessageType) MessageType {
 	return ""
 }
 
+// Folded spells a type as pending messages and policies compare it.
+func (t MessageType) Folded() MessageType {
+	return MessageType(strings.ToLower(strings.TrimSpace(string(t))))
+}
+
 // Listed gives the types in a text that may name several, such as "promo, news".
 func (t MessageType) Listed() (kinds []MessageType) {
 	for part := range strings.FieldsFuncSeq(string(t), func(letter rune) bool { return strings.ContainsRune(",;|，；、", letter) }) {

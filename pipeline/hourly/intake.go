@@ -79,8 +79,10 @@ func (c checker) login(message *model.Message) error {
 }
 
 func (c checker) message(message *model.Message) error {
-	message.Type = model.MessageType(strings.TrimSpace(string(message.Type)))
-	if err := cmp.Or(c.login(message), checkName("type", string(message.Type)), checkName("id", cmp.Or(message.ID, "none"))); err != nil {
+	// Folding would mend bytes that are not UTF-8.
+	written := strings.TrimSpace(string(message.Type))
+	message.Type = message.Type.Folded()
+	if err := cmp.Or(c.login(message), checkName("type", written), checkName("id", cmp.Or(message.ID, "none"))); err != nil {
 		return err
 	}
 	if data := bytes.TrimSpace(message.Data); len(data) == 0 || string(data) == "null" {

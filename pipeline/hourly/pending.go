@@ -125,7 +125,7 @@ func (r *Runs) Pending(_ context.Context, caller model.Caller, filter model.Mess
 	if err != nil {
 		return list, model.Invalid("cursor", "is not a cursor, or is from before a restart; pass the \"next\" of the page before")
 	}
-	found, err := r.Store.PendingMessages(c.user(filter.UserID), filter.Type, from, size+1)
+	found, err := r.Store.PendingMessages(c.user(filter.UserID), filter.Type.Folded(), from, size+1)
 	if err != nil {
 		return list, err
 	}
@@ -170,7 +170,7 @@ func (r *Runs) Discard(_ context.Context, caller model.Caller, request model.Dis
 	if c.cfg.Messages == nil {
 		return gone, errOff
 	}
-	switch request.UserID = c.user(request.UserID); {
+	switch request.UserID, request.Type = c.user(request.UserID), request.Type.Folded(); {
 	case request.UserID == "" && (request.Before.IsZero() || request.Type != ""):
 		return gone, model.Invalid("userId", "is missing; name a person, or give only \"before\" for everybody's")
 	case request.Before.After(c.now):
