@@ -165,6 +165,32 @@ func (c *compiler) kind(field string, written model.MessageType) model.MessageTy
 	return folded(model.MessageType(c.name(field, string(written))))
 }
 
+// covered reads the type of a cap or content, which is empty for all of them.
+func (c *compiler) covered(field string, written model.MessageType) model.MessageType {
+	if meansAll(written) {
+		return ""
+	}
+	return c.kind(field, written)
+}
+
+// meansAll reports whether a rule's type is a way of saying every type, as in an unsubscribe.
+func meansAll(written model.MessageType) bool { return model.UnsubscribedFrom(written) == "" }
+
+// checkTypes refuses types that no message would have. It is no part of compile, so that a saved policy always loads.
+func checkTypes(policy model.Policy) error {
+	for kind := range policy.Types {
+		if meansAll(kind) || len(kind.Listed()) > 1 {
+			return model.Invalid("types."+model.Shorten(string(kind), 40), "is not one type; give each type its own entry")
+		}
+	}
+	for i, limit := range policy.Caps {
+		if len(limit.Type.Listed()) > 1 {
+			return model.Invalid(fmt.Sprintf("caps[%d].type", i), "names several types; give each its own cap, or leave the type out to count all")
+		}
+	}
+	return nil
+}
+
 func (c *compiler) readTypes() {
 	for _, written := range slices.Sorted(maps.Keys(c.Types)) {
 		field, given := "types."+model.Shorten(string(written), 40), c.Types[written]
@@ -187,7 +213,7 @@ func (c *compiler) readCaps() {
 	c.lookBack = c.quiet.per
 	for i, given := range c.Caps {
 		entry := fmt.Sprintf("caps[%d]", i)
-		own := limit{max: given.Max, per: c.quota(entry, given.Max, given.Per), kind: c.kind(entry+".type", given.Type), provider: c.provider(entry+".domain", given.Domain)}
+		own := limit{max: given.Max, per: c.quota(entry, given.Max, given.Per), kind: c.covered(entry+".type", given.Type), provider: c.provider(entry+".domain", given.Domain)}
 		words := strings.TrimSpace(fmt.Sprintf("at most %d %s", own.max, own.kind)) + " in " + string(given.Per)
 		if own.provider != "" {
 			words += " at " + string(own.provider)
@@ -210,7 +236,7 @@ func (c *compiler) readContents() {
 	}
 	for i, content := range c.Contents {
 		entry := fmt.Sprintf("contents[%d]", i)
-		content.Type, content.Provider = c.kind(entry+".type", content.Type), c.provider(entry+".provider", content.Provider)
+		content.Type, content.Provider = c.covered(entry+".type", content.Type), c.provider(entry+".provider", content.Provider)
 		if _, known := c.Templates[content.Template]; !known && c.fault == nil {
 			c.fail(entry+".template", "%s; add it to templates, as {} if the receiver has its text", model.Unknown("template", content.Template, names))
 		}

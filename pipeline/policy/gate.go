@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -201,7 +200,7 @@ func (g *Gate) Templates() (names []model.TemplateName) {
 		return nil
 	}
 	for _, content := range g.writing.Contents {
-		if kind := folded(content.Type); g.typing.typeAt != absent || cmp.Or(kind, g.typing.kind) == g.typing.kind {
+		if g.typing.typeAt != absent || meansAll(content.Type) || folded(content.Type) == g.typing.kind {
 			names = append(names, content.Template)
 		}
 	}

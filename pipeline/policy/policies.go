@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -78,7 +79,7 @@ func (p *Policies) names() []model.PolicyName { return slices.Sorted(maps.Keys(p
 // Save adds or replaces a policy. No batch leaves under the old one once it has returned.
 func (p *Policies) Save(_ context.Context, caller model.Caller, policy model.Policy) (model.Policy, error) {
 	r, err := p.compile(policy)
-	if err != nil {
+	if err = cmp.Or(err, checkTypes(policy)); err != nil {
 		return policy, err
 	}
 	p.mu.Lock()

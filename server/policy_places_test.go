@@ -1,0 +1,19 @@
+package server
+
+import (
+	"testing"
+
+	"crowdpick/internal/model"
+)
+
+func TestACapOfTheTypeAllCountsEveryMessage(t *testing.T) {
+	t.Parallel()
+	r, _ := guarded(t, 10)
+	r.savePolicy(`"caps": [{"max": 1, "per": "30d", "type": "All"}]`)
+	r.pushTyped(r.numbered("a", 1, 1), "sms", "promo")
+	equal(t, "the second", r.stages(r.pushTyped(r.numbered("b", 1, 2), "sms", "").PushID), "cap delivered")
+	for rules, field := range map[string]string{`"types": {"all": {"minAway": "1d"}}`: "types.all", `"caps": [{"max": 1, "per": "1d", "type": "a,b"}]`: "caps[0].type"} {
+		_, err := r.SavePolicy(r.ctx, parse[model.Policy](t, `{"name": "x", "identity": "user_id", `+rules+`}`))
+		refusedWith(t, err, model.CodeInvalid, field, "its own")
+	}
+}
