@@ -17,3 +17,11 @@ func TestACapOfTheTypeAllCountsEveryMessage(t *testing.T) {
 		refusedWith(t, err, model.CodeInvalid, field, "its own")
 	}
 }
+
+func TestOnlyAMessageThatCanGoOutranksAnother(t *testing.T) {
+	t.Parallel()
+	r, _ := guarded(t, 10)
+	r.savePolicy(`"types": {"chat": {"rank": 0}, "ugc": {"rank": 1}}, "templates": {"a": {}}, "contents": [{"type": "ugc", "template": "a"}, {"type": "news", "template": "a"}]`)
+	id := r.pushAs(r.table("user_id,kind", "1,chat", "1,news", "1,ugc"), model.Messaging{TypeColumn: "kind"})
+	equal(t, "stages", r.stages(r.ended(id).PushID), "template rank delivered")
+}

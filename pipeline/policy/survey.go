@@ -80,35 +80,30 @@ func (s *survey) add(at uint32, row rows.Row) (err error) {
 	key, _, reason := g.late(s.now, s.timings)
 	if reason != "" {
 		s.stops.add(reason, at)
-	} else {
-		if s.lanes[key] == nil {
-			s.lanes[key] = roaring.New()
-		}
-		s.lanes[key].Add(at)
+		return nil
 	}
+	if s.lanes[key] == nil {
+		s.lanes[key] = roaring.New()
+	}
+	s.lanes[key].Add(at)
 	if g.ranking != nil {
 		return s.compete(g.ranking.who, at, key.rank)
 	}
-	for i := 0; i < len(g.judges) && err == nil && s.pretends && reason == ""; i++ {
+	for i := 0; i < len(g.judges) && err == nil && s.pretends; i++ {
 		err = g.judges[i].hold(at)
 	}
 	return err
 }
 
-// finish applies the rank, which is known only once all rows are, and comes before the stages that late has run.
+// finish applies the rank, which is known only once all rows are. Only rows that can go have competed.
 func (s *survey) finish() {
 	if s.outranked.IsEmpty() {
 		return
 	}
-	withdraw(s.stops, s.outranked)
-	withdraw(s.lanes, s.outranked)
-	s.stops[s.gate.ranking.reason(model.StageRank, "another message of this push goes to them")] = s.outranked
-}
-
-func withdraw[K comparable](sets map[K]*Set, who *Set) {
-	for key, set := range sets {
-		if set.AndNot(who); set.IsEmpty() {
-			delete(sets, key)
+	for key, people := range s.lanes {
+		if people.AndNot(s.outranked); people.IsEmpty() {
+			delete(s.lanes, key)
 		}
 	}
+	s.stops[s.gate.ranking.reason(model.StageRank, "another message of this push goes to them")] = s.outranked
 }
