@@ -25,3 +25,11 @@ func TestOnlyAMessageThatCanGoOutranksAnother(t *testing.T) {
 	id := r.pushAs(r.table("user_id,kind", "1,chat", "1,news", "1,ugc"), model.Messaging{TypeColumn: "kind"})
 	equal(t, "stages", r.stages(r.ended(id).PushID), "template rank delivered")
 }
+
+func TestAKeyIsOnePersonWithOrWithoutLeadingZeros(t *testing.T) {
+	t.Parallel()
+	r, _ := guarded(t, 10)
+	r.savePolicy(`"quietPeriod": "1d"`)
+	r.pushTyped(r.table("user_id,name", "980,a", "007,b", "a1,c"), "sms", "")
+	equal(t, "stages", r.stages(r.pushTyped(r.table("user_id,name", "0980,a", "7,b", "0a1,c", "9800,d"), "sms", "").PushID), "quietPeriod quietPeriod delivered delivered")
+}

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/text/width"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
@@ -99,8 +101,13 @@ func (p *Policies) viewOf(key viewKey, request Request) (*view, bool) {
 
 func (v *view) contact(row rows.Row) contact {
 	value, kind := bytes.TrimSpace(row[v.identity.At]), v.identity.Kind
+	if slices.ContainsFunc(value, func(letter byte) bool { return letter >= utf8.RuneSelf }) {
+		value = width.Fold.Bytes(value)
+	}
 	if bytes.IndexByte(value, '@') >= 0 {
 		kind = model.KindEmail
+	} else if kind != model.KindPhone && len(value) > 1 && value[0] == '0' && len(bytes.TrimLeft(value, "0123456789")) == 0 {
+		value = dedup.WholeNumber(value)
 	}
 	v.spelling = v.normalizer.Append(v.spelling[:0], kind, value)
 	return contact{who: xxh3.Hash128Seed(v.spelling, seed), nobody: len(v.spelling) == 0, facet: facet{v.kindOf(row), v.domain(row)}}
