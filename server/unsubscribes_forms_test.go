@@ -3,9 +3,12 @@ package server
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/testenv"
 )
 
 func TestAnUnsubscribeTakesEffectHoweverItIsWrittenAndArrives(t *testing.T) {
@@ -48,4 +51,21 @@ func TestAnUnsubscribeTakesEffectHoweverItIsWrittenAndArrives(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnUnsubscribeWithinABatchStopsItsLaterMails(t *testing.T) {
+	t.Parallel()
+	var running atomic.Pointer[rig]
+	box := testenv.SMTP(t, config.TLSNone, func(step testenv.SMTPStep, address string) (err error) {
+		if value := map[string]string{"a@ex.com": "13000000002", "c@ex.com": "d@ex.com"}[address]; step == testenv.StepData && value != "" {
+			_, err = running.Load().Unsubscribe(t.Context(), model.UnsubscribeRequest{Value: value, Type: "promo"})
+		}
+		return err
+	})
+	r := start(t, "[channels.sms]\n"+box.Keys()+"from = 'shop@example.com'\nsubject = 'Hello'\nbody = 'Hello'\nconnections = 1\nbatch = 10\nfields = { email = 'email' }")
+	running.Store(r)
+	push := r.pushTyped(r.table("mobile,email", "13000000001,a@ex.com", "13000000002,b@ex.com", "13000000003,c@ex.com", "13000000004,d@ex.com"), "sms", "promo")
+	r.restart(t)
+	equal(t, "stages", r.stages(push.PushID), "delivered unsubscribed delivered unsubscribed")
+	equal(t, "mails", len(box.Mails()), 2)
 }

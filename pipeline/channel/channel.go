@@ -46,6 +46,9 @@ type Batch struct {
 	Choices Choices
 	// Link gives the URL by which a key, phone or email unsubscribes from a row's type, which is "" if the row has none.
 	Link func(value string, kind model.MessageType) string
+	// Withdrawn, if it is set, says why the person at an index is no longer to be contacted, or gives "". A channel that
+	// sends one by one asks before each, from any goroutine but never while People runs.
+	Withdrawn func(ctx context.Context, index int) (reason string, _ error)
 	// People hands use each person's deliveryId and row, which are valid only during the call. It may be called again.
 	People func(use func(deliveryID []byte, row rows.Row) error) error
 }
@@ -61,7 +64,7 @@ type Receipt struct {
 type Problem struct {
 	// Index is their place in the batch, from 0.
 	Index int
-	// Outcome is failed, rejected or unknown.
+	// Outcome is failed, rejected or unknown, or skipped for one who was Withdrawn.
 	Outcome model.Outcome
 	Reason  string
 }

@@ -68,8 +68,9 @@ type addressee struct {
 
 // mailing is one batch on its way.
 type mailing struct {
-	waiting chan addressee
-	choices Choices
+	waiting   chan addressee
+	choices   Choices
+	withdrawn func(context.Context, int) (string, error)
 
 	mu       sync.Mutex
 	problems []Problem
@@ -108,7 +109,7 @@ func (m *mailer) read(batch Batch) (*mailing, error) {
 	if err != nil {
 		return nil, model.Lasting(codeMailTemplate, err)
 	}
-	run, index := &mailing{choices: batch.Choices}, -1
+	run, index := &mailing{choices: batch.Choices, withdrawn: batch.Withdrawn}, -1
 	var people []addressee
 	err = batch.People(func(deliveryID []byte, row rows.Row) error {
 		index++
@@ -137,7 +138,7 @@ func (m *mailer) work(ctx context.Context, run *mailing) {
 	for {
 		select {
 		case person := <-run.waiting:
-			result := m.mail(ctx, person, run.choices)
+			result := m.mail(ctx, person, run)
 			if run.note(person, result); result.obstacle != nil {
 				return
 			}
@@ -168,9 +169,9 @@ func (run *mailing) note(person addressee, result mailResult) {
 	}
 }
 
-func (m *mailer) mail(ctx context.Context, person addressee, choices Choices) mailResult {
+func (m *mailer) mail(ctx context.Context, person addressee, run *mailing) mailResult {
 	var text []byte
-	composer, err := m.composer.chosen(choices, person.values)
+	composer, err := m.composer.chosen(run.choices, person.values)
 	if err == nil {
 		text, err = composer.compose(person)
 	}
@@ -182,6 +183,13 @@ func (m *mailer) mail(ctx context.Context, person addressee, choices Choices) ma
 		defer func() { <-m.turns }()
 	case <-ctx.Done():
 		return mailResult{obstacle: model.Passing(codeStopped, context.Cause(ctx))}
+	}
+	if run.withdrawn != nil {
+		if reason, err := run.withdrawn(ctx, person.index); err != nil {
+			return mailResult{obstacle: asFailure(err)}
+		} else if reason != "" {
+			return mailResult{outcome: model.OutcomeSkipped, reason: reason}
+		}
 	}
 	ctx, cancel := within(ctx, m.settings.Timeout.Duration)
 	defer cancel()

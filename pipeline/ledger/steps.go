@@ -184,6 +184,7 @@ var overrules = map[model.Outcome][]state{
 	model.OutcomeRejected:  {sending, awaiting, unknown, failed, again},
 	model.OutcomeFailed:    {sending, awaiting, unknown},
 	model.OutcomeUnknown:   {sending},
+	model.OutcomeSkipped:   {sending},
 }
 
 func (l *Ledger) judge(step *entry, verdict Verdict, who *Set) {

@@ -89,6 +89,7 @@ func (r *run) outgoing(batch *ledger.Batch) channel.Batch {
 	return channel.Batch{
 		PushID: r.push.PushID, ID: r.ids.batch(batch.Number, batch.People), Fields: r.fields, KeyAt: r.mapping.keyAt, HasHead: r.push.HasHead,
 		Size: int(batch.People.GetCardinality()), Choices: r.gate.Choices(), Link: r.Unsubscribes.Links(r.push.Messaging),
+		Withdrawn: r.gate.Withdrawn(batch.People, r.people.Each),
 		People: func(use func([]byte, rows.Row) error) error {
 			return r.people.Each(batch.People, func(at uint32, row rows.Row) error {
 				id = r.ids.appendDelivery(id[:0], at)

@@ -276,16 +276,19 @@ func (r *run) deliver(batch *ledger.Batch) error {
 	}
 	switch {
 	case err == nil:
-		r.counters.handed.Add(int64(outgoing.Size), string(r.push.Channel))
 		r.failedInARow, r.patience, r.sent = 0, firstPatience, r.sent+outgoing.Size
 		var problems verdicts
+		handed := int64(outgoing.Size)
 		for _, problem := range receipt.Problems {
 			row, err := batch.People.Select(uint32(problem.Index))
 			if err != nil {
 				return err
 			}
-			problems.add(problem.Outcome, problem.Reason, row)
+			if problems.add(problem.Outcome, problem.Reason, row); problem.Outcome == model.OutcomeSkipped {
+				handed--
+			}
 		}
+		r.counters.handed.Add(handed, string(r.push.Channel))
 		return r.folder.Taken(batch, receipt.Later, problems.list)
 	case certain && untaken.Throttled:
 		wait := min(untaken.RetryAfter, maxRetryAfter)
