@@ -1,6 +1,8 @@
 package server
 
 import (
+	"strings"
+	"sync"
 	"testing"
 
 	"crowdpick/internal/model"
@@ -32,4 +34,41 @@ func TestAKeyIsOnePersonWithOrWithoutLeadingZeros(t *testing.T) {
 	r.savePolicy(`"quietPeriod": "1d"`)
 	r.pushTyped(r.table("user_id,name", "980,a", "007,b", "a1,c"), "sms", "")
 	equal(t, "stages", r.stages(r.pushTyped(r.table("user_id,name", "0980,a", "7,b", "0a1,c", "9800,d"), "sms", "").PushID), "quietPeriod quietPeriod delivered delivered")
+}
+
+func TestAPushWaitsForTheAnswerThatDecidesItsPlaces(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		rows   []string
+		stages string
+	}{
+		"one message each": {[]string{"1,chat", "2,chat", "3,chat"}, "delivered cap delivered"},
+		"several, by rank": {[]string{"1,chat", "1,ugc", "2,chat", "2,ugc"}, "delivered rank cap delivered"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, g := guarded(t, 10)
+			r.savePolicy(`"types": {"chat": {"rank": 0}, "ugc": {"rank": 1}}, "caps": [{"max": 1, "per": "7d", "type": "chat"}]`)
+			arrived, answer := make(chan struct{}), make(chan struct{})
+			release := sync.OnceFunc(func() { close(answer) })
+			defer release()
+			g.reacts(func(batch posted) reaction {
+				if batch.PushID != 1 {
+					return reaction{}
+				}
+				close(arrived)
+				<-answer
+				return reaction{failed: map[string]bool{"1": true}}
+			})
+			r.pushAs(r.numbered("first", 1, 2), model.Messaging{Type: "chat"})
+			<-arrived
+			id := r.pushAs(r.table(append([]string{"user_id,kind"}, c.rows...)...), model.Messaging{TypeColumn: "kind", NoWait: true})
+			r.poll("the second push waits", func() bool {
+				push := must(r.Push(r.ctx, id))(t)
+				return push.Over() || push.Progress != nil && strings.Contains(push.Progress.Waiting, "under way")
+			})
+			release()
+			equal(t, "stages", r.stages(r.ended(id).PushID), c.stages)
+		})
+	}
 }

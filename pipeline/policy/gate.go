@@ -23,6 +23,8 @@ type Request struct {
 	KeyField string
 	// Mails is true if the rows are certainly sent as email.
 	Mails bool
+	// Patient is true if a row that only a batch under way stops is to wait for its answer. See Turn.Awaits.
+	Patient bool
 	// Book is needed to send, and not to check or survey.
 	Book *Book
 }

@@ -179,19 +179,32 @@ func (j *judge) hold(at uint32) error {
 }
 
 // early runs the stages up to the caps on a row, under the mutex of Policies. Rows of the gate's own book that are in except hold no place.
-func (g *Gate) early(row rows.Row, now time.Time, except *Set) string {
+// A row is unsettled, and has no reason, if it would pass but for batches that are under way.
+func (g *Gate) early(row rows.Row, now time.Time, except *Set) (reason string, unsettled bool) {
 	for _, j := range g.judges {
 		if reason := j.take(row); reason != "" {
-			return reason
+			return reason, false
 		}
 	}
 	if g.screen != nil {
 		if reason := g.screen.Reason(row, g.typing.kindOf(row)); reason != "" {
-			return reason
+			return reason, false
 		}
 	}
+	if reason = g.objection(now, except, true); reason == "" || !g.request.Patient || g.policies.underWay == 0 {
+		return reason, false
+	}
+	reason = g.objection(now, except, false)
+	return reason, reason == ""
+}
+
+// objection gives the first reason from the quiet period to the caps, with or without the rows that are under way.
+func (g *Gate) objection(now time.Time, except *Set, underWay bool) string {
 	counts := func(message *entry) bool {
 		book := g.policies.books[message.book]
+		if !underWay && book.underWay != nil && book.underWay.Contains(message.row) {
+			return false
+		}
 		return book.holds(message.row) && (except == nil || book != g.request.Book || !except.Contains(message.row))
 	}
 	var first objections

@@ -48,6 +48,8 @@ func (g *Gate) Plan(ctx context.Context, loose, bound *Set, read Rows) (Stops, e
 		s.lanes[laneKey{}] = loose.Clone()
 	} else if err := s.run(ctx, loose, bound, read); err != nil {
 		return nil, err
+	} else if s.doubt != nil {
+		return nil, s.doubt
 	}
 	for _, stopped := range s.stops {
 		made.all.AndNot(stopped)
@@ -149,7 +151,7 @@ func (g *Gate) Next() (rank int, ready bool, wait Wait) {
 
 // Fill offers planned rows until size have passed, all of one rank unless it is Whole. Those that it gives leave the plan.
 func (t *Turn) Fill(size int, read Rows) (passed *Set, _ Stops, _ error) {
-	f := filling{Turn: t, passed: roaring.New(), stops: Stops{}}
+	f := filling{Turn: t, passed: roaring.New(), stops: Stops{}, kept: roaring.New()}
 	rank := goneRank
 	for _, lane := range t.lanes() {
 		if rank != goneRank && lane.rank != rank && size != Whole {
@@ -169,6 +171,9 @@ func (t *Turn) Fill(size int, read Rows) (passed *Set, _ Stops, _ error) {
 				return nil, nil, err
 			}
 		}
+		lane.people.Or(f.kept)
+		t.gate.policies.plans[t.gate.request.Book].all.Or(f.kept)
+		f.kept.Clear()
 	}
 	return f.passed, f.stops, nil
 }
@@ -178,6 +183,8 @@ type filling struct {
 	passed  *Set
 	stops   Stops
 	stopped int
+	// kept has those of a lane who wait for an answer, and go back into it.
+	kept *Set
 }
 
 func (f *filling) offer(at uint32, row rows.Row) error {
@@ -187,6 +194,8 @@ func (f *filling) offer(at uint32, row rows.Row) error {
 		f.stopped++
 	} else if wait.None() {
 		f.passed.Add(at)
+	} else if f.unsettled {
+		f.kept.Add(at)
 	}
 	return err
 }

@@ -43,12 +43,16 @@ type Policies struct {
 	books     []*Book
 	named     map[string]*Book
 	plans     map[*Book]*plan
+	// answered is closed when the next batch that is under way has its answer.
+	answered chan struct{}
+	// underWay counts those batches.
+	underWay int
 }
 
 // New reads the saved policies. The history is read when it is first needed.
 func New(parts Parts) (*Policies, error) {
 	p := &Policies{
-		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix}, trying: make(chan struct{}, 1),
+		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix}, trying: make(chan struct{}, 1), answered: make(chan struct{}),
 		saved: map[model.PolicyName]*rules{}, histories: map[viewKey]*history{}, named: map[string]*Book{}, plans: map[*Book]*plan{},
 	}
 	stored, err := p.Store.Policies()

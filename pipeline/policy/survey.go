@@ -37,6 +37,10 @@ type survey struct {
 	// best has each person's best row so far, with its rank for a time, and outranked has their others.
 	best      *index
 	outranked *Set
+	// unsettled has the rows that hang on a batch under way. doubt is set once one of them has outranked another.
+	unsettled Set
+	answered  <-chan struct{}
+	doubt     *Unsettled
 }
 
 func (g *Gate) newSurvey() *survey {
@@ -61,7 +65,9 @@ func (s *survey) compete(who person, at uint32, rank int) error {
 			best.row, best.at, at = at, int64(rank), best.row
 		}
 		if rank != goneRank {
-			s.outranked.Add(at)
+			if s.outranked.Add(at); s.unsettled.Contains(best.row) {
+				s.doubt = &Unsettled{s.answered}
+			}
 		}
 		return nil
 	}
@@ -71,7 +77,11 @@ func (s *survey) compete(who person, at uint32, rank int) error {
 func (s *survey) add(at uint32, row rows.Row) (err error) {
 	g := s.gate
 	g.policies.mu.RLock()
-	reason := g.early(row, s.now, nil)
+	reason, unsettled := g.early(row, s.now, nil)
+	if unsettled {
+		s.unsettled.Add(at)
+		s.answered = g.policies.answered
+	}
 	g.policies.mu.RUnlock()
 	if reason != "" {
 		s.stops.add(reason, at)

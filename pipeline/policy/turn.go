@@ -34,6 +34,8 @@ type Turn struct {
 	timings map[laneKey]timing
 	// held counts, by meter, those who have passed and not yet left.
 	held map[*meter]int
+	// awaits is true once a row has been unsettled, and unsettled if the latest was.
+	awaits, unsettled bool
 }
 
 // Admit runs step in a turn. It is to Offer rows, note for good that those who pass are leaving, tell the Book
@@ -80,11 +82,14 @@ func (t *Turn) Offer(at uint32, row rows.Row) (reason string, _ Wait, _ error) {
 	return "", Wait{}, t.hold(at, key)
 }
 
-func (t *Turn) judge(row rows.Row, except *Set) (_ laneKey, _ Wait, reason string) {
-	if reason := t.gate.early(row, t.now, except); reason != "" {
-		return laneKey{}, Wait{}, reason
+func (t *Turn) judge(row rows.Row, except *Set) (key laneKey, wait Wait, reason string) {
+	if reason, t.unsettled = t.gate.early(row, t.now, except); reason != "" {
+		return key, wait, reason
 	}
-	return t.gate.late(t.now, t.timings)
+	if key, wait, reason = t.gate.late(t.now, t.timings); reason == "" && t.unsettled {
+		t.awaits, wait = true, wait.later(Wait{t.now.Add(answerWait), "the answer to another push's batch"})
+	}
+	return key, wait, reason
 }
 
 func (t *Turn) hold(at uint32, key laneKey) error {

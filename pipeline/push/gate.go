@@ -54,7 +54,7 @@ func (r *run) openGate() (err error) {
 		return nil
 	}
 	request := r.requestOf(r.push)
-	request.Book = r.book(r.push.PushID)
+	request.Book, request.Patient = r.book(r.push.PushID), true
 	if r.gate, err = r.Policies.Open(request); err == nil {
 		r.fields, err = fieldsBehind(r.gate, r.outlet, r.mapping.fields)
 	}
@@ -114,6 +114,8 @@ type admission struct {
 	batch *ledger.Batch
 	wait  policy.Wait
 	moved bool
+	// answered is set if somebody waits for the answer to another push's batch.
+	answered <-chan struct{}
 }
 
 // admit judges the next batch, and journals it in the same step. It gives it once that is on disk.
@@ -129,6 +131,7 @@ func (r *run) admit(ctx context.Context, repeats []ledger.Repeat, size int) (a a
 				break
 			}
 		}
+		a.answered = turn.Awaits()
 		return err
 	})
 	if err = cmp.Or(err, r.noteOnce()); err != nil || a.batch == nil {
@@ -159,6 +162,7 @@ func (r *run) offer(turn *policy.Turn, repeat ledger.Repeat, size int, a *admiss
 	if a.batch, leaving, err = r.folder.Take(next); a.batch == nil {
 		return err
 	}
+	turn.UnderWay(leaving)
 	return turn.Leave(leaving, r.people.Each)
 }
 

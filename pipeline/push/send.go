@@ -21,6 +21,8 @@ const (
 	// A receiver that asks for patience without a time gets firstPatience, doubled up to longestPatience.
 	firstPatience, longestPatience = time.Second, time.Minute
 	maxRetryAfter                  = 24 * time.Hour
+
+	awaitsAnswer = "another push's batch to the same people is under way, and its answer decides who may be contacted"
 )
 
 // errHalted ends a run whose push has been paused, held or ended.
@@ -190,7 +192,10 @@ func (r *run) sendNext(ctx context.Context) (more bool, _ error) {
 		r.show("judging people by the policy")
 	}
 	repeats, settled, err := r.lineUp(ctx)
-	if err != nil || !settled {
+	if doubt, ok := errors.AsType[*policy.Unsettled](err); ok {
+		r.idle(ctx, awaitsAnswer, doubt.Answered)
+		return true, nil
+	} else if err != nil || !settled {
 		return true, err
 	}
 	return true, r.sendLined(ctx, repeats)
@@ -245,8 +250,12 @@ func (r *run) sendLined(ctx context.Context, repeats []ledger.Repeat) error {
 		return err
 	}
 	admitted, err := r.admit(ctx, repeats, size)
+	defer r.gate.Answered()
 	if err != nil || admitted.batch == nil {
-		r.outlet.pace.giveBack(most, r.outlet.settings.Rate)
+		if r.outlet.pace.giveBack(most, r.outlet.settings.Rate); err == nil && !admitted.moved && admitted.answered != nil {
+			r.idle(ctx, awaitsAnswer, admitted.answered)
+			return nil
+		}
 		if r.wait = wait.Sooner(admitted.wait); err == nil && !ready && !admitted.moved && !r.wait.None() {
 			return errWaits
 		}
