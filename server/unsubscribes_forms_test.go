@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,4 +69,17 @@ func TestAnUnsubscribeWithinABatchStopsItsLaterMails(t *testing.T) {
 	r.restart(t)
 	equal(t, "stages", r.stages(push.PushID), "delivered unsubscribed delivered unsubscribed")
 	equal(t, "mails", len(box.Mails()), 2)
+}
+
+func TestUnsubscribesAreMaskedHoweverTheyAreWritten(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	var shown []string
+	for _, value := range []string{"１３８０００００１０９", "ｕ110＠ex.com", "138.0000.0112", "13800000113.0"} {
+		r.unsubscribe(value, "")
+	}
+	for _, entry := range must(r.Unsubscribes(r.ctx, model.UnsubscribeFilter{}))(t).Items {
+		shown = append(shown, entry.Value)
+	}
+	equal(t, "listed", slices.Sorted(slices.Values(shown)), []string{"138****0109", "138****0112", "138****0113", "u****@ex.com"})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 )
 
 // ExplainRequest asks what has happened to one person. Without a PackageCode, Page says how many
@@ -47,16 +49,19 @@ func (e *Explanation) Extend(page Explanation) {
 }
 
 var (
-	phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "")
+	phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "", "'", "", `"`, "", "tel:", "")
 	barePhone  = regexp.MustCompile(`^\+?\d{9,}$`)
 )
 
-// MaskPerson masks a key, phone or email as it was typed, however the phone is spaced.
+// MaskPerson masks a key, phone or email as it was typed, at any width and however the phone is spaced.
 func MaskPerson(value string) string {
-	if bare := phoneMarks.Replace(value); barePhone.MatchString(bare) {
+	narrow := width.Fold.String(value)
+	if bare := phoneMarks.Replace(strings.ToLower(strings.TrimSuffix(narrow, ".0"))); barePhone.MatchString(bare) {
 		return KindPhone.Mask(bare)
+	} else if hidden := MaskText(narrow); hidden != narrow {
+		return hidden
 	}
-	return MaskText(value)
+	return value
 }
 
 // FieldValue is one value of a row.
