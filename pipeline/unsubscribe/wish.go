@@ -63,14 +63,14 @@ func cleanValue(value string) (string, error) {
 		return "", model.Invalid("value", "is not one address; write it like name@example.com")
 	case sheet.IsRounded(meant):
 		return "", model.Invalid("value", "is a number that a spreadsheet has rounded, like 1.38E+10; give all its digits")
-	case severalNumbers.MatchString(meant):
+	case strings.ContainsAny(meant, ",;、/| ") && severalNumbers.MatchString(meant):
 		return "", model.Invalid("value", "is several numbers, or has separators; give one, in plain digits")
 	}
 	return value, nil
 }
 
 var (
-	namedAddress = regexp.MustCompile(`^[^<>@]*<\s*([^<>]+?)\s*>\.?$`)
+	namedAddress = regexp.MustCompile(`^[^<>@]*<\s*([^<>\s]+@[^<>\s]+|\+?\d{7,})\s*>\.?$`)
 	scheme       = regexp.MustCompile(`^(?i:mailto|tel):\s*([^?]+)(?:\?[^@]*)?$`)
 	// Three zeros after a short number may be a group of thousands.
 	zeroFraction = regexp.MustCompile(`^(?:(\+?\d+)\.00?|(\+?\d{7,})\.0+)$`)
