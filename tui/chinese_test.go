@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,7 +55,7 @@ var (
 	latinWord = regexp.MustCompile(`[A-Za-z]{2,}`)
 	// foreignText is what the server words or spells.
 	foreignText = regexp.MustCompile(strings.Join([]string{
-		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
+		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `run-\d+-left-out`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
 		`(SELECT|FROM|WHERE|ORDER BY) [^│]*`, `"\w+": [^│]*`, `✓ (store|local files|database|source|channel)[^│\n]*`, // SQL, JSON and health
 		`┌ [a-z]+│`,                                              // a name that a dialog half covers
 		`crowdpick/\w+/ALL[^│]*`, `bizType`, `A passing failure`, // the default strategies
@@ -98,16 +100,41 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},
 			{"esc :Data enter V", "未发现问题"}, {"esc", "[6 定时任务]"},
 		} {
-			c.press(strings.Fields(step.keys)...)
-			c.see(step.shown)
-			c.miss("加载中")
-			screen := c.screen()
-			left := slices.DeleteFunc(latinWord.FindAllString(foreignText.ReplaceAllString(screen, ""), -1), func(word string) bool {
-				return slices.Contains(sameInChinese, word)
-			})
-			if len(left) > 0 {
-				t.Errorf("at %v, %q leaves %q in:\n%s", size, step.keys, left, screen)
-			}
+			seeInChinese(t, c, step.keys, step.shown)
+		}
+	}
+}
+
+// seeInChinese presses some keys, and holds that the screen then has a text and no English word.
+func seeInChinese(t *testing.T, c *console, keys, shown string) {
+	t.Helper()
+	c.press(strings.Fields(keys)...)
+	c.see(shown)
+	c.miss("加载中")
+	screen := c.screen()
+	left := slices.DeleteFunc(latinWord.FindAllString(foreignText.ReplaceAllString(screen, ""), -1), func(word string) bool {
+		return slices.Contains(sameInChinese, word)
+	})
+	if len(left) > 0 {
+		t.Errorf("%q leaves %q in:\n%s", keys, left, screen)
+	}
+}
+
+func TestTheMessageAndHourlyScreensKeepNoEnglishWordInChinese(t *testing.T) {
+	alone(t)
+	s := newSite(t, fmt.Sprintf("[channels.sms]\nkind = 'webhook'\nurl = %q\n[messages]\nsource = 'people'\naddress = 'mobile'\nchannel = 'sms'\n", gatewayURL(t)))
+	must(s.api.AddMessages(t.Context(), json.RawMessage(`{"userId": 1, "type": "私信"}`), json.RawMessage(`{"userId": 99, "type": "私信"}`)))
+	c := s.consoleAs(adminToken, Options{Language: model.Chinese})
+	seeInChinese(t, c, ":每小时任务 enter", "还没有运行过")
+	seeInChinese(t, c, "n", "立即运行")
+	seeInChinese(t, c, "tab enter", "已完成")
+	for _, size := range [][2]int{{80, 24}, {160, 48}} {
+		c.resize(size[0], size[1])
+		for _, step := range [][2]string{
+			{"enter", "第 1 次运行"}, {"f", "未打包的消息"}, {"w", "全部导出"},
+			{"esc :待发消息 enter", "待发送"}, {"d", "丢弃后无法找回"}, {"esc :每小时任务 enter", "已完成"},
+		} {
+			seeInChinese(t, c, step[0], step[1])
 		}
 	}
 }
