@@ -74,21 +74,34 @@ func TestABatchInDoubtIsRepeatedOnlyWhileItsMessagesAreWanted(t *testing.T) {
 	p := openHourly(t, g.channel(1))
 	g.reacts(func(batch posted) reaction {
 		if batch.Rows[0]["message_type"] == "refused" {
-			return reaction{failed: map[string]bool{"2": true}}
+			return reaction{failed: map[string]bool{"3": true}}
 		}
 		return reaction{status: http.StatusGatewayTimeout, deaf: true}
 	})
-	p.addMessages(liked(1, "chat", 1), liked(1, "spam", 1), liked(2, "refused", 1), liked(2, "ugc", 1))
+	p.exec(`UPDATE people SET email = user_id || '@example.com'`)
+	p.addMessages(liked(1, "chat", 1), liked(2, "spam", 1), liked(3, "refused", 1), liked(4, "ugc", 1))
 	first := p.nextHour().PushID
-	equal(t, "pending", p.pending(), "1 chat x1 unconfirmed; 1 spam x1 unconfirmed; 2 refused x1 waiting; 2 ugc x1 unconfirmed")
+	equal(t, "pending", p.pending(), "1 chat x1 unconfirmed; 2 spam x1 unconfirmed; 3 refused x1 waiting; 4 ugc x1 unconfirmed")
 	g.always(reaction{})
-	must(p.DiscardMessages(p.ctx, model.DiscardMessages{UserID: "1", Type: "spam"}))(t)
-	p.addMessages(liked(2, "ugc", 2))
+	must(p.DiscardMessages(p.ctx, model.DiscardMessages{UserID: "2"}))(t)
+	p.addMessages(liked(4, "ugc", 2))
 	p.act("retry", first)
 	p.pushAt(first, model.PushFailed, 2)
 	equal(t, "outcomes", p.stages(first), "delivered unknown failed delivered")
 	equal(t, "the next run", p.nextHour().Outcomes.Delivered, 2)
 	equal(t, "pending", p.pending(), "")
+
+	g.always(reaction{status: http.StatusGatewayTimeout, deaf: true})
+	p.addMessages(liked(5, "chat", 1))
+	overtaken := must(p.RunNow(p.ctx))(t).RunID
+	p.runsDone()
+	g.always(reaction{})
+	p.addMessages(liked(5, "chat", 2))
+	must(p.RunNow(p.ctx))(t)
+	equal(t, "the replacement", p.runsDone().Outcomes.Delivered, 1)
+	old := must(p.Run(p.ctx, overtaken))(t).PushID
+	p.act("retry", old)
+	equal(t, "the replaced", p.stages(p.ended(old).PushID), "unknown")
 }
 
 func TestAnHourlyRunGoesIntoKafka(t *testing.T) {

@@ -39,7 +39,7 @@ func TestAnUnsubscribeTakesEffectHoweverItIsWrittenAndArrives(t *testing.T) {
 				list += fmt.Sprintf("%s,%q\n", strings.TrimSuffix(strings.Trim(one[0], `"`), ".0"), one[1])
 			}
 			if way == model.ViaList {
-				must(r.UploadUnsubscribes(r.ctx, model.UnsubscribeUpload{Name: "left"}, strings.NewReader(list)))(t)
+				must(r.UploadUnsubscribes(r.ctx, model.UnsubscribeUpload{Name: "left", HasHead: new(true)}, strings.NewReader(list)))(t)
 			}
 			push := r.pushTyped(r.table(people...), "sms", "promo")
 			equal(t, "reached", g.contacts(), "11 12")

@@ -55,7 +55,7 @@ var (
 	latinWord = regexp.MustCompile(`[A-Za-z]{2,}`)
 	// foreignText is what the server words or spells.
 	foreignText = regexp.MustCompile(strings.Join([]string{
-		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `run-\d+-left-out`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
+		`/packages/\S*`, `https?://\S+`, `P\d{6}-\w+`, `\d+-\w+-\d+`, `[0-9a-f]{20,}`, `run-\d+-left-out`, `\[messages\]`, `\b[a-z]+\.[a-zA-Z]+`, // paths, codes, ids, hashes and audit actions
 		`(SELECT|FROM|WHERE|ORDER BY) [^│]*`, `"\w+": [^│]*`, `✓ (store|local files|database|source|channel)[^│\n]*`, // SQL, JSON and health
 		`┌ [a-z]+│`,                                              // a name that a dialog half covers
 		`crowdpick/\w+/ALL[^│]*`, `bizType`, `A passing failure`, // the default strategies
