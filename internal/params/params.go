@@ -22,7 +22,7 @@ func Encode(request any) url.Values {
 		case field.CanInt():
 			values.Set(name, strconv.FormatInt(field.Int(), 10))
 		default:
-			values.Set(name, fmt.Sprint(field.Interface()))
+			values.Set(name, fmt.Sprint(reflect.Indirect(field).Interface()))
 		}
 	}
 	return values
@@ -51,6 +51,9 @@ func Decode(values url.Values, request any) error {
 
 func set(field reflect.Value, name, text string) error {
 	switch {
+	case field.Kind() == reflect.Pointer:
+		field.Set(reflect.New(field.Type().Elem()))
+		return set(field.Elem(), name, text)
 	case field.CanInt():
 		number, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
