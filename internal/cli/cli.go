@@ -1,4 +1,4 @@
-// Package cli holds the commands. All but serve, demo, doctor, azkaban and execute are clients of the HTTP API.
+// Package cli holds the commands. All but serve, demo, init, doctor, azkaban and execute are clients of the HTTP API.
 package cli
 
 import (
@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
-		demoCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
+		demoCommand(), initCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
 		executeCommand(), reloadCommand(), versionCommand(),
 		backupCommand(), restoreCommand(), checkCommand(), compactCommand(), retentionCommand(),
 		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(), strategyCommand(),

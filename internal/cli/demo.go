@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/config"
 	"crowdpick/internal/demo"
 	"crowdpick/internal/model"
 	"crowdpick/tui"
@@ -30,7 +31,7 @@ Without --dir, nothing is left behind.`,
 			if options.MySQL, err = demo.ParseMySQL(dsn); err != nil {
 				return misusef("--mysql: %w", err)
 			}
-			if options.FTP, err = demo.ParseFTP(ftpURL); err != nil {
+			if options.FTP, err = config.ParseFTP(ftpURL); err != nil {
 				return misusef("--ftp: %w", err)
 			}
 			if err := settleLanguage(&language); err != nil {

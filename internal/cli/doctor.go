@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -28,33 +29,35 @@ func doctorCommand() *cobra.Command {
 		Long:    "Check the config, and try each database, source, FTP server and flow in it. No server need be running.",
 		Example: "  crowdpick doctor --config /etc/crowdpick/config.toml",
 		Args:    takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := config.Load(path)
-			if err == nil {
-				err = load.Check(cfg)
-			}
-			checks := configChecks(path, err)
-			if err == nil {
-				checks = append(checks, health.Doctor(cmd.Context(), cfg)...)
-			}
-			failed := 0
-			for _, check := range checks {
-				if check.State == model.CheckFailed {
-					failed++
-				}
-			}
-			rows := tableOf(checks, []string{"STATE", "CHECK", "RESULT"}, func(check model.Check) []string {
-				return []string{string(check.State), check.Name, check.Message}
-			})
-			if err := out.print(diagnosis{OK: failed == 0, Checks: checks}, rows); err != nil || failed == 0 {
-				return err
-			}
-			return fmt.Errorf("%d of %d checks failed", failed, len(checks))
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return diagnose(cmd.Context(), path, out) },
 	}
 	configFlag(cmd.Flags(), &path)
 	cmd.Flags().BoolVar(&out.json, "json", false, "print the checks as JSON")
 	return cmd
+}
+
+func diagnose(ctx context.Context, path string, out printer) error {
+	cfg, err := config.Load(path)
+	if err == nil {
+		err = load.Check(cfg)
+	}
+	checks := configChecks(path, err)
+	if err == nil {
+		checks = append(checks, health.Doctor(ctx, cfg)...)
+	}
+	failed := 0
+	for _, check := range checks {
+		if check.State == model.CheckFailed {
+			failed++
+		}
+	}
+	rows := tableOf(checks, []string{"STATE", "CHECK", "RESULT"}, func(check model.Check) []string {
+		return []string{string(check.State), check.Name, check.Message}
+	})
+	if err := out.print(diagnosis{OK: failed == 0, Checks: checks}, rows); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %d checks failed", failed, len(checks))
 }
 
 // configChecks gives one check for each problem that loading the config found, or one that passed.

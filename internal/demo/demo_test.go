@@ -231,7 +231,7 @@ func TestDemoKeepsToItsOwnPartOfRealServers(t *testing.T) {
 	options := Options{
 		Headless: true,
 		MySQL:    must(ParseMySQL(schema.DSN))(t),
-		FTP:      must(ParseFTP("ftp://anonymous:" + string(ftp.Config.Password) + "@" + ftp.Config.Addr + "/shared"))(t),
+		FTP:      must(config.ParseFTP("ftp://anonymous:" + string(ftp.Config.Password) + "@" + ftp.Config.Addr + "/shared"))(t),
 	}
 	requireLeft := func(demos int) {
 		t.Helper()

@@ -20,6 +20,8 @@ type engine interface {
 	dialect() query.Dialect
 	// connect opens a read-only connection that sees the data of one moment.
 	connect(ctx context.Context) (*connection, error)
+	// listTables asks for the names of the tables and views.
+	listTables() query.SQL
 	// describe fills in a table's columns, keys and size.
 	describe(ctx context.Context, conn *connection, table *query.Table) (unique []*query.Column, err error)
 	// describeQuery gives the columns of a statement's result.

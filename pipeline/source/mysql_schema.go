@@ -19,6 +19,8 @@ var mysqlTypes = map[string]model.ColumnType{
 	"date": model.TypeDate, "datetime": model.TypeDateTime, "timestamp": model.TypeTimestamp, "time": model.TypeTime,
 }
 
+func (*mysqlEngine) listTables() query.SQL { return query.Statementf("SHOW TABLES") }
+
 func (*mysqlEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
 	doing, name := "describing "+string(table.Source), query.QuoteTable(table.Name)
 	columns, err := conn.table(ctx, doing, query.Statementf("SHOW FULL COLUMNS FROM %s", name))

@@ -120,6 +120,10 @@ func (*sqliteEngine) describeQuery(ctx context.Context, conn *connection, statem
 // privileges is empty, since the file is opened read-only.
 func (*sqliteEngine) privileges(context.Context, *connection) ([]string, error) { return nil, nil }
 
+func (*sqliteEngine) listTables() query.SQL {
+	return query.Statementf("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name")
+}
+
 func (e *sqliteEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
 	ask := func(text string) ([][]string, error) {
 		return conn.table(ctx, "describing "+string(table.Source), query.SQL{Text: text, Args: []driver.Value{table.Name}})

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/spf13/cobra"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
+	"crowdpick/internal/setup"
+)
+
+type initFlags struct {
+	path, mysql, sqlite, ftp string
+	tables                   []string
+	force                    bool
+}
+
+func initCommand() *cobra.Command {
+	var flags initFlags
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a config for your own database, and check it",
+		Long: "Ask for a MySQL server and an FTP server, list the tables, propose each one's key and its phone and email fields, write\n" +
+			"the config, and run doctor. With --mysql or --sqlite it asks nothing, and takes what it proposes.",
+		Example: `  crowdpick init
+  crowdpick init --mysql env:CRM_DSN --ftp ftp://crowdpick:PASSWORD@127.0.0.1/packages --tables user_info,orders`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd.Context()) },
+	}
+	configFlag(cmd.Flags(), &flags.path)
+	cmd.Flags().StringVar(&flags.mysql, "mysql", "", "the database's `DSN`: USER:PASSWORD@tcp(HOST:PORT)/SCHEMA, env:NAME or file:PATH")
+	cmd.Flags().StringVar(&flags.sqlite, "sqlite", "", "a SQLite `FILE` in place of MySQL")
+	cmd.Flags().StringVar(&flags.ftp, "ftp", "", "where package files go, as a `URL`: ftp://, ftps:// or ftpes://USER:PASSWORD@HOST:PORT/FOLDER (default: the data folder)")
+	cmd.Flags().StringSliceVar(&flags.tables, "tables", nil, "the `NAMES` of the tables to make sources of (default: all that have a person's key)")
+	cmd.Flags().BoolVar(&flags.force, "force", false, "replace the config if there is one")
+	cmd.MarkFlagsMutuallyExclusive("mysql", "sqlite")
+	return cmd
+}
+
+func (f initFlags) run(ctx context.Context) (err error) {
+	if _, err := os.Lstat(f.path); err == nil && !f.force {
+		return fmt.Errorf("%s exists already; name another with --config, or replace it with --force", f.path)
+	}
+	draft := &setup.Draft{Path: f.path, Driver: config.DriverMySQL, DSN: f.mysql}
+	if draft.FTP, err = config.ParseFTP(f.ftp); err != nil {
+		return misusef("--ftp: %v", err)
+	}
+	if f.sqlite != "" {
+		if draft.DSN, err = filepath.Abs(f.sqlite); err != nil {
+			return err
+		}
+		draft.Driver = config.DriverSQLite
+	}
+	if draft.DSN == "" {
+		err = f.converse(ctx, draft, newAsker())
+	} else if err = look(ctx, draft); err == nil {
+		err = keepTables(draft, f.tables)
+	}
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(draft.Tables, func(table setup.Table) bool { return table.Key != "" }) {
+		return errors.New("no table has a person's key, so nothing was written; run init without flags to name one")
+	}
+	if err := draft.Write(); err != nil {
+		return err
+	}
+	note("Wrote %s. Checking it:", f.path)
+	if err := diagnose(ctx, f.path, printer{}); err != nil {
+		return fmt.Errorf("%w; mend %s, and run \"crowdpick doctor\"", err, f.path)
+	}
+	note(`Next: "crowdpick serve --config %s" and, in another terminal, "crowdpick tui --config %[1]s".`, f.path)
+	return nil
+}
+
+func look(ctx context.Context, draft *setup.Draft) error {
+	if err := draft.Look(ctx); err != nil {
+		return err
+	}
+	fmt.Fprint(os.Stderr, tableOf(draft.Tables, []string{"TABLE", "KEY", "PHONES", "EMAILS", "SECRETS"}, func(table setup.Table) []string {
+		return []string{
+			table.Name, cmp.Or(table.Key, model.Shorten(table.Fault, 80), "none found"),
+			joined(table.Named(model.KindPhone)), joined(table.Named(model.KindEmail)), joined(table.Named(model.KindSecret)),
+		}
+	}))
+	return nil
+}
+
+func tableNames(tables []setup.Table, wanted func(setup.Table) bool) (names []string) {
+	for _, table := range tables {
+		if wanted(table) {
+			names = append(names, table.Name)
+		}
+	}
+	return names
+}
+
+func readable(table setup.Table) bool { return table.Fault == "" }
+
+func keepTables(draft *setup.Draft, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	chosen, err := chooseAmong("table", names, tableNames(draft.Tables, readable))
+	if err != nil {
+		return misusef("--tables: %v", err)
+	}
+	draft.Tables = slices.DeleteFunc(draft.Tables, func(table setup.Table) bool { return !slices.Contains(chosen, table.Name) })
+	if keyless := tableNames(draft.Tables, func(table setup.Table) bool { return table.Key == "" }); len(keyless) > 0 {
+		return fmt.Errorf("no person's key was found in %s, so nothing was written; run init without flags to name it", joined(keyless))
+	}
+	return nil
+}
+
+func (f initFlags) converse(ctx context.Context, draft *setup.Draft, ask *asker) error {
+	login := mysql.NewConfig()
+	login.Net, login.Addr = "tcp", "127.0.0.1:3306"
+	for connected := false; !connected; {
+		login.Addr, login.User = ask.text("MySQL address", login.Addr), ask.text("User (one that can only SELECT is best)", login.User)
+		if login.Passwd, login.DBName = ask.secret("Password"), ask.text("Schema", login.DBName); ask.err != nil {
+			return ask.err
+		}
+		draft.DSN = login.FormatDSN()
+		err := look(ctx, draft)
+		if connected = err == nil; !connected {
+			note("%v", err)
+		}
+	}
+	note("Enter takes what is proposed, and %s takes none. Separate names by commas.", noneAnswer)
+	proposed := f.tables
+	if len(proposed) == 0 {
+		proposed = tableNames(draft.Tables, func(table setup.Table) bool { return table.Key != "" })
+	}
+	chosen := ask.among("Tables to pick from", "table", proposed, tableNames(draft.Tables, readable), len(draft.Tables))
+	draft.Tables = slices.DeleteFunc(draft.Tables, func(table setup.Table) bool { return !slices.Contains(chosen, table.Name) })
+	for i, table := range draft.Tables {
+		draft.Tables[i].Key = joined(ask.among(table.Name+": the column that identifies the person", "column", []string{table.Key}, table.Columns, 1))
+		for _, kind := range []model.FieldKind{model.KindPhone, model.KindEmail, model.KindSecret} {
+			table.SetKind(kind, ask.among(fmt.Sprintf("%s: %s fields, which are masked", table.Name, kind), "column", table.Named(kind), table.Columns, len(table.Columns)))
+		}
+	}
+	if draft.FTP == nil {
+		draft.FTP = askFTP(ask)
+	}
+	return ask.err
+}
+
+func askFTP(ask *asker) *config.FTP {
+	for ask.err == nil {
+		address := ask.text("FTP server for the package files, as HOST:PORT or, with TLS, ftpes://HOST (- keeps them in the data folder)", noneAnswer)
+		if address == noneAnswer {
+			break
+		} else if !strings.Contains(address, "://") {
+			address = "ftp://" + address
+		}
+		ftp, err := config.ParseFTP(address)
+		if err != nil {
+			note("%v", err)
+			continue
+		}
+		ftp.User = ask.text("FTP user", ftp.User)
+		ftp.Password, ftp.Dir = cmp.Or(config.Secret(ask.secret("FTP password")), ftp.Password), ask.text("FTP folder", cmp.Or(strings.TrimSuffix(ftp.Dir, "/"), "/packages"))
+		return ftp
+	}
+	return nil
+}
