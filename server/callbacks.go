@@ -12,7 +12,7 @@ const callbackPath = "/api/package/callback"
 
 // serveLoosely is serve for what other systems report, in which a field of their own is no fault.
 func serveLoosely[Request, Reply any](do endpoint[Request, Reply]) handler {
-	return func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
+	h := byHand[Request, Reply](func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 		body, err := readBody(w, r)
 		if err != nil {
 			return err
@@ -22,7 +22,9 @@ func serveLoosely[Request, Reply any](do endpoint[Request, Reply]) handler {
 			return err
 		}
 		return answer(w, r, caller, do, request)
-	}
+	})
+	h.loose = true
+	return h
 }
 
 // callbackURL is where executors report: server.public_url, or else the address that serves them.

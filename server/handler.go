@@ -15,21 +15,18 @@ import (
 
 const maxBodyBytes = 8 << 20
 
-// handler answers a request that has been admitted. If it returns an error it has written nothing.
-type handler func(w http.ResponseWriter, r *http.Request, caller model.Caller) error
-
 // endpoint is a route that takes one value and gives one.
 type endpoint[Request, Reply any] func(ctx context.Context, caller model.Caller, request Request) (Reply, error)
 
 // serve reads the request from the query of a GET or the body of a POST, and answers in JSON.
 func serve[Request, Reply any](do endpoint[Request, Reply]) handler {
-	return func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
+	return byHand[Request, Reply](func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 		var request Request
 		if err := readRequest(w, r, &request); err != nil {
 			return err
 		}
 		return answer(w, r, caller, do, request)
-	}
+	})
 }
 
 func answer[Request, Reply any](w http.ResponseWriter, r *http.Request, caller model.Caller, do endpoint[Request, Reply], request Request) error {

@@ -28,14 +28,14 @@ const (
 
 func (s *Server) routes() []route {
 	return []route{
-		{get, "/healthz", anyone, s.healthz},
+		{get, "/healthz", anyone, byHand[struct{}, map[string]model.CheckState](s.healthz)},
 		// The router tries routes in order, and a lookup cannot wait for that.
-		{get, "/api/audience/lookup", model.RoleLookup, s.lookup},
-		{post, "/api/audience/lookup", model.RoleLookup, s.lookupMany},
-		{get, "/metrics", viewer, s.serveMetrics},
+		{get, "/api/audience/lookup", model.RoleLookup, byHand[model.ProfileRef, model.Memberships](s.lookup)},
+		{post, "/api/audience/lookup", model.RoleLookup, byHand[model.LookupRequest, model.List[model.Memberships]](s.lookupMany)},
+		{get, "/metrics", viewer, giving[struct{}]("text/plain", s.serveMetrics)},
 		{get, "/api/session", viewer, serve(s.session)},
 		{get, "/api/overview", viewer, serve(s.overview)},
-		{get, "/api/changes", viewer, s.changes},
+		{get, "/api/changes", viewer, giving[struct{}]("text/event-stream", s.changes)},
 		{post, "/api/reload", model.RoleAdmin, serve(s.reload)},
 		{get, "/api/audit/list", viewer, serve(s.auditLog)},
 		{get, "/api/person/explain", viewer, serve(s.people.Explain)},
@@ -51,7 +51,7 @@ func (s *Server) routes() []route {
 		{post, "/api/ruleManager/check", operator, serve(s.rules.Check)},
 		{post, "/api/ruleManager/preview", viewer, serve(s.rules.Preview)},
 
-		{post, "/api/profile/update", model.RoleSupplier, s.updateProfiles},
+		{post, "/api/profile/update", model.RoleSupplier, byHand[struct{}, model.ProfileResult](s.updateProfiles).taking(jsonLines)},
 		{post, "/api/profile/delete", operator, serve(s.eraseProfile)},
 		{get, "/api/profile/detail", viewer, serve(s.profileDetail)},
 		{get, "/api/profile/catalogue", viewer, serve(s.profileCatalogue)},
@@ -67,7 +67,7 @@ func (s *Server) routes() []route {
 		{get, "/api/packageManager/list", viewer, serve(s.listPackages)},
 		{get, "/api/packageManager/detail", viewer, serve(s.pack)},
 		{get, "/api/packageManager/sample", viewer, serve(s.packs.Sample)},
-		{get, "/api/packageManager/download", operator, s.download},
+		{get, "/api/packageManager/download", operator, giving[model.DownloadRequest](anyBytes, s.download)},
 		{get, "/api/packageManager/log", viewer, serve(s.picker.JobLog)},
 		{post, "/api/packageManager/cancel", operator, serve(onPackage(s.store.Cancel))},
 		{post, "/api/packageManager/retry", operator, serve(onPackage(s.store.Retry))},
@@ -80,7 +80,7 @@ func (s *Server) routes() []route {
 		{post, "/api/packageManager/overlap", viewer, serve(s.packs.Overlap)},
 		{post, "/api/packageManager/tag", operator, serve(s.packs.Tag)},
 		{post, "/api/packageManager/transfer", operator, serve(s.packs.Transfer)},
-		{post, "/api/packageManager/uploadPackage", operator, uploadPackage(s.intake)},
+		{post, "/api/packageManager/uploadPackage", operator, byHand[model.UploadOptions, model.Upload](uploadPackage(s.intake)).taking("multipart/form-data")},
 		{post, "/api/packageManager/saveByUpload", operator, serve(s.intake.Save)},
 		{post, "/api/packageManager/receive", model.RoleSupplier, serve(s.intake.Receive)},
 
@@ -101,7 +101,7 @@ func (s *Server) routes() []route {
 		{get, "/api/push/list", viewer, serve(s.pushes.List)},
 		{get, "/api/push/detail", viewer, serve(s.pushes.Detail)},
 		{get, "/api/push/details", viewer, serve(s.pushes.Details)},
-		{get, "/api/push/export", operator, s.exportDetails},
+		{get, "/api/push/export", operator, giving[model.ExportRequest](anyBytes, s.exportDetails)},
 		{post, "/api/push/toPackage", operator, serve(s.pushes.Repack)},
 		{post, "/api/push/reschedule", operator, serve(s.pushes.Reschedule)},
 		{post, "/api/push/cancel", operator, serve(s.pushes.Cancel)},
@@ -119,10 +119,10 @@ func (s *Server) routes() []route {
 		{get, "/api/policy/unsubscribes", viewer, serve(s.unsubscribes.List)},
 		{get, "/api/policy/lookup", viewer, serve(s.unsubscribes.LookUp)},
 		{get, "/api/policy/sources", viewer, serve(s.unsubscribes.Sources)},
-		{post, "/api/policy/uploadList", operator, s.uploadUnsubscribes},
+		{post, "/api/policy/uploadList", operator, byHand[model.UnsubscribeUpload, model.UnsubscribeSource](s.uploadUnsubscribes).taking(anyBytes)},
 		{post, "/api/policy/deleteList", operator, serve(s.unsubscribes.DeleteList)},
-		{get, unsubscribe.LinkPath, anyone, s.confirmUnsubscribe},
-		{post, unsubscribe.LinkPath, anyone, s.followUnsubscribe},
+		{get, unsubscribe.LinkPath, anyone, giving[linkQuery]("text/html", s.confirmUnsubscribe)},
+		{post, unsubscribe.LinkPath, anyone, giving[linkQuery]("text/html", s.followUnsubscribe).taking("application/x-www-form-urlencoded")},
 
 		{post, "/api/package/pushResult", model.RoleSupplier, serveLoosely(s.pushes.AnyResults)},
 		{get, "/api/route/deliveries", viewer, serve(s.outputs.Deliveries)},
@@ -166,13 +166,13 @@ func (s *Server) routes() []route {
 		{get, "/api/hourly/list", viewer, serve(s.hourly.List)},
 		{get, "/api/hourly/detail", viewer, serve(s.hourly.Detail)},
 		{get, "/api/hourly/dropped", viewer, serve(s.hourly.Dropped)},
-		{get, "/api/hourly/export", operator, s.exportDropped},
+		{get, "/api/hourly/export", operator, giving[model.DroppedExport](anyBytes, s.exportDropped)},
 		{post, "/api/hourly/run", operator, serve(s.hourly.RunNow)},
 		{post, "/api/hourly/rerun", operator, serve(s.hourly.Rerun)},
 		{post, "/api/hourly/pause", operator, serve(s.hourly.Pause)},
 		{post, "/api/hourly/resume", operator, serve(s.hourly.Resume)},
 
-		{get, "/api/data/backup", model.RoleAdmin, s.backup},
+		{get, "/api/data/backup", model.RoleAdmin, giving[struct{}]("application/gzip", s.backup)},
 		{get, "/api/data/check", model.RoleAdmin, serve(s.checkData)},
 		{get, "/api/data/retention", model.RoleAdmin, serve(s.tryRetention)},
 
@@ -221,7 +221,7 @@ func (s *Server) guarded(route route) http.HandlerFunc {
 			caller, err = s.loaded.Load().tokens.admit(r, route.role)
 		}
 		if err == nil {
-			err = route.handle(w, r, caller)
+			err = route.handle.run(w, r, caller)
 		}
 		if err != nil {
 			s.refuse(w, r, err)

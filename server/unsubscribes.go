@@ -49,6 +49,11 @@ type linkPage struct {
 	Test, Done, Broken, Failed bool
 }
 
+// linkQuery describes unsubscribe.LinkParameter. It is not decoded strictly, since mail programs add parameters of their own.
+type linkQuery struct {
+	Signed string `query:"t"`
+}
+
 // confirmUnsubscribe changes nothing, as mail scanners open every link.
 func (s *Server) confirmUnsubscribe(w http.ResponseWriter, r *http.Request, _ model.Caller) error {
 	link, err := s.unsubscribes.Open(r.URL.Query().Get(unsubscribe.LinkParameter))

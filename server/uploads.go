@@ -16,7 +16,7 @@ const maxFormValueBytes = 4 << 10
 
 var errUploadTooLarge = model.Errorf(model.CodeTooLarge, "the upload is over the limit of %d GiB; split the file and merge its packages, or put it on the FTP server and call receive", model.MaxUploadBytes>>30)
 
-func uploadPackage(files *intake.Intake) handler {
+func uploadPackage(files *intake.Intake) handlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 		form := uploadForm{files: files, caller: caller, values: url.Values{}}
 		if err := form.read(w, r); err != nil {

@@ -30,5 +30,5 @@ func TestMessagesSetAsideAreShownAndDismissedUpToTheCursor(t *testing.T) {
 	c.press("tab", "enter")
 	c.see("Dismissed 2 messages", "Set aside 1 ", "newest fault")
 	c.press("esc")
-	c.see("1 result message could", "results dismissed")
+	c.see("1 message could", "results dismissed")
 }

@@ -21,7 +21,7 @@ type UploadOptions struct {
 	SkipProblems bool   `query:"skipProblems"`
 }
 
-// Upload is what crowdpick makes of an uploaded file.
+// Upload is what crowdpick makes of an uploaded file. An upload with a packageName is answered with its Package instead.
 type Upload struct {
 	UploadID UploadID `json:"uploadId"`
 	FileName string   `json:"fileName"`

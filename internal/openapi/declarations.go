@@ -37,7 +37,9 @@ func readDeclarations(dir string) (declarations, error) {
 	return d, err
 }
 
-func oneLine(comment *ast.CommentGroup) string { return strings.Join(strings.Fields(comment.Text()), " ") }
+func oneLine(comment *ast.CommentGroup) string {
+	return strings.Join(strings.Fields(comment.Text()), " ")
+}
 
 func (d declarations) add(group *ast.GenDecl) {
 	for _, spec := range group.Specs {

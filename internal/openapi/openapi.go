@@ -4,15 +4,17 @@ package openapi
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"reflect"
 	"strings"
 
 	"crowdpick/internal/model"
 )
 
-// JSON is the media type of most requests and replies.
-const JSON = "application/json"
+// The media types that have a schema. A Form has a file, and the query parameters of its Body as fields.
+const (
+	JSON = "application/json"
+	Form = "multipart/form-data"
+)
 
 // Route is what is described of one.
 type Route struct {
@@ -74,7 +76,7 @@ func Describe(routes []Route, modelDir string) ([]byte, error) {
 		OpenAPI: "3.1.0", Paths: map[string]map[string]operation{}, Servers: []map[string]string{{"url": "http://127.0.0.1:8640"}},
 		Info: map[string]string{
 			"title": "crowdpick", "version": "1",
-			"description": "An operation's security names the least role that it needs. api.md says which fields each route requires, and what it does.",
+			"description": "An operation's security names the least role that it needs. An unknown field or parameter is refused. api.md says which fields each route requires, and what it does.",
 		},
 		Components: components{
 			SecuritySchemes: map[string]map[string]string{"token": {"type": "http", "scheme": "bearer"}}, Schemas: types.schemas,
@@ -103,20 +105,32 @@ func (c *catalogue) operation(route Route) operation {
 		described.Security = append(described.Security, map[string][]model.Role{"token": {route.Role}})
 	}
 	if route.Query != nil {
-		for _, field := range reflect.VisibleFields(route.Query) {
-			if name := field.Tag.Get("query"); name != "" {
-				described.Parameters = append(described.Parameters, parameter{name, "query", c.field(route.Query, field)})
-			}
-		}
+		described.Parameters = c.parameters(route.Query)
 	}
-	if route.Method == http.MethodPost {
-		unknown := map[bool]string{true: "Unknown fields are ignored.", false: "An unknown field is refused."}[route.Loose]
-		if route.Body == nil {
-			unknown = ""
+	switch {
+	case route.Takes == Form:
+		form := &schema{Type: types{"object"}, Properties: map[string]*schema{"file": {Type: types{"string"}, Format: "binary"}}}
+		for _, field := range c.parameters(route.Body) {
+			form.Properties[field.Name] = field.Schema
 		}
-		described.RequestBody = new(c.content(unknown, cmp.Or(route.Takes, JSON), route.Body))
+		described.RequestBody = &content{Content: map[string]media{Form: {form}}}
+	case route.Takes != "":
+		described.RequestBody = new(c.content("", route.Takes, nil))
+	case route.Loose:
+		described.RequestBody = new(c.content("Unknown fields are ignored.", JSON, route.Body))
+	case route.Body != nil:
+		described.RequestBody = new(c.content("", JSON, route.Body))
 	}
 	return described
+}
+
+func (c *catalogue) parameters(of reflect.Type) (all []parameter) {
+	for _, field := range reflect.VisibleFields(of) {
+		if name := field.Tag.Get("query"); name != "" {
+			all = append(all, parameter{name, "query", c.field(of, field)})
+		}
+	}
+	return all
 }
 
 func (c *catalogue) content(description, mediaType string, of reflect.Type) content {
