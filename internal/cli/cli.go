@@ -58,6 +58,7 @@ func rootCommand() *cobra.Command {
 		policyCommand(),
 		profileCommand(), audienceCommand(),
 		messageCommand(), hourlyCommand(),
+		routeCommand(),
 		completionCommand(),
 	)
 	markFailures(root)

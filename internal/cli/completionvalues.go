@@ -38,7 +38,8 @@ var listers = map[string]lister{
 	"LINE": listLines, "RECIPIENT": listSenders, "GROUP": listUnknown,
 	"AUDIENCE": listAudiences, "PROFILE_TAG": listProfileTags,
 	"POLICY": listPolicies, "LIST": listUnsubscribeLists,
-	"RUN": listRuns,
+	"RUN":   listRuns,
+	"ROUTE": listRoutes, "INPUT": listInputs, "LETTER": listDeadLetters,
 	"PACKAGE": func(ctx context.Context, api *client.Client, typed string) []candidate {
 		return candidates(api.Packages(ctx, model.PackageFilter{Search: typed, Page: model.Page{Limit: model.DefaultPageSize}}))(func(pkg model.Package) candidate {
 			return candidate{pkg.PullStatus.String(), []string{pkg.PackageName, string(pkg.PackageCode)}}

@@ -107,7 +107,8 @@ func explanationText(answer model.Explanation, verdict string) []table {
 	asIs := func(row []string) []string { return row }
 	return append(tables,
 		tableOf(held, []string{"PACKAGE", "CODE", "CREATED", "ROW"}, asIs),
-		tableOf(pushes, []string{"PUSH", "PACKAGE", "CHANNEL", "DELIVERY", "AT", "OUTCOME"}, asIs))
+		tableOf(pushes, []string{"PUSH", "PACKAGE", "CHANNEL", "DELIVERY", "AT", "OUTCOME"}, asIs),
+		tableOf(answer.Routed, deliveryHeader, deliveryCells))
 }
 
 func absenceText(absence model.Absence) (facts table) {

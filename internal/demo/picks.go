@@ -131,6 +131,11 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 		}
 	})
 	work.Go(func() {
+		if err := d.showRoutes(ctx); err != nil && ctx.Err() == nil {
+			d.log.Warn("the demo makes no more events", "error", err)
+		}
+	})
+	work.Go(func() {
 		// The operator may have cancelled its pick.
 		if err := d.showOffer(ctx, calls.PackageCode); err != nil && ctx.Err() == nil {
 			d.log.Warn("the demo left out its schedule's run or its merge", "error", err)

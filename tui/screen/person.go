@@ -17,10 +17,11 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// personRow is a package that holds the person or, if push is set, what one of its pushes did.
+// personRow is a package that holds the person or, if push is set, what one of its pushes did. With routed, it is an event.
 type personRow struct {
 	model.Holding
-	push *model.PersonPush
+	push   *model.PersonPush
+	routed *model.RouteDelivery
 }
 
 // person answers "where is this person, and who has contacted them?".
@@ -46,8 +47,11 @@ func personRows(answer model.Explanation) (rows []personRow) {
 	for _, holding := range answer.Packages {
 		rows = append(rows, personRow{Holding: holding})
 		for _, push := range holding.Pushes {
-			rows = append(rows, personRow{holding, &push})
+			rows = append(rows, personRow{Holding: holding, push: &push})
 		}
+	}
+	for _, delivery := range answer.Routed {
+		rows = append(rows, personRow{routed: &delivery})
 	}
 	return rows
 }
@@ -55,7 +59,9 @@ func personRows(answer model.Explanation) (rows []personRow) {
 func (d *desk) personTable() widget.Table[personRow] {
 	return widget.Table[personRow]{
 		ID: func(row personRow) string {
-			if row.push != nil {
+			if row.routed != nil {
+				return string(row.routed.DeliveryID)
+			} else if row.push != nil {
 				return fmt.Sprint(row.push.PushID, " ", row.push.DeliveryID)
 			}
 			return string(row.PackageCode)
@@ -63,6 +69,8 @@ func (d *desk) personTable() widget.Table[personRow] {
 		Columns: []widget.Column[personRow]{
 			{Title: lang.T("PACKAGE AND PUSHES"), Names: true, Width: 24, Grow: 1, Cell: func(row personRow) widget.Span {
 				switch {
+				case row.routed != nil:
+					return widget.Plain(lang.F("route %s → %s", row.routed.Route, row.routed.Output))
 				case row.push != nil:
 					return widget.Plain(fmt.Sprintf("  └ #%d %s", row.push.PushID, row.push.Channel))
 				case row.Deleted:
@@ -71,13 +79,17 @@ func (d *desk) personTable() widget.Table[personRow] {
 				return widget.Plain(row.PackageName)
 			}},
 			{Title: lang.T("OUTCOME"), Width: 18, Grow: 1, Cell: func(row personRow) widget.Span {
-				if row.push != nil {
+				if row.routed != nil {
+					return routeOutcome(*row.routed)
+				} else if row.push != nil {
 					return widget.Styled(theme.Outcome(row.push.Outcome), display.Outcome(row.push.Delivery))
 				}
 				return widget.Faint(unless(len(row.Pushes) > 0, lang.T("not pushed")))
 			}},
 			{Title: lang.T("AT"), Width: 19, Right: true, Cell: func(row personRow) widget.Span {
-				if row.push != nil {
+				if row.routed != nil {
+					return widget.Faint(d.Clock(row.routed.At))
+				} else if row.push != nil {
 					return widget.Faint(unless(row.push.At.IsZero(), d.Clock(row.push.At)))
 				}
 				return widget.Faint(d.Clock(row.CreatedAt))
@@ -100,7 +112,11 @@ func (p *person) Actions() []ui.Action {
 	d := p.desk
 	row, ok := p.table.Current()
 	open := d.openPackage(model.Package{PackageCode: row.PackageCode, PackageName: row.PackageName})
-	if row.push != nil {
+	if row.routed != nil {
+		open = action(keys.Open, "", func() tea.Cmd {
+			return d.Open(newRouteDetail(d, model.Route{RouteID: row.routed.RouteID, RouteSpec: model.RouteSpec{Name: row.routed.Route}}))
+		})
+	} else if row.push != nil {
 		open = action(keys.Open, "", func() tea.Cmd { return d.openPushByID(row.push.PushID) })
 	} else if row.Deleted {
 		open.Why = lang.T("the package was deleted; its pushes can still be opened")
@@ -167,7 +183,9 @@ func (p *person) View(width, height int) []string {
 				doc.Field(lang.T("Stopped"), widget.Styled(theme.Warning, display.PolicyStage(stage)+": "+strings.TrimPrefix(row.push.Reason, stage.Reason(""))))
 			}
 		}
-		describeHeld(&doc, row.Sample.Columns, rows)
+		if describeHeld(&doc, row.Sample.Columns, rows); row.routed != nil {
+			row.PackageName = describeRouted(&doc, *row.routed)
+		}
 		below = widget.Box(row.PackageName, widget.Span{}, doc.Lines, width, rowsHeight)
 	}
 	height -= len(below)

@@ -4,6 +4,7 @@ import (
 	"crowdpick/tui/ui"
 
 	"crowdpick/internal/lang"
+	"crowdpick/internal/model"
 )
 
 // Place is a screen without a tab, which : opens by name.
@@ -24,6 +25,8 @@ func Places(env *ui.Env) []Place {
 		{lang.T("Policies"), lang.T("who may be contacted, how fast, and whom each push left out"), func() ui.Screen { return newPolicies(d) }},
 		{lang.T("Audiences"), lang.T("who is shown what, with live counts and charts"), func() ui.Screen { return newAudiences(d) }},
 		{lang.T("Profile tags"), lang.T("what is known of people, of how many, and how fresh it is"), func() ui.Screen { return newProfileTags(d) }},
+		{lang.T("Routes"), lang.T("where live events go, how fast, and what holds them back"), func() ui.Screen { return newRoutes(d) }},
+		{lang.T("Dead letters"), lang.T("the events that could not be read or delivered"), func() ui.Screen { return newDeadLetters(d, model.Route{}) }},
 		{lang.T("Unsubscribes"), lang.T("who wants no more messages"), func() ui.Screen { return newUnsubscribes(d) }},
 		{lang.T("Audit"), lang.T("who did what, and when"), func() ui.Screen { return newAudit(d) }},
 		{lang.T("Hourly runs"), lang.T("what each run did with the pending messages"), func() ui.Screen { return newHourlyRuns(d) }},

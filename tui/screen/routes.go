@@ -1,0 +1,260 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"crowdpick/internal/display"
+	"crowdpick/internal/lang"
+	"crowdpick/internal/model"
+	"crowdpick/tui/keys"
+	"crowdpick/tui/theme"
+	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
+)
+
+// highPressure is the share of its time waiting for outputs at which an input is shown as held back.
+const highPressure = 0.8
+
+// routes lists the routes under their inputs.
+type routes struct {
+	*widget.List[model.Route]
+	desk   *desk
+	inputs *ui.Loader[model.List[model.RouteInput]]
+}
+
+func routeFault(route model.Route) bool {
+	stats := display.RouteStats(route)
+	return stats.Problem != "" || stats.DeadLetters > 0 || route.PauseReason != ""
+}
+
+func routeState(route model.Route) widget.Span {
+	state := widget.Plain(display.RouteState(route))
+	if stats := display.RouteStats(route); route.Paused || stats.Waiting > 0 && stats.Problem == "" {
+		state.Style = theme.Warning
+	} else if stats.Problem != "" {
+		state.Style = theme.Bad
+	}
+	return state
+}
+
+func routeID(route model.Route) string { return fmt.Sprint(route.RouteID) }
+
+func newRoutes(d *desk) *routes {
+	type column = widget.Column[model.Route]
+	rate := func(title string, extra bool, of func(model.RouteStats) model.Flow) column {
+		return column{Title: title, Width: 7, Right: true, Extra: extra, Cell: func(route model.Route) widget.Span {
+			return widget.Plain(display.PerSecond(of(display.RouteStats(route))))
+		}}
+	}
+	r := &routes{desk: d, inputs: ui.NewLoader(d.Env, func() ui.Work[model.List[model.RouteInput]] { return d.API.RouteInputs }, nil)}
+	r.List = widget.NewList(d.Env, widget.ListSpec[model.Route]{
+		Title: lang.T("Routes"), HasFaults: true, ID: routeID,
+		Empty: lang.F("No route yet. Press %s to send live events to a channel.", keys.New.Label),
+		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Route], error) {
+			// There are so few that they are read whole.
+			list, err := d.API.Routes(ctx, model.RouteFilter{Page: model.Page{Limit: model.MaxRoutes}})
+			list.Items = slices.DeleteFunc(list.Items, func(route model.Route) bool {
+				text := strings.ToLower(fmt.Sprintln(route.Name, route.Input, route.Output, route.Condition))
+				return query.Faults && !routeFault(route) || !strings.Contains(text, strings.ToLower(query.Search))
+			})
+			return list, err
+		},
+		Summary: func(doc *widget.Doc, route model.Route) string {
+			d.describeRouteFlow(doc, route)
+			doc.Field(lang.T("Condition"), widget.Plain(route.Condition))
+			doc.Field(lang.T("Limit"), widget.Plain(display.RouteLimit(route.Limit)))
+			return fmt.Sprintf("%s: %s → %s", route.Name, route.Input, route.Output)
+		},
+		Columns: []column{
+			{Title: lang.T("NAME"), Names: true, Width: 14, Grow: 1, Cell: func(route model.Route) widget.Span { return widget.Plain(route.Name) }},
+			{Title: lang.T("INPUT"), Width: 14, Extra: true, Cell: func(route model.Route) widget.Span { return widget.Plain(string(route.Input)) }},
+			{Title: lang.T("OUTPUT"), Width: 9, Cell: func(route model.Route) widget.Span { return widget.Plain(string(route.Output)) }},
+			{Title: lang.T("STATE"), Width: 11, Cell: routeState},
+			rate(lang.T("IN/S"), true, func(stats model.RouteStats) model.Flow { return stats.In }),
+			rate(lang.T("MATCH/S"), false, func(stats model.RouteStats) model.Flow { return stats.Matched }),
+			rate(lang.T("OUT/S"), false, func(stats model.RouteStats) model.Flow { return stats.Out }),
+			rate(lang.T("DROP/S"), false, func(stats model.RouteStats) model.Flow { return stats.Dropped }),
+			{Title: lang.T("DEAD"), Width: 5, Right: true, Cell: func(route model.Route) widget.Span {
+				dead := display.RouteStats(route).DeadLetters
+				return widget.Styled(theme.Bad, unless(dead == 0, display.Count(dead)))
+			}},
+		},
+	})
+	return r
+}
+
+func (d *desk) describeRouteFlow(doc *widget.Doc, route model.Route) {
+	stats := display.RouteStats(route)
+	doc.Field(lang.T("Problem"), widget.Styled(theme.Bad, stats.Problem))
+	doc.Field(lang.T("Cause"), widget.Styled(theme.Warning, route.PauseReason))
+	doc.Field(lang.T("Next try"), widget.Plain(unless(route.PausedUntil.IsZero(), d.Clock(route.PausedUntil))))
+	doc.Field(lang.T("Events"), widget.Plain(display.RouteFlows(stats)))
+	doc.Field(lang.T("Dropped"), widget.Plain(display.RouteDrops(stats)))
+}
+
+func followsRoutes(change model.Change) bool { return change.Kind == model.ChangeRoute }
+
+func (*routes) Follows(change model.Change) bool { return followsRoutes(change) }
+func (*routes) Polls() bool                      { return true }
+func (r *routes) Refresh() tea.Cmd               { return tea.Batch(r.inputs.Refresh(), r.List.Refresh()) }
+
+func inputLine(input model.RouteInput) string {
+	pressure := widget.Faint(lang.F("back-pressure %s %s", display.Bar(input.Pressure, 5), display.Pressure(input)))
+	if input.Problem != "" {
+		pressure = widget.Styled(theme.Bad, "✗ "+input.Problem)
+	} else if input.Pressure >= highPressure {
+		pressure.Style = theme.Warning
+	}
+	return widget.Line(widget.Styled(theme.Heading, " "+string(input.Input)), widget.Faint(" "+string(input.Kind)+" · "),
+		widget.Plain(lang.F("in %s/s · lag %s", display.PerSecond(input.In), display.Lag(input))),
+		widget.Styled(theme.Bad, unless(input.Bad.Total == 0, " · "+lang.F("unreadable %s", display.Count(input.Bad.Total)))), widget.Faint(" · "), pressure)
+}
+
+// View has a line for each input that there is room for: that of the cursor's route, and then the worst off.
+func (r *routes) View(width, height int) []string {
+	current, _ := r.Current()
+	inputs := slices.Clone(r.inputs.Value.Items)
+	if most := max(height/6, 1); len(inputs) > most {
+		weight := func(input model.RouteInput) int64 {
+			if input.Input == current.Input {
+				return 1 << 62
+			}
+			return min(int64(len(input.Problem)), 1)<<61 + input.Lag
+		}
+		slices.SortStableFunc(inputs, func(a, b model.RouteInput) int { return cmp.Compare(weight(b), weight(a)) })
+		inputs = inputs[:most]
+	}
+	var lines []string
+	for _, input := range inputs {
+		lines = append(lines, widget.Fit(inputLine(input), width))
+	}
+	return append(lines, r.List.View(width, height-len(lines))...)
+}
+
+func (r *routes) Actions() []ui.Action {
+	d := r.desk
+	route, ok := r.Current()
+	open := action(keys.Open, "", func() tea.Cmd { return d.Open(newRouteDetail(d, route)) })
+	seek := func(saved model.Route) { r.Seek(routeID(saved)) }
+	own := barred(unless(ok, lang.T("there is no route under the cursor")), append([]ui.Action{open}, d.routeActions(route, func() {})...)...)
+	return slices.Concat(own[:1], []ui.Action{
+		ui.Do(keys.New, func() { d.askRoute(model.Route{RouteSpec: model.RouteSpec{Input: route.Input}}, seek) }),
+		worded(lang.T("dead letters"), action(keys.SetAside, "", func() tea.Cmd { return d.Open(newDeadLetters(d, model.Route{})) })),
+	}, own[1:], r.List.Actions())
+}
+
+// routeActions calls gone once the route is deleted.
+func (d *desk) routeActions(route model.Route, gone func()) []ui.Action {
+	return []ui.Action{
+		worded(lang.T("tail"), action(keys.Log, "", func() tea.Cmd { return d.Open(newRouteTail(d, route)) })),
+		ui.Do(keys.Edit, func() { d.askRoute(route, func(model.Route) {}) }),
+		worded(lang.T("test"), ui.Do(keys.Test, func() { d.askRouteTest(route) })),
+		worded(unless(!route.Paused, lang.T("resume")), action(keys.Pause, "", func() tea.Cmd { return d.pauseRoute(route) })),
+		action(keys.People, "", func() tea.Cmd { return d.Open(newRouteDeliveries(d, route, "")) }),
+		ui.Do(keys.Delete, func() { d.askDeleteRoute(route, gone) }),
+	}
+}
+
+func (d *desk) pauseRoute(route model.Route) tea.Cmd {
+	change, outcome := d.API.PauseRoute, lang.F("Paused %s. Its events wait until it is resumed.", route.Name)
+	if route.Paused {
+		change, outcome = d.API.ResumeRoute, lang.F("Resumed %s.", route.Name)
+	}
+	run := func() tea.Cmd {
+		return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+			_, err := change(ctx, model.RouteRef{RouteID: route.RouteID})
+			return outcome, err
+		}))
+	}
+	waiting := display.RouteStats(route).Waiting
+	if !route.Paused || waiting == 0 && route.PauseReason == "" {
+		return run()
+	}
+	text := lang.F("Resume %s? The events that have waited go to %s: %s.", route.Name, route.Output, display.Count(waiting))
+	d.Show(widget.Confirm(d.Env, lang.T("Resume the route"), strings.TrimSpace(text+"\n\n"+route.PauseReason), lang.T("Resume the route"), run))
+	return nil
+}
+
+func (d *desk) askDeleteRoute(route model.Route, gone func()) {
+	waiting := display.RouteStats(route).Waiting
+	text := lang.F("Delete the route %s?", route.Name) + unless(waiting == 0, " "+lang.F("The events that wait for it are never sent: %s.", display.Count(waiting)))
+	d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd {
+		request := model.DeleteRoute{RouteRef: model.RouteRef{RouteID: route.RouteID}, Discard: waiting > 0}
+		work := ui.Limited(func(ctx context.Context) (model.Route, error) { return d.API.DeleteRoute(ctx, request) })
+		return ui.Call(d.Env, work, func(_ model.Route, err error) tea.Cmd {
+			if err == nil {
+				gone()
+			}
+			return d.Report(lang.F("Deleted the route %s.", route.Name), err)
+		})
+	}))
+}
+
+// routeDetail shows all of a route, with its recent rate.
+type routeDetail struct {
+	widget.Pane
+	desk  *desk
+	data  *ui.Loader[model.Route]
+	rates []float64
+}
+
+func newRouteDetail(d *desk, known model.Route) *routeDetail {
+	const samples = 30
+	fetch := func(ctx context.Context) (model.Route, error) {
+		return d.API.Route(ctx, model.RouteRef{RouteID: known.RouteID})
+	}
+	r := &routeDetail{desk: d}
+	r.data = ui.NewLoader(d.Env, func() ui.Work[model.Route] { return fetch }, func() tea.Cmd {
+		r.rates = append(r.rates[max(len(r.rates)-samples+1, 0):], display.RouteStats(r.data.Value).Out.PerSecond)
+		return nil
+	})
+	r.data.Value = known
+	return r
+}
+
+func (r *routeDetail) Title() string                  { return r.data.Value.Name }
+func (r *routeDetail) Refresh() tea.Cmd               { return r.data.Refresh() }
+func (*routeDetail) Follows(change model.Change) bool { return followsRoutes(change) }
+func (*routeDetail) Polls() bool                      { return true }
+
+func (r *routeDetail) Actions() []ui.Action {
+	d, route := r.desk, r.data.Value
+	dead := worded(lang.T("dead letters"), action(keys.SetAside, "", func() tea.Cmd { return d.Open(newDeadLetters(d, route)) }))
+	return slices.Concat([]ui.Action{dead}, d.routeActions(route, func() { d.Leave(r) }), r.Pane.Actions())
+}
+
+func (r *routeDetail) View(width, height int) []string {
+	route, stats := r.data.Value, display.RouteStats(r.data.Value)
+	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+		if r.data.Err != nil {
+			doc.Text(theme.Bad, lang.F("✗ Stale: %s", r.data.Err.Error()))
+		}
+		doc.Field(lang.T("Status"), routeState(route))
+		r.desk.describeRouteFlow(doc, route)
+		doc.Field(lang.T("Out"), widget.Plain(display.PerSecond(stats.Out)+"/s "+widget.Spark(r.rates)))
+		doc.Field(lang.T("Waiting"), widget.Styled(theme.Warning, unless(stats.Waiting == 0, display.Count(stats.Waiting))))
+		doc.Field(lang.T("Dead"), widget.Styled(theme.Bad, unless(stats.DeadLetters == 0, display.Count(stats.DeadLetters))))
+	}, func(doc *widget.Doc) {
+		doc.Heading(lang.F("Version %d", route.Version), r.desk.Clock(route.UpdatedAt)+byWhom(route.UpdatedBy))
+		doc.Field(lang.T("Input"), widget.Plain(string(route.Input)))
+		doc.Field(lang.T("Condition"), widget.Plain(route.Condition))
+		label := lang.T("Mapping")
+		for _, pair := range display.Pairs(route.Mapping) {
+			doc.Field(label, widget.Plain(pair))
+			label = ""
+		}
+		doc.Field(lang.T("Key"), widget.Plain(route.Key))
+		doc.Field(lang.T("Kinds"), widget.Plain(strings.Join(display.Pairs(route.Kinds), pairSeparator)))
+		doc.Field(lang.T("Event id"), widget.Plain(route.EventID))
+		doc.Field(lang.T("Output"), widget.Plain(string(route.Output)))
+		doc.Field(lang.T("Type"), widget.Plain(string(route.Type)))
+		doc.Field(lang.T("Limit"), widget.Plain(display.RouteLimit(route.Limit)))
+	})
+	return r.Pane.View(r.Title(), content, width, height)
+}
