@@ -122,7 +122,7 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) []string {
 		if cmd.Parent().Name() == "strategy" {
 			return textsOf(model.Actions...)
 		}
-		return append(textsOf(model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeLoad, model.ChangeAudience, model.ChangeProfile, model.ChangeUnknown),
+		return append(textsOf(model.ChangeRoute, model.ChangePolicy, model.ChangeUnsubscribe, model.ChangeStrategy, model.ChangePackage, model.ChangeRule, model.ChangeSchedule, model.ChangePush, model.ChangeQueue, model.ChangeSetAside, model.ChangeAlert, model.ChangeLoad, model.ChangeAudience, model.ChangeProfile, model.ChangeUnknown),
 			textsOf(model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPushTested, model.AuditPersonExplained, model.AuditPersonRevealed)...)
 	case "status":
 		if cmd.Parent().Name() == "push" {

@@ -205,12 +205,14 @@ func routeDeadLetters(r *remote) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(c.printer, list, []string{"ID", "AT", "INPUT", "ROUTE", "SENT", "REASON", "EVENT"}, func(letter model.DeadLetter) []string {
+		return printList(c.printer, list, []string{"ID", "AT", "INPUT", "ROUTE", "REASON", "EVENT"}, func(letter model.DeadLetter) []string {
 			if filter.ID == 0 {
 				letter.Event = model.Shorten(letter.Event, 60)
 			}
-			sent := map[bool]string{true: "maybe", false: "no"}[letter.Unknown]
-			return []string{fmt.Sprint(letter.ID), when(letter.At), string(letter.Input), letter.Route, sent, letter.Reason, letter.Event}
+			if letter.Unknown {
+				letter.Reason = "(may have been sent) " + letter.Reason
+			}
+			return []string{fmt.Sprint(letter.ID), when(letter.At), string(letter.Input), letter.Route, letter.Reason, letter.Event}
 		})
 	})
 	flags := cmd.Flags()

@@ -40,7 +40,7 @@ func shopEvents(round int) *bytes.Buffer {
 	for n := round * eventsAtOnce; n < (round+1)*eventsAtOnce; n++ {
 		// They are the last of the people, whom the demo's policy leaves alone for the most part.
 		shopper := peopleCount - n*n/7%shoppers
-		user := fmt.Sprintf(`"user":{"id":%d,"name":"member%[1]d","mobile":%q}`, shopper, newDice(6).mobile(shopper))
+		user := fmt.Sprintf(`"user":{"id":%d,"name":"member%[1]d","mobile":%q}`, shopper, mobileOf(shopper))
 		switch {
 		case n%23 == 0:
 			fmt.Fprintf(&lines, `{"event":"reviewed",%s,"review":{"seller":%d,"stars":%d}}`+"\n", user, notified+1+n%40, 1+n%5)

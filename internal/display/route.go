@@ -60,11 +60,11 @@ func RouteDrops(stats model.RouteStats) string {
 // RouteReason words why an event was dropped.
 func RouteReason(reason string) string {
 	switch reason {
-	case "rate":
+	case model.DroppedByRate:
 		return lang.T("over the rate")
-	case "daily total":
+	case model.DroppedByDaily:
 		return lang.T("over the daily total")
-	case "once per person":
+	case model.DroppedByOnce:
 		return lang.T("once per person")
 	}
 	if stage := model.PolicyStage(reason); slices.Contains(model.Stages, stage) {

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -96,6 +97,11 @@ func (c *call) deliver(items []*item) (rest []*item, stop *route.Verdict) {
 		size = c.alike(items[:size])
 		if stop = c.awaitTurn(size); stop == nil {
 			stop, items = c.sendBatch(items[:size]), items[size:]
+		}
+		select {
+		case <-c.hurry:
+			stop = cmp.Or(stop, new(waiting(time.Time{}, "the route's change")))
+		default:
 		}
 	}
 	return items, stop

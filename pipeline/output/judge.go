@@ -211,11 +211,11 @@ func (j *judgement) keep(err error) error {
 			_, _ = fmt.Fprintln(sum, it.send.DeliveryID, it.send.Tries)
 		}
 		p.id = model.BatchID(fmt.Sprintf("%sb%x", model.RouteDeliveryPrefix, sum.Sum128().Bytes()))
-		for _, it := range p.items {
-			it.send.Batch = p.id
-		}
 		if doubt.ID = p.id; !j.sink.Repeatable() {
-			doubt = nil
+			doubt = nil // Its events come again only if an operator replays them.
+		}
+		for i := 0; doubt != nil && i < len(p.items); i++ {
+			p.items[i].send.Batch = p.id
 		}
 	}
 	if err == nil && len(j.kept) > 0 {
