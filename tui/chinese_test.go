@@ -97,6 +97,7 @@ func TestNoScreenKeepsAnEnglishWordInChinese(t *testing.T) {
 			{"esc esc :audiences enter", "还没有受众"}, {"i", "新受众"}, {"esc #", "还没有画像标签"}, {"n", "个人信息"}, {"esc", "画像标签"},
 			{"esc esc :audit enter", "操作人"},
 			{"esc :Loads enter", "还没有导入任务"},
+			{"esc :Routes enter", "还没有路由"}, {"M", "没有事件失败"}, {"esc", "还没有路由"},
 			{"esc :Sources enter", "字段"}, {"esc :Channels enter", "每批"},
 			{"esc :Data enter V", "未发现问题"}, {"esc", "[6 定时任务]"},
 		} {
