@@ -71,8 +71,6 @@ func routeTest(r *remote) *cobra.Command {
 		list, err := c.api.TestRoute(ctx, request)
 		if err != nil {
 			return err
-		} else if len(list.Items) == 0 && !c.json {
-			note("The input has had no event since the server started; give one with --event.")
 		}
 		return c.print(list, testedTables(list.Items)...)
 	})

@@ -131,6 +131,9 @@ func (d *desk) askRoute(draft model.Route, saved func(model.Route)) {
 				if t.route, err = readRoute(draft, values); err == nil {
 					t.events, err = d.API.TestRoute(ctx, model.RouteTest{Route: &t.route})
 				}
+				if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Field == "event" {
+					return t, nil // The draft is sound, and its input has had no event.
+				}
 				return t, onFormField(err)
 			})
 		},
@@ -215,9 +218,6 @@ func (d *desk) askRouteTest(route model.Route) {
 }
 
 func describeTested(doc *widget.Doc, events []model.TestedEvent) {
-	if len(events) == 0 {
-		doc.Text(theme.Plain, testWords(nil))
-	}
 	for _, event := range events {
 		doc.Text(theme.Heading, model.Shorten(event.Event, 3*doc.Width))
 		doc.Field(lang.T("Problem"), widget.Styled(theme.Bad, event.Problem))
