@@ -309,6 +309,7 @@ func TestARouteKilledWithinABatchReachesEveryoneOnce(t *testing.T) {
 
 var fullDeliveries = model.Page{Limit: model.MaxPageSize}
 
+// The run loop must take a failure that is Unknown and not Passing for unknown on any channel, since it cannot go again as it was.
 func TestABatchWithoutAnAnswerIsNotRepeatedToSomebodyWhoHasLeft(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t)
