@@ -36,6 +36,7 @@ require github.com/expr-lang/expr v1.18.2 // indirect
 
 require (
 	github.com/go-ego/gse v0.80.3 // indirect
+	github.com/twmb/franz-go/pkg/kadm v1.20.1 // indirect
 	github.com/vcaesar/cedar v0.20.2 // indirect
 )
 

@@ -50,7 +50,7 @@ func (s *Store) Check() error {
 		}
 		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.hourlyEntries(entries), t.checkLoads(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
 	})
-	return errors.Join(err, s.checkMessages(), s.checkSends())
+	return errors.Join(err, s.checkMessages(), s.checkEvents(), s.checkSends())
 }
 
 func (t *txn) checkPackage(pkg *model.Package) error {

@@ -17,7 +17,7 @@ import (
 
 // Databases names the bbolt files at the top of the data folder, the store first. One that is listed
 // here is opened and closed with the store, as Store.databases[name], and is backed up, checked and compacted.
-var Databases = []string{fileName, listsFile, sendsFile, messagesFile}
+var Databases = []string{fileName, listsFile, sendsFile, messagesFile, eventsFile}
 
 // ErrInUse is matched by the refusal of a data folder that another process has locked.
 var ErrInUse = errors.New("in use by another crowdpick")

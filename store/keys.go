@@ -34,6 +34,7 @@ const (
 	bucketPolicies bucket = "policies" // name → Policy
 
 	bucketAudiences bucket = "audiences" // name → Audience, without its people
+	bucketRoutes bucket = "routes" // route id → Route
 
 	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
 	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy
@@ -102,6 +103,7 @@ var (
 		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
 		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
 		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses, bucketPolicies,
+		bucketRoutes,
 		bucketRuns,
 		bucketUnsubscribes,
 		bucketAudiences,

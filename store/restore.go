@@ -94,12 +94,15 @@ func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
 	return update(s, model.BySystem, func(t *txn) (restored model.Restored, err error) {
 		gap := idGap + uint64(max(t.now.Sub(backup.TakenAt), 0)/time.Second)
 		t.removeAll(bucketChanges, t.ascending(bucketChanges, nil))
-		for _, numbered := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketChanges, bucketRuns} {
+		for _, numbered := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketChanges, bucketRoutes, bucketRuns} {
 			t.skipNumbers(numbered, gap)
 		}
 		origin := "from the backup of " + backup.TakenAt.Format("2006-01-02 15:04 -07:00")
 		restored.Backup = backup
 		if restored.HeldPushes, err = t.holdPushes(fmt.Sprintf("%s it is %s, and may have gone out since; ask the receiver, then release, cancel or end it", model.HoldRestored, origin)); err != nil {
+			return restored, err
+		}
+		if restored.HeldRoutes, err = t.holdRoutes(fmt.Sprintf("%s it is %s, and its waiting events may have been sent since; ask the receiver, then resume it, or delete it and discard them", model.HoldRestored, origin)); err != nil {
 			return restored, err
 		}
 		restored.HeldHourly = t.holdHourly(fmt.Sprintf("%s it is %s, and its pending messages may have been sent since; discard those, then resume it", model.HoldRestored, origin))

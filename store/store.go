@@ -62,7 +62,7 @@ func Open(dir string, options Options) (*Store, error) {
 	if options.PriorityAging == 0 {
 		s.options.PriorityAging = s.storedAging()
 	}
-	if err := errors.Join(s.write(model.BySystem, (*txn).prepare), s.prepareSends(), s.prepareMessages()); err != nil {
+	if err := errors.Join(s.write(model.BySystem, (*txn).prepare), s.prepareSends(), s.prepareMessages(), s.prepareEvents()); err != nil {
 		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), opened.close())
 	}
 	return s, nil

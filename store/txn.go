@@ -155,6 +155,7 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 type record interface {
 	model.Alert | model.AlertLine | alertGroup | model.UnknownReason | model.DecidedFailure | LoadRecord | model.LoadRun |
 		model.Rule | model.Package | model.Change | model.AuditEntry | model.Throughput | Timer |
+		model.Route | KeptEvent | Letter | Mark |
 		PastFailure | model.Strategy | model.Policy |
 		model.MessageRun | model.Hourly | Part |
 		Audience |

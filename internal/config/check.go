@@ -113,6 +113,7 @@ func (c *Config) settleReloadable(check *checker) {
 	c.settleLoads(check)
 	c.settleSenders(check)
 	c.settlePush(check)
+	c.settleRoutes(check)
 	c.settleMessages(check)
 	check.problems = append(check.problems, c.Retention.Check("retention.")...)
 }

@@ -30,6 +30,7 @@ type Config struct {
 	Push         Push                          `toml:"push"`
 	Messages     *Messages                     `toml:"messages"`
 	Profiles     Profiles                      `toml:"profiles"`
+	Routes       Routes                        `toml:"routes"`
 	Retention    model.Retention               `toml:"retention"`
 	Unsubscribes map[string]UnsubscribeTable   `toml:"unsubscribes"`
 }

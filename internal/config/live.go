@@ -64,6 +64,7 @@ func (c *Config) takeReloadable(from *Config) {
 	}
 	c.Databases, c.Sources, c.Excludes, c.Pick.QuotaCodes = from.Databases, from.Sources, from.Excludes, from.Pick.QuotaCodes
 	c.Channels, c.Brokers, c.Loads = from.Channels, from.Brokers, from.Loads
+	c.Routes = from.Routes
 	c.Senders = from.Senders
 	c.Profiles = from.Profiles
 	c.Messages = from.Messages

@@ -62,6 +62,17 @@ func (n OutputName) Scope() Scope { return Scope{OwnLine, BizRoute, string(n)} }
 // ChangeRoute is about a route or its dead letters. The Change's Name is the route's.
 const ChangeRoute ChangeKind = "route"
 
+// The events, alerts and audited actions of routes.
+const (
+	EventLettersReplayed  Event = "replayed"
+	EventLettersDiscarded Event = "discarded"
+
+	AlertRouteFailed  AlertKind = "routeFailed"
+	AlertRouteStalled AlertKind = "routeStalled"
+
+	AuditEventsRevealed AuditAction = "route.revealed"
+)
+
 // RouteSpec is what an operator writes of a route.
 type RouteSpec struct {
 	Name      string    `json:"name"`
@@ -112,8 +123,10 @@ type Route struct {
 	PauseReason string    `json:"pauseReason,omitempty"`
 	PausedUntil time.Time `json:"pausedUntil,omitzero"`
 	CreatedAt   time.Time `json:"createdAt,omitzero"`
-	UpdatedAt   time.Time `json:"updatedAt,omitzero"`
-	UpdatedBy   string    `json:"updatedBy,omitempty"`
+	// InputSince is when it began to read its input.
+	InputSince time.Time `json:"inputSince,omitzero"`
+	UpdatedAt  time.Time `json:"updatedAt,omitzero"`
+	UpdatedBy  string    `json:"updatedBy,omitempty"`
 	// Stats is set in answers. It is not stored.
 	Stats *RouteStats `json:"stats,omitempty"`
 }

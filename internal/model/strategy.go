@@ -24,7 +24,7 @@ const (
 )
 
 // OwnBizTypes lists the kinds of work of OwnLine.
-var OwnBizTypes = []BizType{BizPick, BizPush, BizLoad}
+var OwnBizTypes = []BizType{BizPick, BizPush, BizLoad, BizRoute}
 
 // Action is what a failure leads to.
 type Action string

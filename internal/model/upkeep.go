@@ -36,6 +36,7 @@ type Restored struct {
 	// HeldPushes includes those that schedules have yet to make.
 	HeldPushes    int `json:"heldPushes"`
 	HeldSchedules int `json:"heldSchedules"`
+	HeldRoutes    int `json:"heldRoutes,omitempty"`
 	// KeptUnsubscribes counts the values that only the replaced folder had. UnsubscribesLost says why not all of them were kept.
 	KeptUnsubscribes int64  `json:"keptUnsubscribes,omitempty"`
 	UnsubscribesLost string `json:"unsubscribesLost,omitempty"`

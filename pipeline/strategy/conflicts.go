@@ -59,10 +59,13 @@ func shadows(a, b *entry) bool {
 	return byRank(a, b) < 0 && cmp.Or(a.Channel, b.Channel) == b.Channel && (a.inside == nil || a.identity.gray == b.identity.gray) && a.pattern.Covers(b.pattern)
 }
 
-// ownChannels names the queues of our picks, or the channels of our pushes.
+// ownChannels names the queues of our picks, the channels of our pushes, or the outputs of our routes.
 func (s *Strategies) ownChannels(bizType model.BizType) (names []string) {
 	cfg := s.config.Get()
-	if bizType == model.BizPush {
+	if bizType == model.BizRoute {
+		names = append(names, string(model.OutputProfile), string(model.OutputMessage))
+	}
+	if bizType != model.BizPick {
 		for name := range maps.Keys(cfg.Channels) {
 			names = append(names, string(name))
 		}
