@@ -84,6 +84,13 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	admitted["POST /api/audience/publish"], admitted["POST /api/audience/delete"] = operators, operators
 	admitted["GET /api/audience/lookup"] = append([]model.Role{model.RoleLookup}, readers...)
 	admitted["POST /api/audience/lookup"] = admitted["GET /api/audience/lookup"]
+	for verb := range strings.FieldsSeq("list detail inputs tail deadLetters") {
+		admitted["GET /api/route/"+verb] = readers
+	}
+	for verb := range strings.FieldsSeq("add update delete pause resume test replay discard") {
+		admitted["POST /api/route/"+verb] = operators
+	}
+	admitted["POST /api/route/ingest"] = admitted["POST /api/package/pushResult"]
 	r := start(t)
 	equal(t, "routes beside /healthz and the two of unsubscribe links", len(r.server.routes())-3, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)

@@ -32,6 +32,7 @@ import (
 	"crowdpick/pipeline/profile"
 	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/queue"
+	eventroute "crowdpick/pipeline/route"
 	"crowdpick/pipeline/rules"
 	"crowdpick/pipeline/schedule"
 	"crowdpick/pipeline/strategy"
@@ -77,6 +78,7 @@ type Server struct {
 	loads        *load.Loads
 	hourly       *hourly.Runs
 	outputs      *output.Outputs
+	events       *eventroute.Routes
 	intake       *intake.Intake
 	queues       *queue.Queues
 	alerts       *alert.Alerts
@@ -183,6 +185,9 @@ func (s *Server) wire(ctx context.Context) (err error) {
 		return err
 	}
 	s.people = person.New(s.picker, s.pushes, s.outputs)
+	if err := s.openEvents(); err != nil {
+		return err
+	}
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
 	return s.openLoads()
@@ -223,6 +228,9 @@ func (s *Server) start(ctx context.Context) error {
 	s.work.Go(func() { waker.Fire(s.starting, store.TimerFollow, s.pushes.FollowDue) })
 	s.work.Go(func() {
 		defer close(s.pushesDone)
+		var routing sync.WaitGroup
+		defer routing.Wait()
+		routing.Go(s.events.Run)
 		s.pushes.Dispatch(s.starting, waker)
 	})
 	if s.config.Get().Push.ResultsBroker != "" {

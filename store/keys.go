@@ -34,7 +34,7 @@ const (
 	bucketPolicies bucket = "policies" // name → Policy
 
 	bucketAudiences bucket = "audiences" // name → Audience, without its people
-	bucketRoutes bucket = "routes" // route id → Route
+	bucketRoutes    bucket = "routes"    // route id → Route
 
 	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
 	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy

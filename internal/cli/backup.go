@@ -85,6 +85,9 @@ func restoreCommand() *cobra.Command {
 			} else {
 				facts.facts("Unsubscribes", []string{"those from after the backup are missing; hand them in again before any push", restored.UnsubscribesLost})
 			}
+			if restored.HeldRoutes > 0 {
+				facts.fact("Held routes", fmt.Sprintf("%d; see \"crowdpick route list\", and resume each", restored.HeldRoutes))
+			}
 			if restored.HeldHourly {
 				facts.fact("Held hourly run", "discard the pending messages that may have gone out since, then \"crowdpick hourly resume\"")
 			}

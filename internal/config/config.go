@@ -26,7 +26,7 @@ type Config struct {
 	Channels     map[model.ChannelName]Channel `toml:"channels"`
 	Brokers      map[BrokerName]Broker         `toml:"brokers"`
 	Senders      map[model.SenderName]Sender   `toml:"senders"`
-	Loads        map[model.LoadName]LoadSpec       `toml:"loads"`
+	Loads        map[model.LoadName]LoadSpec   `toml:"loads"`
 	Push         Push                          `toml:"push"`
 	Messages     *Messages                     `toml:"messages"`
 	Profiles     Profiles                      `toml:"profiles"`

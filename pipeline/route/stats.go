@@ -81,11 +81,11 @@ func newCounters(registry *metrics.Registry) counters {
 }
 
 type inputStats struct {
-	mu                     sync.Mutex
+	mu                      sync.Mutex
 	arrived, unmatched, bad flow
-	lastBad                string
-	recent                 []store.KeptEvent
-	pressure               busy
+	lastBad                 string
+	recent                  []store.KeptEvent
+	pressure                busy
 }
 
 func (in *input) countIn(events int) {
