@@ -185,7 +185,7 @@ func (s *Server) routes() []route {
 		{post, "/api/route/test", operator, serve(s.events.Test)},
 		{post, "/api/route/replay", operator, serve(s.events.Replay)},
 		{post, "/api/route/discard", operator, serve(s.events.Discard)},
-		{post, "/api/route/ingest", model.RoleSupplier, s.ingest},
+		{post, "/api/route/ingest", model.RoleSupplier, byHand[model.IngestRequest, model.Ingested](s.ingest).taking(jsonLines)},
 
 		{get, "/api/data/backup", model.RoleAdmin, giving[struct{}]("application/gzip", s.backup)},
 		{get, "/api/data/check", model.RoleAdmin, serve(s.checkData)},

@@ -90,7 +90,7 @@ func TestAListedDatabaseIsCopiedCheckedAndCompacted(t *testing.T) {
 	equal(t, "while open", errors.Is(err, ErrInUse), true)
 	check(t, r.Close())
 	for _, size := range must(Compact(r.dir))(t) {
-		equal(t, size.File+" has shrunk", size.After < 1<<20 && size.Before > 1<<20, size.File == name || size.File == fileName || size.File == messagesFile || size.File == sendsFile)
+		equal(t, size.File+" has shrunk", size.After < 1<<20 && size.Before > 1<<20, size.File == name || size.File == fileName || size.File == messagesFile || size.File == sendsFile || size.File == eventsFile)
 	}
 	r.open(time.Minute)
 	equal(t, "the next serial", serialOf(r.generate("next", 5)), serialOf(code)+1)
