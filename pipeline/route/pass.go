@@ -114,7 +114,7 @@ func (p *pass) rule(it *item, reason string) *strategy.Ruling {
 
 // judge carries out what the strategies make of a failure.
 func (p *pass) judge(it *item, verdict Verdict) {
-	unknown := verdict.Unknown && !p.traits.Repeatable
+	unknown := verdict.Unknown && (!p.traits.Repeatable || !verdict.Passing)
 	if p.Sending.Err() != nil && !unknown {
 		p.settle(it, Verdict{Fate: model.FateWaiting}) // It was our own stop.
 		return
