@@ -81,8 +81,10 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 	})
 }
 
-func fillShop(driver, dsn string) error {
-	statements, err := os.ReadFile("testdata/shop/shop.sql")
+func fillShop(driver, dsn string) error { return fillDatabase(driver, dsn, "testdata/shop/shop.sql") }
+
+func fillDatabase(driver, dsn, script string) error {
+	statements, err := os.ReadFile(script)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,1 @@
+crowdpick rule add offer.json

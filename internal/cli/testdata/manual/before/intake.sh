@@ -1,0 +1,1 @@
+crowdpick rule add lapsed.json

@@ -1,0 +1,2 @@
+crowdpick rule add lapsed.json
+crowdpick package generate lapsed --name lapsed --wait

@@ -1,0 +1,3 @@
+crowdpick rule add lapsed.json
+crowdpick package generate lapsed --name lapsed --wait
+crowdpick rule add offer.json
