@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"crowdpick/internal/model"
 )
@@ -130,4 +131,23 @@ func TestProfilesAreBackedUpAndTheirLossIsRefused(t *testing.T) {
 	check(t, os.Mkdir(dir, 0o700))
 	r.serve(t)
 	equal(t, "begun anew", r.get(model.RoleViewer, "/api/profile/catalogue"), `{"people":0,"items":[]}`+"\n")
+}
+
+func TestHealthFailsWhileTheProfilesCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	inTheWay := filepath.Join(r.config.Server.DataDir, "profiles")
+	check(t, os.WriteFile(inTheWay, nil, 0o600))
+	status, _ := r.post("/api/profile/update", `{"userId":"1","tags":{"a":1}}`)
+	equal(t, "the update", status, http.StatusServiceUnavailable)
+	status, reply := r.send("", http.MethodGet, "/healthz", nil)
+	equal(t, "health", status, http.StatusServiceUnavailable)
+	contains(t, reply, "profiles.io: ")
+
+	check(t, os.Remove(inTheWay))
+	r.poll("health mends by itself", func() bool {
+		r.clock.Advance(5 * time.Second)
+		status, _ := r.send("", http.MethodGet, "/healthz", nil)
+		return status == http.StatusOK
+	})
 }

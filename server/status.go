@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -8,7 +9,7 @@ import (
 )
 
 func (s *Server) healthz(w http.ResponseWriter, _ *http.Request, _ model.Caller) error {
-	if err := s.store.Health(); err != nil {
+	if err := cmp.Or(s.store.Health(), s.profiles.Health()); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, map[string]model.CheckState{"status": model.CheckOK})

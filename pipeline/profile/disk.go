@@ -140,7 +140,8 @@ func (p *Profiles) Tidy(ctx context.Context, keep time.Duration) error {
 			return files.LocalFailure("profiles", err)
 		}
 	}
-	return p.log.trim(p.replayFrom, now.Add(-keep))
+	// A failed write is tried again here, so that Health mends though no change arrives.
+	return errors.Join(p.log.trim(p.replayFrom, now.Add(-keep)), p.log.ready())
 }
 
 // snapshot holds changes up only while the log turns to a new segment.

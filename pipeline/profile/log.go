@@ -62,8 +62,9 @@ type log struct {
 	// added is the seq at the end of pending, and seq the newest on disk.
 	added, seq uint64
 	grown      chan struct{}
-	failed     bool
-	closed     bool
+	// fault is why the last write failed, or nil.
+	fault  error
+	closed bool
 }
 
 func (l *log) add(payload []byte, seq uint64) {
@@ -75,7 +76,7 @@ func (l *log) add(payload []byte, seq uint64) {
 // ready refuses a change while earlier ones cannot be written, so that memory never runs far ahead of the disk.
 func (l *log) ready() error {
 	l.mu.Lock()
-	closed, behind := l.closed, l.failed || len(l.pending) > pendingBytes
+	closed, behind := l.closed, l.fault != nil || len(l.pending) > pendingBytes
 	l.mu.Unlock()
 	if closed {
 		return model.Errorf(model.CodeUnavailable, "the server is stopping; send it again")
@@ -101,9 +102,9 @@ func (l *log) sync() error {
 	last, err := l.write(frames)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.failed = err != nil; l.failed {
-		l.pending = append(frames, l.pending...)
-		return files.LocalFailure("profiles", err)
+	if l.fault = nil; err != nil {
+		l.pending, l.fault = append(frames, l.pending...), files.LocalFailure("profiles", err)
+		return l.fault
 	}
 	last.size, l.seq, l.spare = last.size+int64(len(frames)), seq, frames
 	close(l.grown)

@@ -72,6 +72,13 @@ func (p *Profiles) noteSize() {
 	}
 }
 
+// Health gives the fault of the log's last write, if it failed.
+func (p *Profiles) Health() error {
+	p.log.mu.Lock()
+	defer p.log.mu.Unlock()
+	return p.log.fault
+}
+
 // Close ends all changes.
 func (p *Profiles) Close() error { return p.log.close() }
 
