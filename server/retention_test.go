@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crowdpick/internal/client"
+	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/store"
 )
@@ -155,4 +156,19 @@ func TestASecondPushOfARelativeIsRefusedWhateverRetentionRemoves(t *testing.T) {
 	r.clock.Advance(2 * fullDay)
 	r.expire(retention)
 	equal(t, "files", r.leftovers(), nil)
+}
+
+func TestRetentionKeepsThePackagesThatLoadsRead(t *testing.T) {
+	t.Parallel()
+	r := onCrowd(t)
+	byCode, byPath := r.numbered("by code", 1, 2), r.numbered("by path", 1, 2)
+	r.numbered("stale", 1, 2)
+	check(t, r.server.Close())
+	loads := fmt.Sprintf("[loads.a]\nfrom.package = %q\n[loads.b]\nfrom.file = 'ftp:/%s.csv'", byCode, byPath)
+	r.config.Loads = must(config.Parse(loads, t.TempDir()))(t).Loads
+	r.serve(t)
+	r.clock.Advance(2 * fullDay)
+	equal(t, "fates", r.fates(model.Retention{Packages: "1d"}), map[string]string{
+		"package by code": "load a names it", "package by path": "load b names it", "package stale": "removed",
+	})
 }

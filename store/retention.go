@@ -16,8 +16,8 @@ const sweepBatch = 200
 // Sweep asks for what is past its time to be removed.
 type Sweep struct {
 	model.Retention
-	// Lists holds the paths of the config's exclusion lists, which may be packages' files.
-	Lists []string
+	// Named has the config's codes and paths that may stand for packages, and what holds each.
+	Named map[string]string
 	// DryRun only reports.
 	DryRun bool
 }
@@ -43,8 +43,8 @@ func (s *Store) Expire(ctx context.Context, request Sweep) (model.RetentionRepor
 	if w.needs, err = view(s, (*txn).gatherNeeds); err != nil {
 		return w.report, err
 	}
-	for _, path := range request.Lists {
-		w.needs.addNamedIn([]byte(path), "an exclusion list of the config")
+	for text, user := range request.Named {
+		w.needs.addNamedIn([]byte(text), user)
 	}
 	if w.Packages.Days()+w.Files.Days() > 0 {
 		err = w.walk(ctx, s, bucketPackages, w.judgePackage)

@@ -14,11 +14,14 @@ import (
 const sweepEvery = time.Hour
 
 func (k *Keeper) sweep(retention model.Retention) store.Sweep {
-	sweep := store.Sweep{Retention: retention}
-	for _, list := range k.Config.Get().Excludes {
-		sweep.Lists = append(sweep.Lists, list.File)
+	cfg, named := k.Config.Get(), map[string]string{}
+	for _, list := range cfg.Excludes {
+		named[list.File] = "an exclusion list of the config"
 	}
-	return sweep
+	for name, load := range cfg.Loads {
+		named[cmp.Or(string(load.From.Package), string(load.From.File))] = "load " + string(name)
+	}
+	return store.Sweep{Retention: retention, Named: named}
 }
 
 // Retain removes what is past its time, at once and then every hour, until ctx ends.
