@@ -10,6 +10,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 )
 
@@ -43,7 +44,7 @@ func compact(db *bolt.DB) (size model.Compacted, _ error) {
 	if err := checkPages(db); err != nil {
 		return size, fmt.Errorf("%w; restore a backup", err)
 	}
-	part := db.Path() + ".part"
+	part := db.Path() + disk.PartSuffix
 	_ = os.Remove(part) // A compaction that was killed leaves it.
 	defer os.Remove(part)
 	fresh, err := bolt.Open(part, 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
@@ -64,7 +65,7 @@ func compact(db *bolt.DB) (size model.Compacted, _ error) {
 			return size, err
 		}
 	}
-	return model.Compacted{File: filepath.Base(db.Path()), Before: before.Size(), After: after.Size()}, putInPlace(part, db.Path())
+	return model.Compacted{File: filepath.Base(db.Path()), Before: before.Size(), After: after.Size()}, disk.PutInPlace(part, db.Path())
 }
 
 // CheckPages is bbolt's own check of every database.

@@ -13,6 +13,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"crowdpick/internal/disk"
 )
 
 // Databases names the bbolt files at the top of the data folder, the store first. One that is listed
@@ -200,29 +202,10 @@ func (d databases) copyTo(dir string) error {
 
 // copyDatabase makes a copy appear whole or not at all.
 func copyDatabase(db *bolt.DB, path string) error {
-	part := path + ".part"
+	part := path + disk.PartSuffix
 	defer os.Remove(part)
 	if err := db.View(func(tx *bolt.Tx) error { return tx.CopyFile(part, 0o600) }); err != nil {
 		return err
 	}
-	return putInPlace(part, path)
-}
-
-func putInPlace(from, to string) error {
-	if err := Sync(from); err != nil {
-		return err
-	}
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	return Sync(filepath.Dir(to))
-}
-
-// Sync makes a file, or the names in a folder, outlast a power cut.
-func Sync(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return disk.PutInPlace(part, path)
 }

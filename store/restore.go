@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 )
 
@@ -57,7 +58,7 @@ func Lock(dir string) (unlock func(), _ error) {
 // unless that is "". Whenever it stops, the folder is the old one, the new one, or refused as unfinished.
 func Swap(dir string, names []string, from, aside string) error {
 	mark := filepath.Join(dir, swapMark)
-	if err := errors.Join(os.WriteFile(mark, nil, 0o600), Sync(dir)); err != nil {
+	if err := errors.Join(os.WriteFile(mark, nil, 0o600), disk.Sync(dir)); err != nil {
 		return err
 	}
 	for _, name := range names {
@@ -75,10 +76,10 @@ func Swap(dir string, names []string, from, aside string) error {
 			return fmt.Errorf("%w; no server starts on the folder until a restore has finished, so mend that and run it again", err)
 		}
 	}
-	if err := Sync(dir); err != nil {
+	if err := disk.Sync(dir); err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(mark), Sync(dir))
+	return errors.Join(os.Remove(mark), disk.Sync(dir))
 }
 
 func moveIfThere(from, to string) error {

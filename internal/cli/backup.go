@@ -12,10 +12,10 @@ import (
 
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
+	"crowdpick/internal/disk"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/upkeep"
-	"crowdpick/store"
 )
 
 func backupCommand() *cobra.Command {
@@ -42,7 +42,7 @@ func backupCommand() *cobra.Command {
 		})
 		if err != nil {
 			return fmt.Errorf("%s was not written: %w", args[0], err)
-		} else if err := store.Sync(filepath.Dir(args[0])); err != nil {
+		} else if err := disk.Sync(filepath.Dir(args[0])); err != nil {
 			return err
 		}
 		return out.print(backup, line("Saved %s to %s; files: %d, %s before compression", backupTitle(backup), args[0], backup.Files, display.Bytes(backup.Bytes)))

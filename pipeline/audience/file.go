@@ -15,6 +15,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/zeebo/xxh3"
 
+	"crowdpick/internal/disk"
 	"crowdpick/pipeline/files"
 	"crowdpick/store"
 )
@@ -63,7 +64,7 @@ func decodeMembers(data []byte) (*members, error) {
 // save writes the members durably under a new name, which it notes in the record.
 func (m *members) save(dir string, record *store.Audience) error {
 	name, sum := rand.Text()+".ids", sha256.New()
-	err := files.WriteWhole(filepath.Join(dir, name), func(to io.Writer) error { return m.encode(io.MultiWriter(to, sum)) })
+	err := disk.WriteWhole(filepath.Join(dir, name), func(to io.Writer) error { return m.encode(io.MultiWriter(to, sum)) })
 	if err != nil {
 		return files.LocalFailure("audience", err)
 	}

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/files"
 )
 
 const journalFile = "journal"
@@ -62,7 +62,7 @@ func (l *Ledger) checkKnows(dir string, stored model.PushCounts) error {
 // Abandon replaces a damaged journal, which it keeps beside it, by one in which anybody may have been reached.
 func Abandon(dir string, total int64, now func() time.Time) error {
 	path, l := filepath.Join(dir, journalFile), blank(total)
-	file, err := os.OpenFile(path+".part", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(path+disk.PartSuffix, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return diskFailure(err)
 	}
@@ -74,7 +74,7 @@ func Abandon(dir string, total int64, now func() time.Time) error {
 	if err := os.Rename(path, path+".damaged"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return diskFailure(err)
 	}
-	return diskFailure(errors.Join(os.Rename(file.Name(), path), files.SyncDir(dir)))
+	return diskFailure(disk.PutInPlace(file.Name(), path))
 }
 
 // CheckCopy holds a ledger's copy of its package to the number of its people. It gives the path and

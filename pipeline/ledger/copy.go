@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
 )
 
@@ -62,7 +62,7 @@ func (l *Ledger) Fetch(source Lines) error {
 func (l *Ledger) writeCopy(source Lines, offsetsPath string) error {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	records, recordsErr := os.OpenFile(filepath.Join(l.dir, recordsFile), flags, 0o600)
-	offsets, offsetsErr := os.OpenFile(offsetsPath+".part", flags, 0o600)
+	offsets, offsetsErr := os.OpenFile(offsetsPath+disk.PartSuffix, flags, 0o600)
 	defer (&packageCopy{records, offsets}).close()
 	if err := errors.Join(recordsErr, offsetsErr); err != nil {
 		return diskFailure(err)
@@ -83,10 +83,10 @@ func (l *Ledger) writeCopy(source Lines, offsetsPath string) error {
 	} else if count != l.total {
 		return model.Lasting("file.changed", fmt.Errorf("the package has %d people in place of %d; generate it again", count, l.total))
 	}
-	if err := errors.Join(text.Flush(), ends.Flush(), records.Sync(), offsets.Sync()); err != nil {
+	if err := errors.Join(text.Flush(), ends.Flush(), records.Sync()); err != nil {
 		return diskFailure(err)
 	}
-	return diskFailure(errors.Join(os.Rename(offsets.Name(), offsetsPath), files.SyncDir(l.dir)))
+	return diskFailure(disk.PutInPlace(offsets.Name(), offsetsPath))
 }
 
 // syncEvery keeps each sync short: the store's commits wait for the same disk.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/files"
 )
 
 // Set is some people of a push.
@@ -121,7 +121,7 @@ func Open(dir string, stored model.PushCounts, now func() time.Time) (*Ledger, e
 		err = diskFailure(file.Truncate(l.journal.size))
 	}
 	if err == nil && l.journal.size == 0 {
-		err = diskFailure(errors.Join(files.SyncDir(dir), files.SyncDir(filepath.Dir(dir))))
+		err = diskFailure(errors.Join(disk.Sync(dir), disk.Sync(filepath.Dir(dir))))
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())

@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,13 +10,11 @@ import (
 	"strings"
 
 	"crowdpick/internal/config"
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
-	"crowdpick/store"
 )
-
-const partSuffix = ".part"
 
 // fileWriter writes a file like a package's, which appears whole or not at all.
 type fileWriter struct {
@@ -34,7 +31,7 @@ func (a *attempt) createFile(written layout) (_ writer, err error) {
 	if _, onFTP := w.target.FTPPath(); onFTP {
 		w.part, err = os.CreateTemp(a.config.Server.WorkDir(), "load-*")
 	} else if err = os.MkdirAll(filepath.Dir(target), 0o700); err == nil {
-		w.part, err = os.OpenFile(target+partSuffix, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+		w.part, err = os.OpenFile(target+disk.PartSuffix, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	}
 	if err != nil {
 		return nil, w.failure(err)
@@ -65,7 +62,7 @@ func (w *fileWriter) write(_ context.Context, b *batch) ([]refusal, error) {
 }
 
 func (w *fileWriter) finish(ctx context.Context, _ *model.LoadProgress) (string, error) {
-	if err := errors.Join(w.out.Flush(), w.part.Sync()); err != nil {
+	if err := w.out.Flush(); err != nil {
 		return "", w.failure(err)
 	}
 	remark := "wrote " + string(w.target)
@@ -73,12 +70,9 @@ func (w *fileWriter) finish(ctx context.Context, _ *model.LoadProgress) (string,
 		if _, err := w.part.Seek(0, io.SeekStart); err != nil {
 			return "", w.failure(err)
 		}
-		return remark, files.Publish(ctx, w.files, path+partSuffix, path, w.part)
+		return remark, files.Publish(ctx, w.files, path+disk.PartSuffix, path, w.part)
 	}
-	if err := os.Rename(w.part.Name(), string(w.target)); err != nil {
-		return "", w.failure(err)
-	}
-	return remark, w.failure(store.Sync(filepath.Dir(string(w.target))))
+	return remark, w.failure(disk.PutInPlace(w.part.Name(), string(w.target)))
 }
 
 func (w *fileWriter) close() {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/rows"
@@ -81,18 +81,7 @@ func (s *spool) finish() (size int64, err error) {
 
 // keepDrops moves the side file to its lasting place.
 func (s *spool) keepDrops(path string) error {
-	if err := s.drops.Sync(); err != nil {
-		return spoolFailure(err)
-	}
-	if err := os.Rename(s.drops.Name(), path); err != nil {
-		return spoolFailure(err)
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return spoolFailure(err)
-	}
-	defer dir.Close()
-	return spoolFailure(dir.Sync())
+	return spoolFailure(disk.PutInPlace(s.drops.Name(), path))
 }
 
 // close has nothing to report: what matters has been synced, or read back by the upload.

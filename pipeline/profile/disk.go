@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"crowdpick/internal/disk"
 	"crowdpick/pipeline/files"
 )
 
@@ -96,7 +97,7 @@ func (p *Profiles) open() error {
 	if err != nil {
 		return err
 	}
-	_ = os.Remove(filepath.Join(dir, snapshotName+".part")) // A snapshot that was killed leaves it.
+	_ = os.Remove(filepath.Join(dir, snapshotName+disk.PartSuffix)) // A snapshot that was killed leaves it.
 	p.replayFrom, p.snapshotBytes = found.replayFrom, found.snapshotBytes
 	l.segments, l.seq, l.added = found.segments, p.state.seq, p.state.seq
 	last := l.last()
@@ -116,7 +117,7 @@ func (p *Profiles) open() error {
 // begin makes the first segment, and an empty snapshot that shows if it is lost.
 func (p *Profiles) begin() error {
 	dir := p.options.Dir
-	if err := errors.Join(os.MkdirAll(dir, 0o700), syncDir(filepath.Dir(dir))); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), disk.Sync(filepath.Dir(dir))); err != nil {
 		return err
 	}
 	if p.log.last() == nil {

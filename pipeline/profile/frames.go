@@ -109,11 +109,3 @@ func eachFrame(path string, use func(payload []byte) error) (end int64, _ error)
 		}
 	}
 }
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 )
@@ -147,7 +148,7 @@ func (l *log) startSegment(now time.Time) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syncDir(l.dir); err != nil {
+	if err := disk.Sync(l.dir); err != nil {
 		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
 	if l.file != nil {

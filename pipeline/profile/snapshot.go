@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/bits"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"crowdpick/internal/disk"
 )
 
 const (
@@ -42,27 +44,18 @@ func (s *state) columns() []*column {
 
 // writeSnapshot puts a frozen state in place, whole or not at all, and gives its size.
 func writeSnapshot(ctx context.Context, dir string, s *state, segment int) (size int64, _ error) {
-	path := filepath.Join(dir, snapshotName)
-	file, err := os.OpenFile(path+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	defer os.Remove(file.Name())
-	to := bufio.NewWriterSize(file, 1<<20)
-	var framed []byte
-	err = s.encode(segment, func(payload []byte) error {
-		framed = appendFrame(framed[:0], payload)
-		size += int64(len(framed))
-		_, err := to.Write(framed)
-		return errors.Join(err, ctx.Err())
+	err := disk.WriteWhole(filepath.Join(dir, snapshotName), func(file io.Writer) error {
+		to := bufio.NewWriterSize(file, 1<<20)
+		var framed []byte
+		err := s.encode(segment, func(payload []byte) error {
+			framed = appendFrame(framed[:0], payload)
+			size += int64(len(framed))
+			_, err := to.Write(framed)
+			return errors.Join(err, ctx.Err())
+		})
+		return errors.Join(err, to.Flush())
 	})
-	if err := errors.Join(err, to.Flush(), file.Sync(), file.Close()); err != nil {
-		return 0, err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return 0, err
-	}
-	return size, syncDir(dir)
+	return size, err
 }
 
 func (s *state) encode(segment int, write func(payload []byte) error) error {

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 	"crowdpick/store"
 )
@@ -112,7 +113,7 @@ func Unpack(ctx context.Context, archive io.Reader, dir string) (model.Backup, e
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		return store.Sync(path)
+		return disk.Sync(path)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"crowdpick/internal/disk"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 )
@@ -62,7 +63,7 @@ func pinTree(ctx context.Context, from, to string) error {
 			err = os.Mkdir(filepath.Join(to, name), 0o700)
 		case !entry.Type().IsRegular():
 			err = errors.New(filepath.Join(from, name) + " is a link or device, which a backup cannot hold")
-		case !strings.HasSuffix(name, ".part"):
+		case !strings.HasSuffix(name, disk.PartSuffix):
 			err = pinFile(filepath.Join(from, name), filepath.Join(to, name))
 		}
 		if errors.Is(err, fs.ErrNotExist) {
