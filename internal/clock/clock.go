@@ -2,6 +2,7 @@
 package clock
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -11,6 +12,23 @@ type Clock interface {
 	Now() time.Time
 	// Alarm returns a channel that is closed at the given time, and a function that discards it.
 	Alarm(at time.Time) (ring <-chan struct{}, stop func())
+}
+
+// Sleep returns at a time, or with ctx's cause if that ends first.
+func Sleep(ctx context.Context, c Clock, until time.Time) error {
+	ring, stop := c.Alarm(until)
+	defer stop()
+	select {
+	case <-ring:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Pause is Sleep for a while of real time. It is for waits on an outside system, which no fake clock moves.
+func Pause(ctx context.Context, wait time.Duration) error {
+	return Sleep(ctx, System{}, time.Now().Add(wait))
 }
 
 // System is the machine's clock.

@@ -79,3 +79,9 @@ func CodeOf(err error) ErrorCode {
 	}
 	return CodeInternal
 }
+
+// Overtaken reports whether a step was refused because its record has since changed or gone.
+func Overtaken(err error) bool {
+	code := CodeOf(err)
+	return code == CodeConflict || code == CodeNotFound
+}

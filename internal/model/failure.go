@@ -1,5 +1,7 @@
 package model
 
+import "errors"
+
 // FailureKind says what ended a failed attempt.
 type FailureKind string
 
@@ -33,6 +35,18 @@ func Passing(code FailureCode, cause error) *Failure {
 // Lasting wraps a fault that stays until somebody mends it.
 func Lasting(code FailureCode, cause error) *Failure {
 	return &Failure{Code: code, Cause: cause}
+}
+
+// IsPassing reports whether err holds a Failure that may go away by itself.
+func IsPassing(err error) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && failure.Passing
+}
+
+// IsLasting reports whether err holds a Failure that stays. An error that is no Failure is neither passing nor lasting.
+func IsLasting(err error) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && !failure.Passing
 }
 
 // MayPass ends the text of a passing failure whose code does not tell that it is one, so that a strategy can.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/timers"
@@ -24,24 +25,16 @@ const (
 
 // Dispatch sends what is due until ctx ends. Each recipient has a lane of its own, so a dead one holds up no other.
 func (a *Alerts) Dispatch(ctx context.Context, waker timers.Waker) {
-	var lanes sync.WaitGroup
-	defer lanes.Wait()
 	var busy sync.Map
-	freed := make(chan struct{}, 1)
-	waker.Nudge = freed
-	waker.Loop(ctx, "alerts", func() (time.Time, error) {
+	waker.Dispatch(ctx, "alerts", func(spawn timers.Spawn) (time.Time, error) {
 		due, next, err := a.store.DueSends()
 		for _, send := range due {
 			if _, taken := busy.LoadOrStore(send.Recipient, true); taken {
 				continue
 			}
-			lanes.Go(func() {
+			spawn(func() {
 				a.attemptAndRecord(ctx, waker, send)
 				busy.Delete(send.Recipient)
-				select {
-				case freed <- struct{}{}:
-				default:
-				}
 			})
 		}
 		return next, err
@@ -63,11 +56,7 @@ func (a *Alerts) attemptAndRecord(ctx context.Context, waker timers.Waker, due s
 			return
 		}
 		waker.Log.Error("an alert cannot be read or recorded, which will be tried again", "alert", due.AlertID, "cause", err)
-		ring, stop := waker.Clock.Alarm(waker.Clock.Now().Add(firstWait))
-		select {
-		case <-ring:
-		case <-ctx.Done():
-			stop()
+		if clock.Sleep(ctx, waker.Clock, waker.Clock.Now().Add(firstWait)) != nil {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 )
 
@@ -102,8 +103,5 @@ func (c *consumer) pause(ctx context.Context, why string, err error) {
 	}
 	wait := c.waits.NextBackOff()
 	c.log.Warn(why, "error", err, "wait", wait.Round(time.Millisecond))
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
+	_ = clock.Pause(ctx, wait)
 }

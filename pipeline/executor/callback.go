@@ -113,7 +113,7 @@ func remarkOf(cause error) string {
 	if short := fmt.Sprintf("%.*s", maxRemarkRunes, text); short != text {
 		text = short + "…"
 	}
-	if failure, ok := errors.AsType[*model.Failure](cause); ok && failure.Passing {
+	if model.IsPassing(cause) {
 		text += "; retry"
 	}
 	return text

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"crowdpick/internal/config"
@@ -27,18 +26,14 @@ type worker struct {
 type dispatcher struct {
 	*Loads
 	workers map[model.LoadName]worker
-	working sync.WaitGroup
-	nudge   chan struct{}
 	warning string
 }
 
 // Dispatch runs the queued loads until ctx ends. What is broken off goes on from its checkpoint at the next start.
 func (l *Loads) Dispatch(ctx context.Context, waker timers.Waker) {
-	d := &dispatcher{Loads: l, workers: map[model.LoadName]worker{}, nudge: make(chan struct{}, 1)}
-	defer d.working.Wait()
-	waker.Nudge = d.nudge
-	waker.Loop(ctx, "loads", func() (time.Time, error) {
-		err := d.pass(ctx)
+	d := &dispatcher{Loads: l, workers: map[model.LoadName]worker{}}
+	waker.Dispatch(ctx, "loads", func(spawn timers.Spawn) (time.Time, error) {
+		err := d.pass(ctx, spawn)
 		if model.CodeOf(err) == model.CodeConflict {
 			err = nil // An operator came first, and that commit wakes the loop.
 		}
@@ -46,7 +41,7 @@ func (l *Loads) Dispatch(ctx context.Context, waker timers.Waker) {
 	})
 }
 
-func (d *dispatcher) pass(ctx context.Context) error {
+func (d *dispatcher) pass(ctx context.Context, spawn timers.Spawn) error {
 	plans, err := d.current()
 	if err != nil || len(plans)+len(d.workers)+len(d.warning) == 0 {
 		return err
@@ -72,7 +67,7 @@ func (d *dispatcher) pass(ctx context.Context) error {
 		case record.Run.Status == model.LoadRunning:
 			return d.Store.InterruptLoad(record.Running())
 		case record.Run.Status == model.LoadQueued && !record.Paused && (record.Live || !taken):
-			taken, err = taken || !record.Live, d.start(ctx, plans[record.Name])
+			taken, err = taken || !record.Live, d.start(ctx, spawn, plans[record.Name])
 		}
 	}
 	return err
@@ -112,7 +107,7 @@ func sameEnds(was, is plan) bool {
 	return reflect.DeepEqual(oldChannel, newChannel) && reflect.DeepEqual(oldBrokers, newBrokers)
 }
 
-func (d *dispatcher) start(ctx context.Context, p plan) error {
+func (d *dispatcher) start(ctx context.Context, spawn timers.Spawn, p plan) error {
 	record, err := d.Store.StartLoad(p.LoadPlan)
 	if err != nil {
 		return err
@@ -120,14 +115,10 @@ func (d *dispatcher) start(ctx context.Context, p plan) error {
 	ctx, stop := context.WithCancel(ctx)
 	ended, end := context.WithCancel(context.Background())
 	d.workers[p.Name] = worker{record.Running(), p, stop, ended}
-	d.working.Go(func() {
+	spawn(func() {
 		defer stop()
 		(&attempt{Loads: d.Loads, config: p.config, spec: p.spec, record: record}).run(ctx)
 		end()
-		select {
-		case d.nudge <- struct{}{}:
-		default:
-		}
 	})
 	return nil
 }

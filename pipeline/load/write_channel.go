@@ -10,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
@@ -107,12 +108,8 @@ func (w *channelWriter) write(ctx context.Context, b *batch) ([]refusal, error) 
 func (w *channelWriter) send(ctx context.Context, b channel.Batch) (channel.Receipt, error) {
 	for {
 		if w.next.After(w.Clock.Now()) {
-			ring, stop := w.Clock.Alarm(w.next)
-			select {
-			case <-ctx.Done():
-				stop()
-				return channel.Receipt{}, context.Cause(ctx)
-			case <-ring:
+			if err := clock.Sleep(ctx, w.Clock, w.next); err != nil {
+				return channel.Receipt{}, err
 			}
 		}
 		if w.settings.Rate > 0 {

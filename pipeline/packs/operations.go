@@ -2,7 +2,6 @@ package packs
 
 import (
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -159,7 +158,7 @@ func (p *Packs) CutDue(ctx context.Context, timer store.Timer) error {
 	}
 	operation := model.Operation{Kind: model.OriginCut, Inputs: []model.PackageCode{whole.PackageCode}, Cut: whole.PendingCut}
 	parts, err := p.plan(ctx, model.Caller{}, operation, []model.Package{whole}, "", model.Queueing{Priority: &whole.Priority, Operator: whole.Operator})
-	if failure, outside := errors.AsType[*model.Failure](err); ctx.Err() != nil || outside && failure.Passing {
+	if ctx.Err() != nil || model.IsPassing(err) {
 		return err
 	} else if err != nil {
 		return p.store.CutDue(whole.PackageCode, nil, "cut.failed: "+err.Error())

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/failpoint"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/azkaban"
@@ -47,7 +48,7 @@ func (p *Picker) stopExecution(ctx context.Context, timer store.Timer) error {
 	}
 	// Asking again would not help with a project or an execution that is gone.
 	forgotten := errors.Is(err, azkaban.ErrUnknownExecution) && p.Clock.Now().Sub(timer.StartedAt) > p.Config.Get().Pick.Timeout.Duration
-	if failure, ok := errors.AsType[*model.Failure](err); forgotten || ok && !failure.Passing {
+	if forgotten || model.IsLasting(err) {
 		p.Log.Warn("cannot stop an execution", "package", timer.PackageCode, "cause", err)
 		return nil
 	}
@@ -62,10 +63,7 @@ func (p *Picker) awaitEnd(ctx context.Context, id model.ExecID) {
 		if status, err := p.Azkaban.Status(ctx, id); err != nil || status.Final() {
 			return
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+		_ = clock.Pause(ctx, wait)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
@@ -71,14 +72,10 @@ func (p *Picker) logFailure(pkg model.Package, cause error) {
 
 // persist repeats a commit that the disk refuses, so that the slot is not held until the timeout.
 func (p *Picker) persist(ctx context.Context, commit func() error) {
-	for err := commit(); err != nil && !superseded(err); err = commit() {
+	for err := commit(); err != nil && !model.Overtaken(err); err = commit() {
 		p.Log.Error("cannot record an attempt's outcome yet", "cause", err)
-		ring, stop := p.Clock.Alarm(p.Clock.Now().Add(storeRetryWait))
-		select {
-		case <-ctx.Done():
-			stop()
+		if clock.Sleep(ctx, p.Clock, p.Clock.Now().Add(storeRetryWait)) != nil {
 			return
-		case <-ring:
 		}
 	}
 }

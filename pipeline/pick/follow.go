@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/azkaban"
 )
@@ -51,16 +52,11 @@ func (p *Picker) execute(ctx context.Context, pkg model.Package, resumed bool, m
 // poll calls try now and at each interval, until it is done or ctx ends.
 func (p *Picker) poll(ctx context.Context, try func() (done bool)) error {
 	for {
-		ring, stop := p.Clock.Alarm(p.Clock.Now().Add(p.Config.Get().Azkaban.PollInterval.Duration))
+		next := p.Clock.Now().Add(p.Config.Get().Azkaban.PollInterval.Duration)
 		if try() {
-			stop()
 			return nil
-		}
-		select {
-		case <-ctx.Done():
-			stop()
-			return context.Cause(ctx)
-		case <-ring:
+		} else if err := clock.Sleep(ctx, p.Clock, next); err != nil {
+			return err
 		}
 	}
 }
@@ -112,7 +108,7 @@ func (p *Picker) follow(ctx context.Context, pkg model.Package, id model.ExecID)
 			tail, _ := p.Azkaban.LogTail(ctx, id, remarkLogBytes) // The failure stands without it.
 			err = p.reportFailure(pkg, fmt.Errorf("execution %d ended as %s; its log ends: %s", id, status, model.MaskText(strings.TrimSpace(tail))))
 		}
-		return err == nil || superseded(err)
+		return err == nil || model.Overtaken(err)
 	})
 }
 

@@ -92,7 +92,7 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 		case <-ctx.Done():
 		}
 	}
-	if err == nil || ctx.Err() != nil || superseded(err) {
+	if err == nil || ctx.Err() != nil || model.Overtaken(err) {
 		return
 	}
 	p.persist(ctx, func() error {
@@ -106,11 +106,6 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 		_, stored := p.Complete(model.BySystem, Report{PackageCode: pkg.PackageCode, Attempt: pkg.Attempt, Cause: asFailure(err)})
 		return stored
 	})
-}
-
-func superseded(err error) bool {
-	code := model.CodeOf(err)
-	return code == model.CodeConflict || code == model.CodeNotFound
 }
 
 func asFailure(err error) *model.Failure {

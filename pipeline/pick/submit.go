@@ -68,7 +68,7 @@ func (p *Picker) accept(ctx context.Context, pkg model.Package, id model.ExecID)
 		return err
 	})
 	p.block(pkg.Queue, nil)
-	if superseded(err) {
+	if model.Overtaken(err) {
 		// The package is gone, and with it the record from which a timer would stop the execution.
 		return errors.Join(err, p.Azkaban.Cancel(ctx, id))
 	}

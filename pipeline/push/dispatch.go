@@ -5,9 +5,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/timers"
 	"crowdpick/store"
@@ -46,23 +46,15 @@ func (p *Pushes) Recover() error {
 
 // Dispatch does the work on pushes as it falls due, until ctx ends and the batches under way have their answers.
 func (p *Pushes) Dispatch(ctx context.Context, waker timers.Waker) {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	finished := make(chan struct{}, 1)
-	waker.Nudge = finished
-	waker.Loop(ctx, "pushes", func() (time.Time, error) {
+	waker.Dispatch(ctx, "pushes", func(spawn timers.Spawn) (time.Time, error) {
 		due, next, err := p.Store.DuePushes()
 		for _, work := range due {
 			if !p.crew.begin(work) {
 				continue
 			}
-			workers.Go(func() {
+			spawn(func() {
 				p.work(ctx, work)
 				p.crew.end(work.PushID)
-				select {
-				case finished <- struct{}{}:
-				default:
-				}
 			})
 		}
 		return next, err
@@ -96,16 +88,11 @@ func (p *Pushes) work(ctx context.Context, work store.PushWork) {
 		return
 	}
 	p.Log.Error("work on a push failed and will be tried again", "push", work.PushID, "cause", err)
-	if lasting(err) && push.Hold == "" && !push.Over() {
+	if model.IsLasting(err) && push.Hold == "" && !push.Over() {
 		_ = p.Store.HoldPush(push, err.Error()) // If this fails, the next try comes here again.
 	}
 	p.crew.setRank(work.PushID, noRank)
-	ring, stop := p.Clock.Alarm(p.Clock.Now().Add(faultWait))
-	defer stop()
-	select {
-	case <-ring:
-	case <-ctx.Done():
-	}
+	_ = clock.Sleep(ctx, p.Clock, p.Clock.Now().Add(faultWait))
 }
 
 func (p *Pushes) step(ctx context.Context, push model.Push, maySend bool) error {
@@ -144,10 +131,4 @@ func (p *Pushes) startOrHold(push model.Push, reason string) error {
 	}
 	_, err := p.Store.StartPush(push)
 	return err
-}
-
-// lasting reports whether a fault stays until somebody mends it.
-func lasting(err error) bool {
-	failure, ok := errors.AsType[*model.Failure](err)
-	return ok && !failure.Passing
 }

@@ -51,7 +51,7 @@ func (p *Pushes) guards(ctx context.Context, push model.Push) (string, error) {
 		return reason, nil
 	}
 	reason, err := p.oddShare(ctx, run, earlier)
-	if lasting(err) || model.CodeOf(err) == model.CodeInvalid || model.CodeOf(err) == model.CodeRemoved {
+	if model.IsLasting(err) || model.CodeOf(err) == model.CodeInvalid || model.CodeOf(err) == model.CodeRemoved {
 		return "", p.unjudged(push, err)
 	}
 	return reason, err

@@ -68,22 +68,20 @@ func runOf(pkg model.Package) runID {
 // stopped. So a cancel or a timeout needs only to be committed, and its query stops.
 func (q *Queues) Dispatch(ctx context.Context, waker timers.Waker) {
 	d := &dispatcher{Queues: q, stops: map[runID]context.CancelFunc{}}
-	defer d.attempts.Wait()
-	waker.Loop(ctx, "dispatch", func() (time.Time, error) {
-		followed := d.followStore(ctx)
-		again, err := d.fillSlots(ctx)
+	waker.Dispatch(ctx, "dispatch", func(spawn timers.Spawn) (time.Time, error) {
+		followed := d.followStore(ctx, spawn)
+		again, err := d.fillSlots(ctx, spawn)
 		return again, errors.Join(followed, err, q.picker.Tidy())
 	})
 }
 
 type dispatcher struct {
 	*Queues
-	stops    map[runID]context.CancelFunc
-	attempts sync.WaitGroup
+	stops map[runID]context.CancelFunc
 }
 
 // followStore stops the work of attempts that have ended, and takes up those that have none: on the cluster, or at status 5.
-func (d *dispatcher) followStore(ctx context.Context) error {
+func (d *dispatcher) followStore(ctx context.Context, spawn timers.Spawn) error {
 	open, err := d.store.UnderWay()
 	if err != nil {
 		return err
@@ -92,7 +90,7 @@ func (d *dispatcher) followStore(ctx context.Context) error {
 	for _, pkg := range open {
 		id := runOf(pkg)
 		if current[id] = true; d.stops[id] == nil {
-			d.start(ctx, pkg, true)
+			d.start(ctx, spawn, pkg, true)
 		}
 	}
 	for id, stop := range d.stops {
@@ -104,14 +102,14 @@ func (d *dispatcher) followStore(ctx context.Context) error {
 	return nil
 }
 
-func (d *dispatcher) start(ctx context.Context, pkg model.Package, resumed bool) {
+func (d *dispatcher) start(ctx context.Context, spawn timers.Spawn, pkg model.Package, resumed bool) {
 	ctx, d.stops[runOf(pkg)] = context.WithCancel(ctx)
-	d.attempts.Go(func() { d.picker.Run(ctx, pkg, resumed) })
+	spawn(func() { d.picker.Run(ctx, pkg, resumed) })
 }
 
 // fillSlots starts at most one attempt a queue. Each start is a commit, which brings the next pass.
 // It gives the time at which a blocked queue may try again.
-func (d *dispatcher) fillSlots(ctx context.Context) (again time.Time, err error) {
+func (d *dispatcher) fillSlots(ctx context.Context, spawn timers.Spawn) (again time.Time, err error) {
 	d.filling.Lock()
 	defer d.filling.Unlock()
 	if d.draining {
@@ -127,7 +125,7 @@ func (d *dispatcher) fillSlots(ctx context.Context) (again time.Time, err error)
 		}
 		pkg, claimErr := d.store.Claim(name, d.slots(name), d.config.Get().Pick.Timeout.Duration, d.picker.Execution)
 		if err = errors.Join(err, claimErr); claimErr == nil && pkg != nil {
-			d.start(ctx, *pkg, false)
+			d.start(ctx, spawn, *pkg, false)
 		}
 	}
 	return again, err

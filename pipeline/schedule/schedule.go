@@ -116,7 +116,7 @@ func (s *Schedules) RunFreed() (time.Time, error) {
 	freed, faults := s.store.FreedSchedules()
 	for _, id := range freed {
 		// A refusal means that an operator came first.
-		if err := s.store.RunDue(id, s.planner); model.CodeOf(err) != model.CodeConflict && model.CodeOf(err) != model.CodeNotFound {
+		if err := s.store.RunDue(id, s.planner); !model.Overtaken(err) {
 			faults = errors.Join(faults, err)
 		}
 	}

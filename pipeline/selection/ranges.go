@@ -2,13 +2,13 @@ package selection
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/rows"
@@ -124,15 +124,12 @@ func (b *byKey) readRange(ctx context.Context, session *source.Session, after []
 		if count > before || lostAt.IsZero() {
 			lostAt, wait = time.Now(), 0
 		}
-		failure, outside := errors.AsType[*model.Failure](err)
-		if !outside || !failure.Passing || read < int64(b.selector.config.Pick.RangeRows) || time.Since(lostAt) >= b.selector.config.Pick.ReconnectFor.Duration {
+		if !model.IsPassing(err) || read < int64(b.selector.config.Pick.RangeRows) || time.Since(lostAt) >= b.selector.config.Pick.ReconnectFor.Duration {
 			return count, err
 		}
 		b.reconnects.Add(1)
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return count, context.Cause(ctx)
+		if err := clock.Pause(ctx, wait); err != nil {
+			return count, err
 		}
 	}
 }

@@ -4,6 +4,7 @@ package timers
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"crowdpick/internal/clock"
@@ -19,8 +20,8 @@ type Waker struct {
 	Store *store.Store
 	Clock clock.Clock
 	Log   *slog.Logger
-	// Nudge, if set, wakes a Loop too.
-	Nudge <-chan struct{}
+	// ended wakes the Loop of a Dispatch.
+	ended chan struct{}
 }
 
 // Loop runs pass at once, after every commit and at the time that pass returns, until ctx ends.
@@ -38,11 +39,32 @@ func (w Waker) Loop(ctx context.Context, name string, pass func() (again time.Ti
 		select {
 		case <-ctx.Done():
 		case <-changed:
-		case <-w.Nudge:
+		case <-w.ended:
 		case <-ring:
 		}
 		stop()
 	}
+}
+
+// Spawn runs work beside the pass that calls it.
+type Spawn func(work func())
+
+// Dispatch is Loop for a pass that hands work out. The end of any work brings another pass, and Dispatch
+// returns only once all has ended.
+func (w Waker) Dispatch(ctx context.Context, name string, pass func(Spawn) (again time.Time, err error)) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	w.ended = make(chan struct{}, 1)
+	spawn := func(work func()) {
+		running.Go(func() {
+			work()
+			select {
+			case w.ended <- struct{}{}:
+			default:
+			}
+		})
+	}
+	w.Loop(ctx, name, func() (time.Time, error) { return pass(spawn) })
 }
 
 // Fire hands each timer of a kind to handle when it is due, earliest first, until ctx ends.
@@ -57,7 +79,7 @@ func (w Waker) Fire(ctx context.Context, kind store.TimerKind, handle func(conte
 			return timer.Due, nil
 		}
 		// A refusal means that an operator came first, and that commit wakes the loop.
-		if err = handle(ctx, *timer); model.CodeOf(err) == model.CodeConflict || model.CodeOf(err) == model.CodeNotFound {
+		if err = handle(ctx, *timer); model.Overtaken(err) {
 			err = nil
 		}
 		return time.Time{}, err
