@@ -41,13 +41,9 @@ func WriteWhole(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	// The writer's own descriptor is the one that is sure to be told of a failed write-back.
-	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(part, path)
-	}
-	if err != nil {
-		_ = os.Remove(part)
+	defer os.Remove(part)
+	if err := cmp.Or(write(file), file.Close()); err != nil {
 		return err
 	}
-	return cmp.Or(Sync(dir), Sync(filepath.Dir(dir)))
+	return cmp.Or(PutInPlace(part, path), Sync(filepath.Dir(dir)))
 }

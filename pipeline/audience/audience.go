@@ -19,6 +19,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/profile"
 	"crowdpick/store"
@@ -56,13 +57,13 @@ type Audiences struct {
 	entries  atomic.Pointer[[]*entry]
 	changing sync.Mutex
 	// reading admits one package at a time, and charting one breakdown, which bounds the memory and leaves a core to lookups.
-	reading  chan struct{}
-	charting chan struct{}
+	reading  turns.Limit
+	charting turns.Limit
 }
 
 // New reads the audiences, and removes the files that none of them has.
 func New(parts Parts) (*Audiences, error) {
-	a := &Audiences{Parts: parts, dir: filepath.Join(parts.Config.Get().Server.DataDir, Folder), reading: make(chan struct{}, 1), charting: make(chan struct{}, 1)}
+	a := &Audiences{Parts: parts, dir: filepath.Join(parts.Config.Get().Server.DataDir, Folder), reading: make(turns.Limit, 1), charting: make(turns.Limit, 1)}
 	records, err := a.Store.Audiences()
 	if err != nil {
 		return nil, err

@@ -19,12 +19,10 @@ func (a *Audiences) Breakdown(ctx context.Context, _ model.Caller, request model
 	if err != nil {
 		return chart, err
 	}
-	select {
-	case a.charting <- struct{}{}:
-		defer func() { <-a.charting }()
-	case <-ctx.Done():
-		return chart, context.Cause(ctx)
+	if err := a.charting.Take(ctx); err != nil {
+		return chart, err
 	}
+	defer a.charting.Release()
 	view, people, unknown, err := a.freeze(ctx, who)
 	if err != nil {
 		return chart, err

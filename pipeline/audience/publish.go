@@ -189,12 +189,10 @@ func (a *Audiences) readIDs(ctx context.Context, pkg model.Package, field string
 	if err != nil {
 		return nil, 0, err
 	}
-	select {
-	case a.reading <- struct{}{}:
-		defer func() { <-a.reading }()
-	case <-ctx.Done():
-		return nil, 0, context.Cause(ctx)
+	if err := a.reading.Take(ctx); err != nil {
+		return nil, 0, err
 	}
+	defer a.reading.Release()
 	people = newMembers()
 	err = files.EachPerson(ctx, a.Files, pkg, func(row rows.Row) error {
 		if len(row[at]) == 0 {

@@ -18,6 +18,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 )
 
 // The codes of this package's failures.
@@ -45,13 +46,13 @@ type Client struct {
 	cfg  config.Azkaban
 	http *http.Client
 	// turn guards session. It is a channel so that waiting for another's login can be cancelled.
-	turn    chan struct{}
+	turn    turns.Limit
 	session string
 }
 
 // New makes a client, without calling the server.
 func New(cfg config.Azkaban) *Client {
-	return &Client{cfg: cfg, turn: make(chan struct{}, 1), http: &http.Client{
+	return &Client{cfg: cfg, turn: make(turns.Limit, 1), http: &http.Client{
 		// On a kept connection that has gone stale, a submit that never arrived looks like one whose reply was lost.
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
 		Timeout:   cfg.Timeout.Duration,

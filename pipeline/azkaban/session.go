@@ -14,12 +14,10 @@ import (
 
 // sessionAfter gives a session other than the dead one. Callers who found the same one dead share one login.
 func (c *Client) sessionAfter(ctx context.Context, dead string) (session string, err error) {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
+	if c.turn.Take(ctx) != nil {
 		return "", model.Passing(CodeDown, fmt.Errorf("waiting for a login: %w", ctx.Err()))
 	}
+	defer c.turn.Release()
 	if c.session == "" || c.session == dead {
 		c.session, err = c.login(ctx)
 	}

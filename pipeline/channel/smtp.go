@@ -11,6 +11,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/rows"
 )
 
@@ -20,7 +21,7 @@ type mailer struct {
 	tls      *tls.Config
 	composer *composer
 	// turns has a place for each connection, over all pushes.
-	turns    chan struct{}
+	turns    turns.Limit
 	sessions pool[*mailSession]
 }
 
@@ -32,7 +33,7 @@ func openMailer(settings config.Channel) (Sender, error) {
 		return nil, err
 	}
 	trust.ServerName = host
-	return &mailer{settings: settings, tls: trust, composer: composer, turns: make(chan struct{}, settings.Connections)}, nil
+	return &mailer{settings: settings, tls: trust, composer: composer, turns: make(turns.Limit, settings.Connections)}, nil
 }
 
 func (m *mailer) Accepts(fields []model.Column) error {
@@ -178,12 +179,10 @@ func (m *mailer) mail(ctx context.Context, person addressee, run *mailing) mailR
 	if err != nil {
 		return mailResult{outcome: model.OutcomeFailed, reason: discreet(model.Lasting(codeMailTemplate, err).Error())}
 	}
-	select {
-	case m.turns <- struct{}{}:
-		defer func() { <-m.turns }()
-	case <-ctx.Done():
-		return mailResult{obstacle: model.Passing(codeStopped, context.Cause(ctx))}
+	if err := m.turns.Take(ctx); err != nil {
+		return mailResult{obstacle: model.Passing(codeStopped, err)}
 	}
+	defer m.turns.Release()
 	if run.withdrawn != nil {
 		if reason, err := run.withdrawn(ctx, person.index); err != nil {
 			return mailResult{obstacle: asFailure(err)}

@@ -3,11 +3,11 @@ package intake
 
 import (
 	"cmp"
-	"context"
 	"errors"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/pick"
 	"crowdpick/pipeline/sheet"
@@ -23,7 +23,7 @@ type Intake struct {
 	normalizer dedup.Normalizer
 	shelf      shelf
 	// reading holds one token for each file that is being read.
-	reading chan struct{}
+	reading turns.Limit
 }
 
 // New makes an Intake.
@@ -32,16 +32,7 @@ func New(picker *pick.Picker) *Intake {
 	return &Intake{
 		config: picker.Config, picker: picker, normalizer: dedup.Normalizer{PhonePrefix: cfg.Pick.PhonePrefix},
 		shelf:   shelf{dir: cfg.Server.WorkDir(), clock: picker.Clock, held: map[model.UploadID]*upload{}},
-		reading: make(chan struct{}, maxReading),
-	}
-}
-
-func (in *Intake) awaitTurn(ctx context.Context) (done func(), err error) {
-	select {
-	case in.reading <- struct{}{}:
-		return func() { <-in.reading }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		reading: make(turns.Limit, maxReading),
 	}
 }
 

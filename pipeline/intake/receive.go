@@ -26,11 +26,10 @@ func (in *Intake) Receive(ctx context.Context, caller model.Caller, request mode
 	if request.PeopleNumber == nil || *request.PeopleNumber < 1 {
 		return model.Package{}, model.Invalid("peopleNumber", "must say how many people the file holds, 1 or more, so that one cut short is noticed")
 	}
-	done, err := in.awaitTurn(ctx)
-	if err != nil {
+	if err := in.reading.Take(ctx); err != nil {
 		return model.Package{}, err
 	}
-	defer done()
+	defer in.reading.Release()
 	// A doubt about the header needs no asking here: peopleNumber settles it.
 	t, err := in.openKeyed(ctx, request.KeyField != "", func() (*table, error) {
 		content, err := in.picker.Files.Open(ctx, request.FTPPath)

@@ -114,11 +114,10 @@ func (in *Intake) describe(ctx context.Context, t *table, seen *dedup.Set, descr
 
 // read hands use the table in an upload.
 func (in *Intake) read(ctx context.Context, u *upload, use func(*table) error) error {
-	done, err := in.awaitTurn(ctx)
-	if err != nil {
+	if err := in.reading.Take(ctx); err != nil {
 		return err
 	}
-	defer done()
+	defer in.reading.Release()
 	t, err := in.openKeyed(ctx, u.keyField != nil, func() (*table, error) {
 		content, err := os.Open(u.path)
 		if err != nil {

@@ -136,12 +136,10 @@ func (p *Packs) Overlap(ctx context.Context, _ model.Caller, request model.Overl
 	if err != nil {
 		return model.Overlap{}, err
 	}
-	select {
-	case p.counting <- struct{}{}:
-		defer func() { <-p.counting }()
-	case <-ctx.Done():
-		return model.Overlap{}, context.Cause(ctx)
+	if err := p.counting.Take(ctx); err != nil {
+		return model.Overlap{}, err
 	}
+	defer p.counting.Release()
 	dir, err := os.MkdirTemp(p.config.Get().Server.WorkDir(), "overlap-*")
 	if err != nil {
 		return model.Overlap{}, files.LocalFailure("spool", err)

@@ -8,6 +8,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/operation"
 	"crowdpick/pipeline/pick"
@@ -23,16 +24,16 @@ type Packs struct {
 	config *config.Live
 	engine *operation.Engine
 	// counting holds a token while an overlap is counted.
-	counting chan struct{}
+	counting turns.Limit
 	// zipping holds a token while an xlsx is made.
-	zipping chan struct{}
+	zipping turns.Limit
 }
 
 // New makes the operations.
 func New(records *store.Store, stored files.Store, picker *pick.Picker) *Packs {
 	return &Packs{
 		store: records, files: stored, picker: picker, config: picker.Config, engine: picker.Operations,
-		counting: make(chan struct{}, 1), zipping: make(chan struct{}, 1),
+		counting: make(turns.Limit, 1), zipping: make(turns.Limit, 1),
 	}
 }
 

@@ -59,12 +59,10 @@ func (p *Packs) WriteWorkbook(ctx context.Context, what string, layout model.Pac
 
 // spoolWorkbook makes one at a time, and on disk, so that a slow caller holds neither memory nor the turn.
 func (p *Packs) spoolWorkbook(ctx context.Context, layout model.PackageFile, people func(use func(rows.Row) error) error) (*os.File, error) {
-	select {
-	case p.zipping <- struct{}{}:
-		defer func() { <-p.zipping }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := p.zipping.Take(ctx); err != nil {
+		return nil, err
 	}
+	defer p.zipping.Release()
 	dir := p.config.Get().Server.WorkDir()
 	made, err := os.CreateTemp(dir, "download-*.xlsx")
 	if err != nil {

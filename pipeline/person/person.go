@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/output"
@@ -29,13 +30,13 @@ type People struct {
 	*pick.Picker
 	pushes   *push.Pushes
 	outputs  *output.Outputs
-	searches chan struct{}
+	searches turns.Limit
 	open     openSearches
 }
 
 // New makes a People.
 func New(picker *pick.Picker, pushes *push.Pushes, outputs *output.Outputs) *People {
-	return &People{Picker: picker, pushes: pushes, outputs: outputs, searches: make(chan struct{}, maxSearches)}
+	return &People{Picker: picker, pushes: pushes, outputs: outputs, searches: make(turns.Limit, maxSearches)}
 }
 
 // search is one request.
@@ -60,12 +61,10 @@ func (p *People) Explain(ctx context.Context, caller model.Caller, request model
 	if err != nil {
 		return s.answer, err
 	}
-	select {
-	case p.searches <- struct{}{}:
-		defer func() { <-p.searches }()
-	case <-ctx.Done():
-		return s.answer, context.Cause(ctx)
+	if err := p.searches.Take(ctx); err != nil {
+		return s.answer, err
 	}
+	defer p.searches.Release()
 	if s.workDir, err = os.MkdirTemp(p.Config.Get().Server.WorkDir(), "person-*"); err != nil {
 		return s.answer, files.LocalFailure("spool", err)
 	}

@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/failpoint"
 	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/azkaban"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/operation"
@@ -54,7 +55,7 @@ type Picker struct {
 	blocks  blocks
 	waiting waitingSpools
 	// checks holds one token for each executor's file that is being checked.
-	checks chan struct{}
+	checks turns.Limit
 	// serving ends when the server stops.
 	serving context.Context
 }
@@ -62,7 +63,7 @@ type Picker struct {
 // New makes a Picker and clears away the spools of an earlier run. The store must be open, which
 // shows that no other server uses them.
 func New(serving context.Context, parts Parts) (*Picker, error) {
-	p := &Picker{Parts: parts, layout: layout{parts.Config.Get()}, checks: make(chan struct{}, maxChecks), serving: serving}
+	p := &Picker{Parts: parts, layout: layout{parts.Config.Get()}, checks: make(turns.Limit, maxChecks), serving: serving}
 	p.counters = newCounters(parts.Metrics)
 	p.blocks.of, p.waiting.of = map[model.QueueName]Block{}, map[model.PackageCode]*siblings{}
 	return p, errors.Join(os.RemoveAll(p.Config.Get().Server.WorkDir()), os.MkdirAll(p.Config.Get().Server.WorkDir(), 0o700), os.MkdirAll(p.layout.dropsDir(), 0o700))
@@ -85,11 +86,9 @@ func (p *Picker) Run(ctx context.Context, pkg model.Package, resumed bool) {
 	case !attempt.Reported():
 		err = p.execute(ctx, pkg, resumed, meter)
 	default:
-		select {
-		case p.checks <- struct{}{}:
-			defer func() { <-p.checks }()
+		if p.checks.Take(ctx) == nil {
+			defer p.checks.Release()
 			err = p.attempt(ctx, pkg, meter)
-		case <-ctx.Done():
 		}
 	}
 	if err == nil || ctx.Err() != nil || model.Overtaken(err) {

@@ -24,12 +24,10 @@ func (p *Policies) DryRun(ctx context.Context, caller model.Caller, asked model.
 	} else if !pkg.PullStatus.Ready() {
 		return result, files.NotReady(pkg)
 	}
-	select {
-	case p.trying <- struct{}{}:
-		defer func() { <-p.trying }()
-	case <-ctx.Done():
-		return result, context.Cause(ctx)
+	if err := p.trying.Take(ctx); err != nil {
+		return result, err
 	}
+	defer p.trying.Release()
 	gates, release, err := p.gatesFor(asked, pkg)
 	if err != nil {
 		return result, err

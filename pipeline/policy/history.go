@@ -10,6 +10,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/rows"
 )
 
@@ -82,19 +83,17 @@ func (p *Policies) AddArchive(archive Archive) { p.archives = append(p.archives,
 
 // loading is work that must succeed once.
 type loading struct {
-	turn chan struct{}
+	turn turns.Limit
 	done bool
 }
 
-func newLoading() *loading { return &loading{turn: make(chan struct{}, 1)} }
+func newLoading() *loading { return &loading{turn: make(turns.Limit, 1)} }
 
 func (l *loading) do(ctx context.Context, work func() error) (err error) {
-	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := l.turn.Take(ctx); err != nil {
+		return err
 	}
+	defer l.turn.Release()
 	if !l.done {
 		err = work()
 		l.done = err == nil

@@ -13,6 +13,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/unsubscribe"
@@ -35,7 +36,7 @@ type Policies struct {
 	// generation counts the changes of saved.
 	generation atomic.Uint64
 	// trying holds a token during a dry run, which may build a history of its own.
-	trying chan struct{}
+	trying turns.Limit
 
 	mu        sync.RWMutex
 	saved     map[model.PolicyName]*rules
@@ -52,7 +53,7 @@ type Policies struct {
 // New reads the saved policies. The history is read when it is first needed.
 func New(parts Parts) (*Policies, error) {
 	p := &Policies{
-		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix}, trying: make(chan struct{}, 1), answered: make(chan struct{}),
+		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix}, trying: make(turns.Limit, 1), answered: make(chan struct{}),
 		saved: map[model.PolicyName]*rules{}, histories: map[viewKey]*history{}, named: map[string]*Book{}, plans: map[*Book]*plan{},
 	}
 	stored, err := p.Store.Policies()

@@ -102,12 +102,10 @@ func (p *Pushes) reader(ctx context.Context, push model.Push, f *folder) (*ledge
 
 // withBudget runs work, which compares people in memory and a folder, once it is its turn.
 func (p *Pushes) withBudget(ctx context.Context, work func(dir string) error) error {
-	select {
-	case p.comparing <- struct{}{}:
-		defer func() { <-p.comparing }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := p.comparing.Take(ctx); err != nil {
+		return err
 	}
+	defer p.comparing.Release()
 	dir, err := os.MkdirTemp(p.Config.Get().Server.WorkDir(), "push-*")
 	if err != nil {
 		return files.LocalFailure("spool", err)

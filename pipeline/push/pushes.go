@@ -11,6 +11,7 @@ import (
 	"crowdpick/internal/config"
 	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/operation"
@@ -59,7 +60,7 @@ type Pushes struct {
 	counters   counters
 	crew       crew
 	// comparing holds a token for each use of a dedup budget.
-	comparing chan struct{}
+	comparing turns.Limit
 
 	mu      sync.Mutex
 	folders map[model.PushID]*folder
@@ -71,7 +72,7 @@ type Pushes struct {
 func New(parts Parts) (*Pushes, error) {
 	p := &Pushes{
 		Parts: parts, counters: newCounters(parts.Metrics), normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix},
-		outlets: outlets{paces: map[model.ChannelName]*pace{}}, comparing: make(chan struct{}, maxComparing), folders: map[model.PushID]*folder{},
+		outlets: outlets{paces: map[model.ChannelName]*pace{}}, comparing: make(turns.Limit, maxComparing), folders: map[model.PushID]*folder{},
 		crew: crew{running: map[model.PushID]store.PushWork{}, ranks: map[model.PushID]int{}, changed: make(chan struct{})},
 	}
 	p.Policies.AddArchive(p.past)

@@ -22,12 +22,10 @@ func (r *Rules) Preview(ctx context.Context, caller model.Caller, request model.
 	ctx, cancel := context.WithTimeoutCause(ctx, limit,
 		model.Errorf(model.CodeUnavailable, "the preview was not done within %s; narrow the rule, add an index, raise pick.preview_timeout, or generate a package", limit))
 	defer cancel()
-	select {
-	case r.previews <- struct{}{}:
-		defer func() { <-r.previews }()
-	case <-ctx.Done():
-		return model.Preview{}, context.Cause(ctx)
+	if err := r.previews.Take(ctx); err != nil {
+		return model.Preview{}, err
 	}
+	defer r.previews.Release()
 	preview, err := r.preview(ctx, rule.RuleSpec)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -7,6 +7,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/selection"
 	"crowdpick/store"
@@ -19,12 +20,12 @@ type Rules struct {
 	selector func() *selection.Selector
 	files    files.Store
 	// previews holds one token for each that runs.
-	previews chan struct{}
+	previews turns.Limit
 }
 
 // New makes the operations.
 func New(cfg *config.Live, records *store.Store, selector func() *selection.Selector, stored files.Store) *Rules {
-	return &Rules{config: cfg, store: records, selector: selector, files: stored, previews: make(chan struct{}, maxPreviews)}
+	return &Rules{config: cfg, store: records, selector: selector, files: stored, previews: make(turns.Limit, maxPreviews)}
 }
 
 // Add saves a new rule and, if the request names a package, queues that in the same step.

@@ -32,11 +32,10 @@ func (u *Unsubscribes) Upload(ctx context.Context, caller model.Caller, options 
 	if _, err = cleanTypes(options.Type); err != nil {
 		return list, err
 	}
-	release, err := take(ctx, u.uploading)
-	if err != nil {
+	if err := u.uploading.Take(ctx); err != nil {
 		return list, err
 	}
-	defer release()
+	defer u.uploading.Release()
 	if lists, err := u.Store.UnsubscribeLists(); err != nil {
 		return list, err
 	} else if len(lists) >= maxLists {
@@ -172,22 +171,20 @@ func (u *Unsubscribes) DeleteList(ctx context.Context, caller model.Caller, ref 
 	if _, err := model.CleanName("name", ref.Name); err != nil {
 		return model.UnsubscribeSource{}, err
 	}
-	release, err := take(ctx, u.loading)
-	if err != nil {
+	if err := u.loading.Take(ctx); err != nil {
 		return model.UnsubscribeSource{}, err
 	}
-	defer release()
+	defer u.loading.Release()
 	delete(u.lists, ref.Name)
 	return u.Store.DeleteUnsubscribeList(caller.Name, ref.Name)
 }
 
 // Sources lists the uploaded lists and the tables, and reads those tables that are due.
 func (u *Unsubscribes) Sources(ctx context.Context, _ model.Caller, _ struct{}) (list model.List[model.UnsubscribeSource], _ error) {
-	release, err := take(ctx, u.loading)
-	if err != nil {
+	if err := u.loading.Take(ctx); err != nil {
 		return list, err
 	}
-	defer release()
+	defer u.loading.Release()
 	lists, err := u.Store.UnsubscribeLists()
 	list.Items = append([]model.UnsubscribeSource{}, lists...)
 	cfg := u.Config.Get()

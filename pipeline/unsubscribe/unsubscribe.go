@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/rows"
 	"crowdpick/pipeline/selection"
@@ -43,7 +44,7 @@ type Unsubscribes struct {
 	links      sealer
 	version    atomic.Uint64
 	// uploading and loading each hold a token while that is done.
-	uploading, loading chan struct{}
+	uploading, loading turns.Limit
 
 	// These belong to whoever is loading.
 	hashes []model.HashName
@@ -69,28 +70,18 @@ func New(parts Parts) (*Unsubscribes, error) {
 	links, err := newSealer(parts.Store)
 	return &Unsubscribes{
 		Parts: parts, normalizer: dedup.Normalizer{PhonePrefix: parts.Config.Get().Pick.PhonePrefix}, links: links,
-		uploading: make(chan struct{}, 1), loading: make(chan struct{}, 1), lists: map[string]*set{}, tables: map[string]*table{},
+		uploading: make(turns.Limit, 1), loading: make(turns.Limit, 1), lists: map[string]*set{}, tables: map[string]*table{},
 	}, err
 }
 
 func (u *Unsubscribes) speller() *speller { return &speller{normalizer: u.normalizer} }
 
-func take(ctx context.Context, token chan struct{}) (release func(), _ error) {
-	select {
-	case token <- struct{}{}:
-		return func() { <-token }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
 // current gives every origin as it is now, also known by some hashes, or fails if one cannot be read.
 func (u *Unsubscribes) current(ctx context.Context, hashes ...model.HashName) (*Screen, error) {
-	release, err := take(ctx, u.loading)
-	if err != nil {
+	if err := u.loading.Take(ctx); err != nil {
 		return nil, err
 	}
-	defer release()
+	defer u.loading.Release()
 	for _, hash := range hashes {
 		if !slices.Contains(u.hashes, hash) {
 			u.hashes = append(slices.Clip(u.hashes), hash)
