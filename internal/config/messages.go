@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"crowdpick/internal/model"
@@ -60,11 +58,11 @@ type Lifetime Duration
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (l *Lifetime) UnmarshalText(text []byte) error {
-	digits, inDays := strings.CutSuffix(string(text), "d")
-	if days, err := strconv.ParseUint(digits, 10, 15); inDays && err == nil && days > 0 {
-		l.Duration = time.Duration(days) * 24 * time.Hour
+	if length, ok := model.ParseLength(string(text)); ok {
+		l.Duration = length
 		return nil
 	}
+	// A bare number is left to the checker, as for any Duration.
 	if (*Duration)(l).UnmarshalText(text) != nil {
 		return fmt.Errorf("%q is not a length of time above zero; write it like \"12h\" or \"7d\"", text)
 	}

@@ -1,9 +1,6 @@
 package model
 
 import (
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -18,28 +15,6 @@ type Provider string
 
 // TemplateName names one of a policy's templates.
 type TemplateName string
-
-// Period is a length of time, such as "14d", "36h" or "1d12h".
-type Period string
-
-var periodDays = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
-
-// Length gives the period's length, which is 0 if it is empty.
-func (p Period) Length(field string) (time.Duration, error) {
-	text, days := strings.ToLower(strings.TrimSpace(string(p))), 0
-	if text == "" {
-		return 0, nil
-	}
-	if parts := periodDays.FindStringSubmatch(text); parts != nil {
-		days, _ = strconv.Atoi(parts[1])
-		text = "0s" + parts[2]
-	}
-	rest, err := time.ParseDuration(text)
-	if length := time.Duration(days)*24*time.Hour + rest; err == nil && length >= time.Second && length <= 3660*24*time.Hour {
-		return length, nil
-	}
-	return 0, Invalid(field, `%s is not a period of a second to ten years; write it like "14d", "36h" or "90m"`, Quote(string(p)))
-}
 
 // PolicySpec is what an operator writes of a policy.
 type PolicySpec struct {

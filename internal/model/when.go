@@ -1,14 +1,13 @@
 package model
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
 
+const maxDaysAhead = 9999
+
 var (
-	daysAhead = regexp.MustCompile(`^\+(\d{1,4})d(.*)$`)
 	// The full-width colon is what a Chinese keyboard types.
 	whenSpelling = strings.NewReplacer("/", "-", "：", ":", "明天", "tomorrow ", "今天", "today ")
 	clockLayouts = []string{"15:04", "15:04:05", "3:04pm", "3pm", "3:04 pm", "3 pm"}
@@ -48,10 +47,11 @@ func ParseWhen(field, text string, now time.Time) (time.Time, error) {
 }
 
 func fromNow(typed string, now time.Time) (time.Time, bool) {
-	if parts := daysAhead.FindStringSubmatch(typed); parts != nil {
-		days, _ := strconv.Atoi(parts[1])
-		now, typed = now.AddDate(0, 0, days), "+0s"+parts[2]
+	length, ahead := strings.CutPrefix(typed, "+")
+	days, rest, err := cutDays(length)
+	// Days are the calendar's, so that "+1d" keeps the time of day when the clocks change.
+	if days > 0 {
+		now = now.AddDate(0, 0, days)
 	}
-	wait, err := time.ParseDuration(typed)
-	return now.Add(wait), err == nil && strings.HasPrefix(typed, "+")
+	return now.Add(rest), ahead && err == nil && days <= maxDaysAhead && !strings.ContainsAny(length, "+-")
 }

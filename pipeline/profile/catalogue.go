@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"crowdpick/internal/model"
@@ -96,7 +95,7 @@ func (w *writer) specOf(asked model.TagDeclaration) (defined spec, err error) {
 		}
 	}
 	if asked.Lifetime != nil {
-		defined.Lifetime, err = ParseLifetime(*asked.Lifetime)
+		defined.Lifetime, err = parseLifetime(*asked.Lifetime)
 	}
 	return defined, err
 }
@@ -113,18 +112,13 @@ func (p *Profiles) Drop(origin, name string) (described model.ProfileTag, err er
 	return described, err
 }
 
-// ParseLifetime reads a time like "30d" or "90m". "" and "0" are for ever.
-func ParseLifetime(text string) (time.Duration, error) {
+// parseLifetime reads a time like "30d" or "90m". "" and "0" are for ever.
+func parseLifetime(text string) (time.Duration, error) {
 	if text == "" || text == "0" {
 		return 0, nil
 	}
-	lifetime, err := time.ParseDuration(text)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		var count uint64
-		count, err = strconv.ParseUint(days, 10, 16)
-		lifetime = time.Duration(count) * day
-	}
-	if err != nil || lifetime < time.Second || lifetime > maxLifetime || lifetime%time.Second != 0 {
+	lifetime, ok := model.ParseLength(text)
+	if !ok || lifetime < time.Second || lifetime > maxLifetime || lifetime%time.Second != 0 {
 		return 0, model.Invalid("lifetime", `%s is not whole seconds from 1s to 3650d; write it like 30d or 90m, or "" for ever`, model.Quote(text))
 	}
 	return lifetime, nil
