@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -105,21 +104,17 @@ func (r *linesReader) read(ctx context.Context, to *pipe) error {
 }
 
 func (p picker) each(content io.Reader, lines lines) error {
-	in := bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), sheet.MaxLineBytes)
-	for number := int64(1); ; number++ {
-		text, end := in.ReadSlice('\n')
-		long := errors.Is(end, bufio.ErrBufferFull)
-		for errors.Is(end, bufio.ErrBufferFull) {
-			_, end = in.ReadSlice('\n')
-		}
+	in := rows.NewLineReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), sheet.MaxLineBytes)
+	for {
+		text, long, end := in.Next()
 		if end != nil && end != io.EOF { //nolint:errorlint // A wrapped one is a transfer cut short.
 			return end
 		}
 		var err error
 		if long {
-			err = lines.bad(number, fmt.Sprintf("it is longer than %d MiB; write one object a line", sheet.MaxLineBytes>>20))
+			err = lines.bad(in.Number, fmt.Sprintf("it is longer than %d MiB; write one object a line", sheet.MaxLineBytes>>20))
 		} else if text = bytes.TrimSpace(text); len(text) > 0 {
-			err = p.hand(number, text, lines)
+			err = p.hand(in.Number, text, lines)
 		}
 		if err != nil || end != nil {
 			return err

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/rows"
 )
 
 // The lines of a request are applied so many, or so many bytes, at a time.
@@ -37,10 +37,10 @@ func ParseLine(line []byte) (update Update, err error) {
 			return update, errors.New(model.MaskText(strings.TrimPrefix(err.Error(), "the document: ")))
 		}
 	}
-	if update.UserID, err = readID(model.ProfileKey, written.userID); err != nil {
+	if update.UserID, err = JSONID(model.ProfileKey, written.userID); err != nil {
 		return update, err
 	}
-	if update.DID, err = readID(model.ProfileDevice, written.did); err != nil {
+	if update.DID, err = JSONID(model.ProfileDevice, written.did); err != nil {
 		return update, err
 	}
 	update.Tags = make([]Field, 0, len(written.tags))
@@ -54,7 +54,8 @@ func ParseLine(line []byte) (update Update, err error) {
 	return update, nil
 }
 
-func readID(name string, value json.RawMessage) ([]byte, error) {
+// JSONID reads a userId or did from one valid JSON value. It is nil for none and for null.
+func JSONID(name string, value json.RawMessage) ([]byte, error) {
 	switch {
 	case len(value) == 0 || value[0] == 'n':
 		return nil, nil
@@ -103,9 +104,9 @@ func tagFault(name string, err error) error {
 // ApplyLines applies JSON Lines as they arrive. If reading fails, the result is that of the lines before.
 func (p *Profiles) ApplyLines(origin string, body io.Reader) (model.ProfileResult, error) {
 	result := model.ProfileResult{Errors: []model.ProfileFault{}}
-	lines := lineReader{from: bufio.NewReaderSize(body, 32<<10)}
+	lines := rows.NewLineReader(body, model.MaxProfileLineBytes)
 	for ended := false; !ended; {
-		updates, unread, readErr := lines.batch()
+		updates, unread, readErr := readBatch(lines)
 		applied, err := p.Apply(origin, updates)
 		if err != nil {
 			return result, err
@@ -115,48 +116,30 @@ func (p *Profiles) ApplyLines(origin string, body io.Reader) (model.ProfileResul
 		applied.Rejected, applied.Errors = applied.Rejected+unread.Rejected, faults
 		result.Add(applied)
 		if ended = errors.Is(readErr, io.EOF); readErr != nil && !ended {
-			return result, model.Errorf(model.CodeInvalid, "the body broke off in line %d: %v; the good lines before it are kept, and sending them again does no harm", lines.number, readErr)
+			return result, model.Errorf(model.CodeInvalid, "the body broke off in line %d: %v; the good lines before it are kept, and sending them again does no harm", lines.Number, readErr)
 		}
 	}
 	return result, nil
 }
 
-type lineReader struct {
-	from   *bufio.Reader
-	number int64
-	line   []byte
-}
-
-func (r *lineReader) batch() (updates []Update, unread model.ProfileResult, err error) {
-	for size := 0; err == nil && len(updates) < batchLines && size < batchBytes; size += len(r.line) {
-		if err = r.next(); err != nil && !errors.Is(err, io.EOF) {
+func readBatch(lines *rows.LineReader) (updates []Update, unread model.ProfileResult, err error) {
+	for size := 0; err == nil && len(updates) < batchLines && size < batchBytes; {
+		var line []byte
+		var long bool
+		if line, long, err = lines.Next(); err != nil && !errors.Is(err, io.EOF) {
 			break
 		}
-		line := bytes.TrimSpace(bytes.TrimPrefix(r.line, []byte("\ufeff")))
-		if len(r.line) > model.MaxProfileLineBytes {
-			unread.Reject(r.number, "is over 1 MiB, which is the limit; send the tags in several lines")
+		size += len(line)
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); long {
+			unread.Reject(lines.Number, "is over 1 MiB, which is the limit; send the tags in several lines")
 		} else if len(line) == 0 {
 			continue
 		} else if update, fault := ParseLine(line); fault != nil {
-			unread.Reject(r.number, fault.Error())
+			unread.Reject(lines.Number, fault.Error())
 		} else {
-			update.Line = r.number
+			update.Line = lines.Number
 			updates = append(updates, update)
 		}
 	}
 	return updates, unread, err
-}
-
-// next keeps no more of a line than shows that it is too long.
-func (r *lineReader) next() error {
-	r.number, r.line = r.number+1, r.line[:0]
-	for {
-		part, err := r.from.ReadSlice('\n')
-		if len(r.line) <= model.MaxProfileLineBytes {
-			r.line = append(r.line, bytes.TrimSuffix(part, []byte("\n"))...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-	}
 }
