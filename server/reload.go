@@ -3,12 +3,10 @@ package server
 import (
 	"context"
 	"crypto/tls"
-	"reflect"
 	"strings"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/broker"
 	"crowdpick/pipeline/lists"
 	"crowdpick/pipeline/load"
 	"crowdpick/pipeline/selection"
@@ -103,29 +101,4 @@ func (s *Server) replaceConfig() (restart []string, err error) {
 
 func (s *Server) reload(_ context.Context, caller model.Caller, _ struct{}) (model.Reloaded, error) {
 	return s.Reload(caller.Name)
-}
-
-// consumeResults reads results from the broker until ctx ends, and connects anew if a reload changes the broker.
-func (s *Server) consumeResults(ctx context.Context) {
-	settings := s.config.Get().Push
-	current := func() config.Broker {
-		s.reloading.Lock()
-		defer s.reloading.Unlock()
-		return s.config.Get().Brokers[settings.ResultsBroker]
-	}
-	for ctx.Err() == nil {
-		consuming, stop := context.WithCancel(ctx)
-		replaced, from := s.loaded.Load().replaced, current()
-		s.work.Go(func() {
-			defer stop()
-			for ctx.Err() == nil && reflect.DeepEqual(from, current()) {
-				select {
-				case <-replaced:
-					replaced = s.loaded.Load().replaced
-				case <-ctx.Done():
-				}
-			}
-		})
-		broker.Consume(consuming, from, settings.ResultsQueue, s.log, s.pushes.ResultMessage)
-	}
 }

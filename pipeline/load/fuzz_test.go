@@ -19,7 +19,7 @@ func FuzzJSONLines(f *testing.F) {
 		for line := range bytes.Lines(text) {
 			filled += min(len(bytes.TrimSpace(line)), 1)
 		}
-		err := newPicker(map[string]string{"x": "a.b"}).each(bytes.NewReader(text), lines{
+		err := newExtractor(map[string]string{"x": "a.b"}).each(bytes.NewReader(text), lines{
 			bad: func(int64, string) error { handed++; return nil },
 			row: func(_ int64, row rows.Row) error {
 				for _, value := range row {

@@ -81,7 +81,7 @@ func (a *attempt) openReader(ctx context.Context) (reader, error) {
 	case from.Package != "":
 		return a.openPackage()
 	case from.Topic != "":
-		return &topicReader{a, newPicker(a.spec.Fields)}, nil
+		return &topicReader{a, newExtractor(a.spec.Fields)}, nil
 	case from.Feed:
 		return a.openFeed(), nil
 	default:

@@ -35,7 +35,7 @@ type pipe struct {
 	mapped   rows.Row
 }
 
-func (p *pipe) pick(row rows.Row) rows.Row {
+func (p *pipe) extract(row rows.Row) rows.Row {
 	p.mapped = p.mapped[:0]
 	for _, at := range p.from {
 		p.mapped = append(p.mapped, row[at])
@@ -45,7 +45,7 @@ func (p *pipe) pick(row rows.Row) rows.Row {
 
 // row takes a row that is valid only during the call.
 func (p *pipe) row(ctx context.Context, from origin, row rows.Row) error {
-	p.batch.Add(p.pick(row))
+	p.batch.Add(p.extract(row))
 	p.batch.origins = append(p.batch.origins, from)
 	if count, size := p.batch.Size(); count < p.batchRows && size < batchBytes {
 		return nil
@@ -56,7 +56,7 @@ func (p *pipe) row(ctx context.Context, from origin, row rows.Row) error {
 // again takes a row that an earlier attempt has written.
 func (p *pipe) again(row rows.Row) {
 	if p.recall != nil {
-		p.recall(p.pick(row))
+		p.recall(p.extract(row))
 	}
 }
 

@@ -22,7 +22,7 @@ var feedFields = []string{"seq", "at", "cause", "origin", keyField, userField, d
 
 // feedReader reads the profiles' change feed. Its cursor is in the profiles' own log, so the two agree after a restore.
 type feedReader struct {
-	picker
+	extractor
 	profiles *profile.Profiles
 	name     string
 	// fromOldest gives up a cursor, once.
@@ -30,16 +30,16 @@ type feedReader struct {
 }
 
 func (a *attempt) openFeed() *feedReader {
-	r := &feedReader{picker: picker{paths: feedFields}, profiles: a.Profiles, name: "load:" + string(a.record.Name)}
+	r := &feedReader{extractor: extractor{paths: feedFields}, profiles: a.Profiles, name: "load:" + string(a.record.Name)}
 	if len(a.spec.Fields) > 0 {
-		r.picker = newPicker(a.spec.Fields)
+		r.extractor = newExtractor(a.spec.Fields)
 	}
 	r.fromOldest = a.record.Run.All && a.record.Run.Counts.Read == 0
 	return r
 }
 
 func (r *feedReader) layout() layout {
-	read := r.picker.layout()
+	read := r.extractor.layout()
 	if slices.Contains(r.paths, keyField) {
 		read.key = keyField
 	}
@@ -115,7 +115,7 @@ func (r *feedReader) hand(ctx context.Context, to *pipe, change model.ProfileCha
 	if err != nil {
 		return err
 	}
-	row, fault := r.pick(text)
+	row, fault := r.extract(text)
 	if fault != "" {
 		return fmt.Errorf("entry %d of the feed: %s", change.Seq, fault)
 	}

@@ -74,7 +74,7 @@ func (a *attempt) openFile(ctx context.Context) (reader, error) {
 		return nil, in.failure(err)
 	}
 	if from.Format == config.FormatJSONLines {
-		return &linesReader{in, newPicker(a.spec.Fields)}, nil
+		return &linesReader{in, newExtractor(a.spec.Fields)}, nil
 	}
 	table, err := sheet.Open(ctx, in, sheet.Options{
 		Encoding: cmp.Or(from.Encoding, a.config.Files.Encoding), WorkDir: a.config.Server.WorkDir(), Sheet: from.Sheet, Header: sheet.HeaderYes,

@@ -21,26 +21,26 @@ import (
 	"crowdpick/pipeline/sheet"
 )
 
-// picker makes rows of JSON objects.
-type picker struct {
+// extractor makes rows of JSON objects.
+type extractor struct {
 	paths []string
 	// strict refuses any other field.
 	strict bool
 }
 
-// newPicker reads the fields that are mapped or, without a mapping, those of a profile's update.
-func newPicker(mapped map[string]string) picker {
+// newExtractor reads the fields that are mapped or, without a mapping, those of a profile's update.
+func newExtractor(mapped map[string]string) extractor {
 	if len(mapped) == 0 {
-		return picker{paths: []string{userField, deviceField, tagsField}, strict: true}
+		return extractor{paths: []string{userField, deviceField, tagsField}, strict: true}
 	}
 	paths := append(slices.Collect(maps.Values(mapped)), userField, deviceField)
 	slices.Sort(paths)
-	return picker{paths: slices.Compact(paths)}
+	return extractor{paths: slices.Compact(paths)}
 }
 
-func (p picker) layout() layout {
+func (x extractor) layout() layout {
 	read := layout{key: userField, isJSON: true}
-	for _, path := range p.paths {
+	for _, path := range x.paths {
 		read.fields = append(read.fields, field{Column: model.Column{Name: path}})
 	}
 	return read
@@ -48,8 +48,8 @@ func (p picker) layout() layout {
 
 type object map[string]jsontext.Value
 
-// pick gives a row, or says what is wrong without repeating the text.
-func (p picker) pick(text []byte) (_ rows.Row, fault string) {
+// extract gives a row, or says what is wrong without repeating the text.
+func (x extractor) extract(text []byte) (_ rows.Row, fault string) {
 	var whole object
 	if err := json.Unmarshal(text, &whole); errors.Is(err, jsontext.ErrDuplicateName) {
 		return nil, "it names a field twice; keep one"
@@ -57,12 +57,12 @@ func (p picker) pick(text []byte) (_ rows.Row, fault string) {
 		return nil, "it is not one JSON object in UTF-8; write one object a line"
 	}
 	for name := range whole {
-		if p.strict && !slices.Contains(p.paths, name) {
+		if x.strict && !slices.Contains(x.paths, name) {
 			return nil, `it has a field other than userId, did and tags; move it into tags, or name what is to be loaded in the load's fields`
 		}
 	}
-	row := make(rows.Row, len(p.paths))
-	for i, path := range p.paths {
+	row := make(rows.Row, len(x.paths))
+	for i, path := range x.paths {
 		row[i] = whole.at(path)
 	}
 	return row, ""
@@ -96,14 +96,14 @@ func asText(row rows.Row) {
 // linesReader reads JSON Lines.
 type linesReader struct {
 	*input
-	picker
+	extractor
 }
 
 func (r *linesReader) read(ctx context.Context, to *pipe) error {
 	return r.through(ctx, to, func(lines lines) error { return r.each(r.input, lines) })
 }
 
-func (p picker) each(content io.Reader, lines lines) error {
+func (x extractor) each(content io.Reader, lines lines) error {
 	in := rows.NewLineReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), sheet.MaxLineBytes)
 	for {
 		text, long, end := in.Next()
@@ -114,7 +114,7 @@ func (p picker) each(content io.Reader, lines lines) error {
 		if long {
 			err = lines.bad(in.Number, fmt.Sprintf("it is longer than %d MiB; write one object a line", sheet.MaxLineBytes>>20))
 		} else if text = bytes.TrimSpace(text); len(text) > 0 {
-			err = p.hand(in.Number, text, lines)
+			err = x.hand(in.Number, text, lines)
 		}
 		if err != nil || end != nil {
 			return err
@@ -122,8 +122,8 @@ func (p picker) each(content io.Reader, lines lines) error {
 	}
 }
 
-func (p picker) hand(number int64, text []byte, lines lines) error {
-	row, fault := p.pick(text)
+func (x extractor) hand(number int64, text []byte, lines lines) error {
+	row, fault := x.extract(text)
 	if fault != "" {
 		return lines.bad(number, fault)
 	}
@@ -133,7 +133,7 @@ func (p picker) hand(number int64, text []byte, lines lines) error {
 // topicReader reads one JSON object a message. Its position is the group's, which the broker keeps.
 type topicReader struct {
 	*attempt
-	picker
+	extractor
 }
 
 func (*topicReader) position() (string, float64) { return "", 0 }
@@ -146,7 +146,7 @@ func (r *topicReader) read(ctx context.Context, to *pipe) error {
 	return broker.ConsumeGroup(ctx, r.config.Brokers[from.Broker], group, func(ctx context.Context, messages []broker.Message) error {
 		for _, message := range messages {
 			place := origin{message.Offset, fmt.Sprint("partition ", message.Partition)}
-			if row, fault := r.pick(message.Value); fault != "" {
+			if row, fault := r.extract(message.Value); fault != "" {
 				to.drop(model.DropUnreadable, place, fault)
 			} else if err := to.row(ctx, place, row); err != nil {
 				return err
