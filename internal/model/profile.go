@@ -146,6 +146,8 @@ const (
 	ProfileDeleted ProfileCause = "erase"
 	// ProfileTagDropped names no person: the tag is gone for all.
 	ProfileTagDropped ProfileCause = "drop"
+	// ProfileVoid stands in for an entry of somebody who has since been erased.
+	ProfileVoid ProfileCause = "void"
 )
 
 // ProfileChange is an entry of the profile feed.

@@ -28,6 +28,7 @@ func (p *Profiles) Changes(after uint64, limit int, reveal bool) ([]model.Profil
 		return nil
 	})
 	var r record
+	var people []Ordinal
 	size, more := 0, true
 	err := p.log.read(after, func(f *frame) bool {
 		for seq := f.after; more && f.next(&r); {
@@ -40,13 +41,30 @@ func (p *Profiles) Changes(after uint64, limit int, reveal bool) ([]model.Profil
 				for name, value := range change.Tags {
 					size += len(name) + len(value)
 				}
-				changes = append(changes, change)
+				changes, people = append(changes, change), append(people, r.who)
 				more = len(changes) < limit && seq < last && size < feedBytes
 			}
 		}
 		return more
 	})
+	if err == nil && p.voidErased(changes, people) {
+		// An erasure that a crash could still undo must not cost a reader these entries.
+		err = p.log.sync()
+	}
 	return changes, err
+}
+
+// voidErased empties the entries of those who have been erased since, and reports whether there were any.
+// The erasure itself keeps its id, by which a reader knows whom to forget.
+func (p *Profiles) voidErased(changes []model.ProfileChange, people []Ordinal) (some bool) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	for i, change := range changes {
+		if change.Cause != model.ProfileDeleted && change.Cause != model.ProfileTagDropped && p.state.erased(people[i]) {
+			changes[i], some = model.ProfileChange{Seq: change.Seq, At: change.At, Cause: model.ProfileVoid}, true
+		}
+	}
+	return some
 }
 
 func (p *Profiles) entry(s *step, specs []spec, reveal bool) model.ProfileChange {

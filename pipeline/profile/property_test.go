@@ -28,6 +28,8 @@ type world struct {
 	owners map[string]string
 	// mirror is what a reader of the feed has made of it, up to read.
 	mirror map[string]map[string]string
+	// unread has the devices that each user has gained since, whose merges an erasure voids.
+	unread map[string][]string
 	read   uint64
 	rounds int
 }
@@ -86,6 +88,9 @@ func (w *world) update() string {
 	case 1:
 		line["did"], line["userId"], w.owners[device] = device, user, user
 		w.exec("INSERT OR IGNORE INTO people (id) VALUES (?)", user)
+		if owner == device {
+			w.unread[user] = append(w.unread[user], device)
+		}
 		for i := 0; owner == device && i < len(worldTags); i++ {
 			w.exec(fmt.Sprintf("UPDATE people SET (%[1]s, %[1]s_at) = (SELECT %[1]s, %[1]s_at FROM people WHERE id = ?) WHERE id = ? AND %[1]s IS NULL", worldTags[i]), device, user)
 		}
@@ -213,6 +218,7 @@ func (w *world) compareOrder() {
 // follow reads the feed, in which every entry must change something, and holds the result to the profiles.
 func (w *world) follow() {
 	check(w.t, w.Sweep())
+	clear(w.unread)
 	for more := true; more; {
 		changes := must(w.Changes(w.read, 500, true))(w.t)
 		more = len(changes) > 0
@@ -237,6 +243,9 @@ func (w *world) follow() {
 }
 
 func (w *world) take(change model.ProfileChange) {
+	if change.Cause == model.ProfileVoid {
+		return
+	}
 	id := change.UserID
 	if id == "" {
 		id = change.DID
@@ -269,6 +278,10 @@ func (w *world) round(updates int) {
 		user := fmt.Sprint("u", w.IntN(worldPeople))
 		must(w.Erase("test", model.ProfileRef{UserID: user}))(w.t)
 		w.exec("DELETE FROM people WHERE id = ?", user)
+		for _, device := range w.unread[user] {
+			delete(w.mirror, device)
+		}
+		delete(w.unread, user)
 		maps.DeleteFunc(w.owners, func(_, owner string) bool { return owner == user })
 	}
 	w.clock.Advance(time.Duration(w.IntN(4)) * 20 * time.Minute)
@@ -291,7 +304,7 @@ func TestCountsLookupsAndSQLAgreeAfterUpdatesExpiriesAndRestarts(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			w := &world{rig: newRig(t), Rand: rand.New(rand.NewPCG(seed, 11)), owners: map[string]string{}, mirror: map[string]map[string]string{}}
+			w := &world{rig: newRig(t), Rand: rand.New(rand.NewPCG(seed, 11)), owners: map[string]string{}, mirror: map[string]map[string]string{}, unread: map[string][]string{}}
 			w.db = must(sql.Open("sqlite", ":memory:"))(t)
 			defer w.db.Close()
 			w.db.SetMaxOpenConns(1)

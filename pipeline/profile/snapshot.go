@@ -39,7 +39,7 @@ func (s *state) columns() []*column {
 	for _, t := range s.tags {
 		columns = append(columns, &t.column)
 	}
-	return columns
+	return append(columns, &s.heirs)
 }
 
 // writeSnapshot puts a frozen state in place, whole or not at all, and gives its size.

@@ -73,7 +73,10 @@ type state struct {
 	users, devices   column
 	byUser, byDevice idTable
 	tags             []*tag
-	named            map[string]*tag
+	// heirs has the user who gained each device's own profile. Merging is one that the next step gains.
+	heirs   column
+	merging *Ordinal
+	named   map[string]*tag
 	// version counts the changes of the catalogue that a condition's meaning depends on.
 	version uint64
 	// seq is that of the newest entry of the feed.
@@ -88,7 +91,7 @@ func newState() *state {
 // freeze gives a copy that later changes leave alone.
 func (s *state) freeze() *state {
 	frozen := &state{
-		everyone: s.everyone.Clone(), next: s.next, users: s.users.freeze(), devices: s.devices.freeze(),
+		everyone: s.everyone.Clone(), next: s.next, users: s.users.freeze(), devices: s.devices.freeze(), heirs: s.heirs.freeze(),
 		named: map[string]*tag{}, version: s.version, seq: s.seq, cursors: maps.Clone(s.cursors),
 	}
 	for _, t := range s.tags {
@@ -166,8 +169,15 @@ func (s *state) take(change *step, stamp uint32) {
 	if change.kind.cause() != "" {
 		s.seq++
 	}
+	if s.merging != nil {
+		s.heirs.set(*s.merging, datum{number: number{bits: int64(change.who)}}, 0)
+		s.merging = nil
+	}
 	switch who := change.who; change.kind {
-	case recordErase, recordMerge:
+	case recordMerge:
+		s.merging = new(change.who)
+		fallthrough
+	case recordErase:
 		s.erase(who)
 	case recordCreate:
 		s.everyone.Add(who)
@@ -214,6 +224,14 @@ func (s *state) erase(who Ordinal) {
 	s.users.remove(who)
 	s.devices.remove(who)
 	s.everyone.Remove(who)
+}
+
+// erased reports whether somebody who once had a profile, or the user who gained it, has been erased.
+func (s *state) erased(who Ordinal) bool {
+	if heir, _, merged := s.heirs.get(who); merged {
+		who = Ordinal(heir.bits)
+	}
+	return !s.everyone.Contains(who)
 }
 
 // stepOf names a person as the feed does.
