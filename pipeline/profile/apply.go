@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -107,6 +108,9 @@ func (w *writer) read(update *Update) error {
 				err = errTooManyTags
 			}
 		}
+		if err == nil && w.sendsMaskBack(update, &read) {
+			err = errors.New("has a masked value, which would replace the real one; send the whole value, or leave the tag out")
+		}
 		if err != nil {
 			return tagFault(read.Name, err)
 		}
@@ -141,9 +145,6 @@ func (w *writer) readField(field *Field) (read fieldValue, err error) {
 		return read, err
 	}
 	read.value, read.present, err = field.read(read.tag.Type, w.options.Zone)
-	if err == nil && read.tag.Kind != model.KindPlain && model.IsMasked(string(read.value.text)) {
-		err = errors.New("has a masked value, which would replace the real one; send the whole value, or leave the tag out")
-	}
 	return read, err
 }
 
@@ -156,7 +157,9 @@ func (w *writer) update(update *Update) error {
 	for i := range w.values {
 		read := &w.values[i]
 		if read.tag == nil {
-			read.tag = w.declare(w.newSpec(read.Name, read.sent()))
+			made := w.newSpec(read.Name, read.sent())
+			made.Kind = cmp.Or(made.Kind, evidentKind(made.Name, Value{made.Type, read.value, w.options.Zone}))
+			read.tag = w.declare(made)
 		}
 		if t := read.tag; t.UpdatedAt != w.now || t.Origin != w.origin {
 			t.UpdatedAt, t.Origin, w.touched[t.ID] = w.now, w.origin, true

@@ -75,7 +75,7 @@ func (p *Profiles) entry(s *step, specs []spec, reveal bool) model.ProfileChange
 		case removeValue:
 			change.Tags[t.Name] = json.RawMessage("null")
 		default:
-			change.Tags[t.Name] = Value{t.Type, e.value, p.options.Zone}.JSON(t.mask(reveal))
+			change.Tags[t.Name] = t.show(Value{t.Type, e.value, p.options.Zone}, reveal)
 		}
 	}
 	return change

@@ -190,16 +190,3 @@ func CheckName(name string) error {
 	}
 	return nil
 }
-
-// likelyKind guards a new text tag that nobody declared, if its name says that it is personal.
-func likelyKind(name string) model.FieldKind {
-	switch strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(name)) {
-	case "mobile", "phone", "phonenumber", "mobilephone", "tel", "telephone", "手机", "手机号", "手机号码", "电话":
-		return model.KindPhone
-	case "email", "mail", "emailaddress", "邮箱":
-		return model.KindEmail
-	case "idcard", "password", "身份证", "身份证号":
-		return model.KindSecret
-	}
-	return model.KindPlain
-}

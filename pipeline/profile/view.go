@@ -152,17 +152,10 @@ func (v *View) Profile(who Ordinal, reveal bool) model.Profile {
 		if !ok {
 			continue
 		}
-		profile.Tags[name] = value.JSON(t.mask(reveal))
+		profile.Tags[name] = t.show(value, reveal)
 		if _, stamp, _ := t.get(who); t.stamped {
 			profile.Expires[name] = time.Unix(int64(stamp), 0).Add(t.Lifetime).In(v.options.Zone)
 		}
 	}
 	return profile
-}
-
-func (s *spec) mask(reveal bool) model.FieldKind {
-	if reveal {
-		return model.KindPlain
-	}
-	return s.Kind
 }
