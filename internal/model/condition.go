@@ -80,12 +80,13 @@ type DomainOperator string
 const (
 	OpContainsArray DomainOperator = "containsArray"
 	OpContainsAll   DomainOperator = "containsAll"
+	OpContainsNone  DomainOperator = "containsNone"
 )
 
 // DomainOperators lists every DomainOperator.
 var DomainOperators = []DomainOperator{
 	"eq", "neq", "isIn", "notIn", "gt", "geq", "lt", "leq", "between", "like", "notLike", "isNull", "notNull", "fileurl",
-	OpContainsArray, OpContainsAll,
+	OpContainsArray, OpContainsAll, OpContainsNone,
 }
 
 // Plain gives the Operator that means the same, if there is one. Both lists have the same order.

@@ -130,6 +130,8 @@ func (w *world) condition(depth int) (tree map[string]any, where string, args []
 	switch choice := w.IntN(11); {
 	case choice == 0:
 		return leaf("isNull", true, "@ IS NULL")
+	case tag == "likes" && choice < 3:
+		return leaf("containsNone", cities[choice:choice+2], "NOT "+has+" AND NOT "+has, cities[choice], cities[choice+1])
 	case tag == "likes" && choice < 6:
 		return leaf("containsArray", []string{cities[choice], "nobody's"}, has, cities[choice])
 	case tag == "likes":

@@ -8,7 +8,17 @@ import (
 	"crowdpick/internal/model"
 )
 
-func (p *planner) contains(c clause, all bool) (condition, error) {
+var containsWords = map[model.DomainOperator]string{model.OpContainsArray: "any", model.OpContainsAll: "all", model.OpContainsNone: "none"}
+
+// checkNotList refuses to compare a list tag as a whole, which would quietly match nobody or everybody.
+func (c clause) checkNotList(name model.Operator) error {
+	if !c.table.Direct || c.column.Declared != string(model.TagList) || name == model.OpIsNull || name == model.OpNotNull {
+		return nil
+	}
+	return model.Invalid(c.place, "the tag is a list, which is no single value; in a user_domain tree, use containsArray (any of), containsAll or containsNone")
+}
+
+func (p *planner) contains(c clause, operator model.DomainOperator) (condition, error) {
 	if c.column.Type != model.TypeText || c.column.Cipher != nil || c.monthDay {
 		return condition{}, model.Invalid(c.place, "the column holds no JSON array that can be searched; use isIn")
 	}
@@ -16,7 +26,7 @@ func (p *planner) contains(c clause, all bool) (condition, error) {
 	if err != nil {
 		items = []clause{c}
 	}
-	node := Contains{Column: c.column, All: all}
+	node := Contains{Column: c.column, All: operator == model.OpContainsAll}
 	for _, item := range items {
 		text, err := item.text()
 		if _, isFlag := flagValues[string(item.value)]; isFlag {
@@ -26,11 +36,13 @@ func (p *planner) contains(c clause, all bool) (condition, error) {
 		}
 		node.Values = append(node.Values, text)
 	}
-	words := fmt.Sprintf("%s holds %s of %s", c.field, map[bool]string{false: "any", true: "all"}[all], c.valueWords(model.OpIn))
+	words := fmt.Sprintf("%s holds %s of %s", c.field, containsWords[operator], c.valueWords(model.OpIn))
 	switch {
+	case len(items) > 0 && operator == model.OpContainsNone:
+		return condition{not(node), words}, p.count()
 	case len(items) > 0:
 		return condition{node, words}, p.count()
-	case all:
+	case operator != model.OpContainsArray:
 		return condition{}, c.refuse("is empty, and so would ask for nothing; list the values")
 	}
 	return condition{Const(false), words}, p.count()

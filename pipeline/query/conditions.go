@@ -103,6 +103,9 @@ func (p *planner) comparison(name model.Operator, c clause) (condition, error) {
 	if err := p.count(); err != nil {
 		return condition{}, err
 	}
+	if err := c.checkNotList(name); err != nil {
+		return condition{}, err
+	}
 	operator := operators[name]
 	if c.column.Cipher != nil && !slices.Contains(onEncrypted, name) {
 		return condition{}, model.Invalid(c.place, "%s is stored encrypted, so it has no order or pattern; use Equal, In or fileurl", model.Quote(c.field))

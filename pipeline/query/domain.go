@@ -101,7 +101,7 @@ func (p *planner) domainLeaf(place string, written model.Domain) (condition, err
 	case isPlain:
 		leaf, err = p.comparison(operator, c)
 	default:
-		leaf, err = p.contains(c, written.Operator == model.OpContainsAll)
+		leaf, err = p.contains(c, written.Operator)
 	}
 	// Unlike a conditionMap's, this place does not name the field.
 	if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Field == c.place {

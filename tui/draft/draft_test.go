@@ -116,6 +116,10 @@ func TestFieldsOfferWhatSuitsThem(t *testing.T) {
 	if got := encrypted.Operators(true); !slices.Equal(got, []model.Operator{"Equal", "NotEqual", "In", "NotIn", "IsNull", "NotNull", "fileurl"}) {
 		t.Errorf("an encrypted field is offered %v", got)
 	}
+	list := Field{SourceColumn: model.SourceColumn{Type: model.TypeText, Declared: "list"}}
+	if got := list.Operators(true); !slices.Equal(got, []model.Operator{"containsArray", "containsAll", "containsNone", "IsNull", "NotNull"}) {
+		t.Errorf("a list is offered %v", got)
+	}
 	if slices.Contains(number.Operators(true), model.OpLike) {
 		t.Error("a number is offered Like")
 	}

@@ -12,8 +12,9 @@ import (
 
 // The operators that only a tree has.
 const (
-	opContainsAny = model.Operator(model.OpContainsArray)
-	opContainsAll = model.Operator(model.OpContainsAll)
+	opContainsAny  = model.Operator(model.OpContainsArray)
+	opContainsAll  = model.Operator(model.OpContainsAll)
+	opContainsNone = model.Operator(model.OpContainsNone)
 )
 
 func operatorWords() map[model.Operator]string {
@@ -22,7 +23,7 @@ func operatorWords() map[model.Operator]string {
 		model.OpGreaterThan: ">", model.OpGreaterThanEqual: ">=", model.OpLessThan: "<", model.OpLessThanEqual: "<=",
 		model.OpBetween: lang.T("is between"), model.OpLike: lang.T("is like"), model.OpNotLike: lang.T("is not like"),
 		model.OpIsNull: lang.T("is null"), model.OpNotNull: lang.T("is not null"), model.OpFileURL: lang.T("is in the file"),
-		opContainsAny: lang.T("contains any of"), opContainsAll: lang.T("contains all of"),
+		opContainsAny: lang.T("contains any of"), opContainsAll: lang.T("contains all of"), opContainsNone: lang.T("contains none of"),
 	}
 }
 
@@ -33,7 +34,7 @@ func Words(operator model.Operator) string {
 
 // TakesList reports whether the operator's value is a list of any length.
 func TakesList(operator model.Operator) bool {
-	return slices.Contains([]model.Operator{model.OpIn, model.OpNotIn, opContainsAny, opContainsAll}, operator)
+	return slices.Contains([]model.Operator{model.OpIn, model.OpNotIn, opContainsAny, opContainsAll, opContainsNone}, operator)
 }
 
 // TakesNothing reports whether the operator needs no value.
@@ -78,6 +79,11 @@ func Fields(source model.Source, withTotals bool) []Field {
 
 // Operators lists those that suit the field.
 func (f Field) Operators(inTree bool) []model.Operator {
+	if isList := f.Declared == string(model.TagList); isList && inTree {
+		return []model.Operator{opContainsAny, opContainsAll, opContainsNone, model.OpIsNull, model.OpNotNull}
+	} else if isList {
+		return []model.Operator{model.OpIsNull, model.OpNotNull}
+	}
 	operators := []model.Operator{model.OpEqual, model.OpNotEqual, model.OpIn, model.OpNotIn}
 	if f.MonthDay {
 		return append(operators, model.OpBetween)
@@ -91,7 +97,7 @@ func (f Field) Operators(inTree bool) []model.Operator {
 	}
 	operators = append(operators, model.OpIsNull, model.OpNotNull)
 	if text && inTree {
-		operators = append(operators, opContainsAny, opContainsAll)
+		operators = append(operators, opContainsAny, opContainsAll, opContainsNone)
 	}
 	if !f.Total {
 		operators = append(operators, model.OpFileURL)

@@ -1,0 +1,48 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// refusedEverywhere holds a count, an audience and a rule to refusing a tree.
+func (r *rig) refusedEverywhere(t *testing.T, tree string, words ...string) {
+	t.Helper()
+	for path, body := range map[string]string{
+		"audience/count":   `{"condition":%s}`,
+		"audience/publish": `{"name":"a","condition":%s}`,
+		"ruleManager/add":  `{"ruleName":"r","quotaCode":"profiles","conditionType":"user_domain","ruleCondition":%s}`,
+	} {
+		status, reply := r.post("/api/"+path, fmt.Sprintf(body, tree))
+		equal(t, path+" of "+tree, status, http.StatusBadRequest)
+		contains(t, reply, words...)
+	}
+}
+
+func TestAListTagIsAskedOnlyForItsItems(t *testing.T) {
+	t.Parallel()
+	r := startWithProfiles(t)
+	for operator, value := range map[string]string{"eq": `"go"`, "neq": `"go"`, "isIn": `["go"]`, "notIn": `["go"]`, "like": `"go"`, "gt": `"go"`} {
+		r.refusedEverywhere(t, fmt.Sprintf(`{"field":"likes","operator":%q,"value":%s}`, operator, value), "containsArray", "likes")
+	}
+	r.refusedEverywhere(t, `{"field":"likes","operator":"containsNone","value":[]}`, "is empty")
+	_, reply := r.post("/api/ruleManager/add", `{"ruleName":"r","quotaCode":"profiles","ruleCondition":[{"conditionMap":{"NotIn":{"likes":["go"]}}}]}`)
+	contains(t, reply, "containsArray")
+	rule := r.addRule(`{"ruleName":"r","quotaCode":"profiles","conditionType":"user_domain","selectFields":["userId","did"],"ruleCondition":{"field":"likes","operator":"containsNone","value":["tea","chess"]}}`)
+	equal(t, "without tea or chess", r.file(r.picked(r.generate(rule, "p"))), "userId,did\n2,phone-2\n3,\n4,\n,visitor\n")
+}
+
+func TestContainsNoneKeepsNullsAndOtherTextOfATable(t *testing.T) {
+	t.Parallel()
+	database, _, _ := strings.Cut(onSQLite(t, []string{
+		"CREATE TABLE members (user_id INTEGER PRIMARY KEY, likes TEXT)", `INSERT INTO members VALUES (1, '["tea"]'), (2, '["go"]'), (3, NULL), (4, 'tea')`,
+	}), "[sources.")
+	database, _, _ = strings.Cut(database, "[pick]")
+	_, name, _ := strings.Cut(database, "[databases.")
+	name, _, _ = strings.Cut(name, "]")
+	r := start(t, database, fmt.Sprintf("[sources.members]\ndatabase = %q\nkey = 'user_id'", name))
+	rule := r.addRule(`{"ruleName":"r","quotaCode":"members","conditionType":"user_domain","ruleCondition":{"field":"likes","operator":"containsNone","value":["tea"]}}`)
+	equal(t, "people", r.file(r.picked(r.generate(rule, "p"))), "user_id\n2\n3\n4\n")
+}
