@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"crowdpick/internal/model"
 )
 
 // refusedEverywhere holds a count, an audience and a rule to refusing a tree.
@@ -45,4 +47,26 @@ func TestContainsNoneKeepsNullsAndOtherTextOfATable(t *testing.T) {
 	r := start(t, database, fmt.Sprintf("[sources.members]\ndatabase = %q\nkey = 'user_id'", name))
 	rule := r.addRule(`{"ruleName":"r","quotaCode":"members","conditionType":"user_domain","ruleCondition":{"field":"likes","operator":"containsNone","value":["tea"]}}`)
 	equal(t, "people", r.file(r.picked(r.generate(rule, "p"))), "user_id\n2\n3\n4\n")
+}
+
+func TestAPersonIsFoundThroughTheirProfile(t *testing.T) {
+	t.Parallel()
+	r := startWithProfiles(t)
+	r.tagPeople(`{"userId":"only","tags":{"city":"Rome","cell":"13700009999"}}` + "\n" + `{"did":"visitor","tags":{"cell":"13700008888"}}`)
+	pick := func(name, cities string) model.PackageCode {
+		return r.picked(r.generate(r.addRule(fmt.Sprintf(`{"ruleName":%q,"quotaCode":"profiles","selectFields":["userId","did"],"ruleCondition":[{"conditionMap":{"In":{"city":%s}}}]}`, name, cities)), name)).PackageCode
+	}
+	pick("rome", `["Rome"]`)
+	pick("oslo", `["Oslo"]`)
+	paris := pick("paris", `["Paris"]`)
+	// Only members knows the phone of 3.
+	for value, want := range map[string]string{"137 0000 9999": "profiles only rome", "only": "profiles only rome", "13700008888": "profiles visitor oslo", "13800000003": "members 3 paris"} {
+		answer := r.explain(value, "")
+		if len(answer.Accounts) != 1 || len(answer.Packages) != 1 || len(answer.Notes) > 1 {
+			t.Fatalf("%s: %+v", value, answer)
+		}
+		equal(t, value, fmt.Sprintf("%s %s %s", answer.Accounts[0].Source, answer.Accounts[0].Key.Value, answer.Packages[0].PackageName), want)
+	}
+	r.lacks(paris, "13700009999", model.AbsentByCondition, "city")
+	r.lacks(paris, "13700008888", model.AbsentByCondition, "city")
 }

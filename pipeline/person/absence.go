@@ -137,7 +137,11 @@ func (s *search) tryCondition(pkg model.Package) {
 		s.say(pkg, model.AbsentUntold, "%s, and its rule cannot be read: %v", unread, err)
 		return
 	}
-	trial, err := s.Selector().Try(s.ctx, rule, pkg.CreatedAt, s.who.value, s.who.keys(s.Config.Get().PeopleKey(pkg.QuotaCode)), s.workDir)
+	keys := s.who.keys(s.Config.Get().PeopleKey(pkg.QuotaCode))
+	if s.Config.Get().IsProfiles(pkg.QuotaCode) {
+		keys = append(keys, s.who.keys(model.ProfileDevice)...)
+	}
+	trial, err := s.Selector().Try(s.ctx, rule, pkg.CreatedAt, s.who.value, keys, s.workDir)
 	if err != nil {
 		s.say(pkg, model.AbsentUntold, "%s, and its condition cannot be tried now: %v", unread, err)
 		return

@@ -15,6 +15,8 @@ import (
 type identity struct {
 	value    string
 	accounts []model.Account
+	// userKey is what other sources call the userId of the profiles, if there are any.
+	userKey string
 }
 
 func hasContacts(source config.Source) bool {
@@ -30,10 +32,13 @@ func hasContacts(source config.Source) bool {
 func (s *search) identify(value string) identity {
 	who := identity{value: value}
 	cfg := s.Config.Get()
-	for _, name := range cfg.SourceNames() {
-		if source := cfg.Sources[name]; source.Flow != "" || !hasContacts(source) {
-			continue
-		}
+	names := slices.DeleteFunc(cfg.SourceNames(), func(name model.QuotaCode) bool {
+		return cfg.Sources[name].Flow != "" || !hasContacts(cfg.Sources[name])
+	})
+	if s.Selector().HasProfiles() {
+		names, who.userKey = append(names, model.ProfileSource), cfg.PeopleKey(model.ProfileSource)
+	}
+	for _, name := range names {
 		accounts, err := s.Selector().Accounts(s.ctx, name, value, s.workDir)
 		if err != nil {
 			s.note("the source %s could not be asked for the person's other keys, phones and emails: %v", name, err)
@@ -45,10 +50,18 @@ func (s *search) identify(value string) identity {
 	return who
 }
 
+// shared gives the one name of a key that the profiles and other sources spell differently.
+func (who identity) shared(name string) string {
+	if who.userKey != "" && name == model.ProfileKey {
+		return who.userKey
+	}
+	return name
+}
+
 // keys gives the person's keys of a name.
 func (who identity) keys(name string) (keys []string) {
 	for _, account := range who.accounts {
-		if strings.EqualFold(account.Key.Name, name) && !slices.Contains(keys, account.Key.Value) {
+		if strings.EqualFold(who.shared(account.Key.Name), who.shared(name)) && !slices.Contains(keys, account.Key.Value) {
 			keys = append(keys, account.Key.Value)
 		}
 	}

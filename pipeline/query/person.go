@@ -11,6 +11,14 @@ import (
 // leastPhoneDigits spares a search for a short key the reading of every phone.
 const leastPhoneDigits = 5
 
+// IDs gives a table's key and, for the profiles, the did, which alone names a device that has not logged in.
+func (t *Table) IDs() []*Column {
+	if t.Direct {
+		return []*Column{t.Key, t.find(model.ProfileDevice)}
+	}
+	return []*Column{t.Key}
+}
+
 // Contacts lists a table's phones and emails, other than its key.
 func (t *Table) Contacts() []*Column {
 	return slices.DeleteFunc(slices.Clone(t.Columns), func(column *Column) bool { return column == t.Key || !column.isContact() })

@@ -40,6 +40,9 @@ func (s *Selection) first(ctx context.Context, table *query.Table, columns []*qu
 	return found, err
 }
 
+// HasProfiles reports whether the profiles are a source with anything in it.
+func (s *Selector) HasProfiles() bool { return s.catalog.HasProfiles() }
+
 // Accounts finds, unmasked, who has a value as their key, phone or email in a local source.
 func (s *Selector) Accounts(ctx context.Context, source model.QuotaCode, value, workDir string) (accounts []model.Account, _ error) {
 	selection, env := s.open(ctx, time.Now())
@@ -49,14 +52,19 @@ func (s *Selector) Accounts(ctx context.Context, source model.QuotaCode, value, 
 	if err != nil {
 		return nil, err
 	}
-	columns := append([]*query.Column{table.Key}, table.Contacts()...)
+	ids := table.IDs()
+	columns := slices.Concat(ids, table.Contacts())
 	found, err := selection.first(ctx, table, columns, query.Having(env, table, columns, value))
 	for _, row := range found {
-		at := slices.IndexFunc(accounts, func(account model.Account) bool { return account.Key == row[0] })
-		if at < 0 {
-			at, accounts = len(accounts), append(accounts, model.Account{Source: source, Key: row[0], Contacts: []model.FieldValue{}})
+		key := row[0]
+		if key.Value == "" {
+			key = row[len(ids)-1]
 		}
-		for _, contact := range row[1:] {
+		at := slices.IndexFunc(accounts, func(account model.Account) bool { return account.Key == key })
+		if at < 0 {
+			at, accounts = len(accounts), append(accounts, model.Account{Source: source, Key: key, Contacts: []model.FieldValue{}})
+		}
+		for _, contact := range row[len(ids):] {
 			if contact.Value != "" && !slices.Contains(accounts[at].Contacts, contact) {
 				accounts[at].Contacts = append(accounts[at].Contacts, contact)
 			}
@@ -84,7 +92,7 @@ func (s *Selector) Try(ctx context.Context, rule model.RuleSpec, requested time.
 	defer selection.begin(workDir)()
 	selection.Plan = plan
 	table := plan.Table
-	theirs := query.Having(env, table, []*query.Column{table.Key}, append(keys, value)...)
+	theirs := query.Having(env, table, table.IDs(), append(keys, value)...)
 	if table.Keyless {
 		theirs = query.Having(env, table, append(table.Contacts(), table.Key), value)
 	}

@@ -47,7 +47,9 @@ func (p *person) planPortrait() ui.Work[portrait] {
 	value := strings.TrimSpace(p.request.Value)
 	refs := []model.ProfileRef{{UserID: value}, {DID: value}}
 	for _, account := range p.answer.Accounts[:min(len(p.answer.Accounts), mostAccounts)] {
-		if key := account.Key.Value; key != value && key != "" {
+		if key := account.Key.Value; account.Source == model.ProfileSource && account.Key.Name == model.ProfileDevice {
+			refs = append(refs, model.ProfileRef{DID: key})
+		} else if key != value && key != "" {
 			refs = append(refs, model.ProfileRef{UserID: key})
 		}
 	}
