@@ -69,8 +69,8 @@ func (s *Server) updateProfiles(w http.ResponseWriter, r *http.Request, caller m
 	return err
 }
 
-func (s *Server) eraseProfile(_ context.Context, caller model.Caller, ref model.ProfileRef) (model.ProfileErased, error) {
-	erased, err := s.profiles.Erase(originOf(caller), ref)
+func (s *Server) eraseProfile(_ context.Context, caller model.Caller, who model.ProfileErasure) (model.ProfileErased, error) {
+	erased, err := s.profiles.Erase(originOf(caller), model.ProfileRef{UserID: string(who.UserID), DID: string(who.DID)})
 	if erased && err == nil {
 		// The audit log outlasts the feed, so it must not name the person.
 		err = s.store.AnnounceProfiles(caller.Name, model.EventErased, "a person", "")

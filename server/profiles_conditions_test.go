@@ -70,3 +70,11 @@ func TestAPersonIsFoundThroughTheirProfile(t *testing.T) {
 	r.lacks(paris, "13700009999", model.AbsentByCondition, "city")
 	r.lacks(paris, "13700008888", model.AbsentByCondition, "city")
 }
+
+func TestAProfileIsErasedByANumber(t *testing.T) {
+	t.Parallel()
+	r := startWithProfiles(t)
+	_, reply := r.post("/api/profile/delete", `{"userId":2}`)
+	equal(t, reply, parse[model.ProfileErased](t, reply).Erased, true)
+	equal(t, "their device is in the feed", strings.Contains(r.get(model.RoleOperator, "/api/profile/feed?reveal=true"), "phone-2"), false)
+}

@@ -46,6 +46,12 @@ type ProfileRef struct {
 	DID    string `json:"did,omitempty" query:"did"`
 }
 
+// ProfileErasure names whom to erase by one of their ids.
+type ProfileErasure struct {
+	UserID PersonID `json:"userId,omitempty"`
+	DID    PersonID `json:"did,omitempty"`
+}
+
 // ProfileRequest asks for one person's profile.
 type ProfileRequest struct {
 	UserID string `query:"userId"`
