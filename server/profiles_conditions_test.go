@@ -78,3 +78,8 @@ func TestAProfileIsErasedByANumber(t *testing.T) {
 	equal(t, reply, parse[model.ProfileErased](t, reply).Erased, true)
 	equal(t, "their device is in the feed", strings.Contains(r.get(model.RoleOperator, "/api/profile/feed?reveal=true"), "phone-2"), false)
 }
+
+func TestAConditionOnATagThatNobodyHasNamesDeclare(t *testing.T) {
+	t.Parallel()
+	startWithProfiles(t).refusedEverywhere(t, `{"field":"plan","operator":"isNull"}`, "unknown tag", "profile declare")
+}

@@ -100,5 +100,8 @@ func (t *Table) Column(place, name string) (*Column, error) {
 	for i, column := range t.Columns {
 		names[i] = column.Name
 	}
+	if t.Direct {
+		return nil, model.Invalid(place, `in %s, %s (a tag exists once somebody has it; to use it sooner, run "crowdpick profile declare")`, t.Source, model.Unknown("tag", name, names))
+	}
 	return nil, model.Invalid(place, "in %s, %s", t.Source, model.Unknown("column", name, names))
 }
