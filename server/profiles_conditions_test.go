@@ -83,3 +83,28 @@ func TestAConditionOnATagThatNobodyHasNamesDeclare(t *testing.T) {
 	t.Parallel()
 	startWithProfiles(t).refusedEverywhere(t, `{"field":"plan","operator":"isNull"}`, "unknown tag", "profile declare")
 }
+
+func TestAnAudiencesDatesMayBeInTheServersZone(t *testing.T) {
+	t.Parallel()
+	r := startWithProfiles(t)
+	const body = `{"name":"a","condition":{"field":"city","operator":"notNull"},"startsAt":"2031-01-01","endsAt":%q}`
+	_, reply := r.post("/api/audience/publish", fmt.Sprintf(body, "2031-01-02 18:00"))
+	contains(t, reply, `"startsAt":"2031-01-01T00:00:00+08:00"`, `"endsAt":"2031-01-02T18:00:00+08:00"`)
+	_, reply = r.post("/api/audience/publish", fmt.Sprintf(body, "2031-02-30"))
+	contains(t, reply, "endsAt: ", "is not a time")
+}
+
+func TestATagHoldsLargeDoubles(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	r.tagPeople(`{"userId":1,"tags":{"n":1e21}}` + "\n" + `{"userId":2,"tags":{"n":-1.5e300}}` + "\n" + `{"userId":3,"tags":{"n":5}}`)
+	contains(t, r.get(model.RoleViewer, "/api/profile/detail?userId=1"), `"n":1e+21`)
+	for _, operator := range []string{"eq", "geq"} {
+		_, reply := r.post("/api/audience/count", fmt.Sprintf(`{"condition":{"field":"n","operator":%q,"value":1e21}}`, operator))
+		contains(t, reply, `"count":1,`)
+	}
+	_, reply := r.post("/api/audience/breakdown", `{"tag":"n","limit":2}`)
+	contains(t, reply, `"count":3,`)
+	_, reply = r.post("/api/profile/update", `{"userId":1,"tags":{"n":1e999}}`)
+	contains(t, reply, "largest double")
+}

@@ -117,6 +117,13 @@ func (s *AudienceSpec) ReadTyped(starts, ends, payload string, now time.Time) (e
 	return err
 }
 
+// Publication is an Audience as it is sent. Its dates are RFC 3339, or a date or time in the server's zone.
+type Publication struct {
+	Audience
+	StartsAt string `json:"startsAt,omitempty"`
+	EndsAt   string `json:"endsAt,omitempty"`
+}
+
 // Audience is a published set of people. Publishing reads only its AudienceSpec and its Version.
 type Audience struct {
 	AudienceSpec

@@ -5,17 +5,23 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/rows"
 	"crowdpick/store"
 )
 
 // Publish adds an audience, or replaces that of its name in one step.
-func (a *Audiences) Publish(ctx context.Context, caller model.Caller, request model.Audience) (model.Audience, error) {
-	spec, err := clean(request.AudienceSpec)
-	if err != nil {
+func (a *Audiences) Publish(ctx context.Context, caller model.Caller, request model.Publication) (model.Audience, error) {
+	spec := request.AudienceSpec
+	var startErr, endErr error
+	spec.StartsAt, startErr = a.readDate("startsAt", request.StartsAt)
+	spec.EndsAt, endErr = a.readDate("endsAt", request.EndsAt)
+	spec, err := clean(spec)
+	if err = cmp.Or(startErr, endErr, err); err != nil {
 		return model.Audience{}, err
 	}
 	record := store.Audience{Audience: model.Audience{AudienceSpec: spec, Kind: model.AudienceFixed, Version: request.Version}}
@@ -32,6 +38,16 @@ func (a *Audiences) Publish(ctx context.Context, caller model.Caller, request mo
 		return model.Audience{}, err
 	}
 	return a.describe(ctx, caller, published)
+}
+
+func (a *Audiences) readDate(field, text string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, text)
+	if err == nil || text == "" {
+		return at, nil
+	} else if at, ok := query.ReadMoment(text, a.Config.Get().Server.Timezone.Location); ok {
+		return at, nil
+	}
+	return at, model.Invalid(field, `%s is not a time; write it like "2026-12-31", "2026-12-31 18:00:00" or "2026-12-31T18:00:00+08:00"`, model.Quote(text))
 }
 
 func checkCrowd(crowd model.Crowd) error {

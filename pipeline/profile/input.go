@@ -100,8 +100,12 @@ func readNumber(text []byte) (number, error) {
 	if errors.Is(err, strconv.ErrSyntax) || len(bytes.Trim(text, "0123456789+-.eE")) > 0 {
 		return number{}, notA(model.TagNumber)
 	}
-	if math.Abs(nearest) >= 1<<63 {
-		return fromFloat(nearest), errors.New("has a number beyond 64 bits, which would lose digits; keep it in a text tag")
+	if math.IsInf(nearest, 0) {
+		return fromFloat(nearest), errors.New("has a number beyond the largest double, 1.8e308; keep it in a text tag")
+	}
+	// Only an exponent says that not every digit matters. -2⁶³ has a whole form, and must have no second one.
+	if math.Abs(nearest) >= 1<<63 && !bytes.ContainsAny(text, "eE") || nearest == math.MinInt64 {
+		return fromFloat(nearest), errors.New("has a number beyond 64 bits, which would lose digits; keep it in a text tag, or write it like 1.5e21")
 	}
 	return fromFloat(nearest), nil
 }

@@ -77,6 +77,8 @@ func (v Value) Append(dst []byte) []byte {
 		return append(dst, v.text...)
 	case v.Type == model.TagTime:
 		return v.Time().AppendFormat(dst, "2006-01-02 15:04:05.999999")
+	case v.fraction && math.Abs(v.float()) >= 1<<63:
+		return strconv.AppendFloat(dst, v.float(), 'e', -1, 64)
 	case v.fraction:
 		return strconv.AppendFloat(dst, v.float(), 'f', -1, 64)
 	}
