@@ -3,6 +3,8 @@ package widget
 import (
 	"slices"
 	"testing"
+
+	"crowdpick/internal/model"
 )
 
 func TestChartsAreToScaleAndHideNothingSmall(t *testing.T) {
@@ -16,5 +18,13 @@ func TestChartsAreToScaleAndHideNothingSmall(t *testing.T) {
 		if !slices.Equal(c.got, c.want) {
 			t.Errorf("got %q, want %q", c.got, c.want)
 		}
+	}
+}
+
+func TestATagChartBeginsWithATagThatPeopleHave(t *testing.T) {
+	t.Parallel()
+	tags := []model.ProfileTag{{Name: "a"}, {Name: "b", People: 1}, {Name: "cell", People: 900, Kind: model.KindPhone}, {Name: "city", People: 80}, {Name: "vip", People: 90}}
+	if got := firstCommon(tags); got != "city" {
+		t.Errorf("it begins with %s", got)
 	}
 }

@@ -25,7 +25,7 @@ type charted struct {
 // TagChart draws how a profile tag is distributed in a crowd, beside everyone's.
 type TagChart struct {
 	*ui.Loader[charted]
-	// Tag is the one chosen. Without one, it takes the first that is not personal.
+	// Tag is the one chosen. Without one, it takes the first that is common and not personal.
 	Tag string
 	// Limit is how many bars the next fetch asks for.
 	Limit int
@@ -44,7 +44,7 @@ func NewTagChart(env *ui.Env, who func() model.BreakdownRequest) *TagChart {
 			if chart.tags = catalogue.Items; err != nil || len(chart.tags) == 0 {
 				return chart, err
 			}
-			request.Tag = cmp.Or(request.Tag, firstPlain(chart.tags))
+			request.Tag = cmp.Or(request.Tag, firstCommon(chart.tags))
 			chart.Breakdown, err = env.API.Breakdown(ctx, request)
 			return chart, err
 		}
@@ -52,8 +52,15 @@ func NewTagChart(env *ui.Env, who func() model.BreakdownRequest) *TagChart {
 	return c
 }
 
-func firstPlain(tags []model.ProfileTag) string {
-	return tags[max(0, slices.IndexFunc(tags, func(tag model.ProfileTag) bool { return tag.Kind == model.KindPlain }))].Name
+// firstCommon asks only for half the people of the widest plain tag, so that the chart does not flip between close ones.
+func firstCommon(tags []model.ProfileTag) string {
+	var most int64
+	for _, tag := range tags {
+		if tag.Kind == model.KindPlain {
+			most = max(most, tag.People)
+		}
+	}
+	return tags[max(0, slices.IndexFunc(tags, func(tag model.ProfileTag) bool { return tag.Kind == model.KindPlain && 2*tag.People >= most }))].Name
 }
 
 // Title names the chart.
