@@ -34,6 +34,7 @@ func (p *Profiles) FreezeWith(ctx context.Context, tree json.RawMessage) (frozen
 	// Only the living profiles have indexes. Their answer is the frozen ones' unless a change came between.
 	var seq uint64
 	var at time.Time
+	p.warmTree(tree)
 	err = p.Read(func(v *View) error {
 		condition, err := v.Compile(tree)
 		if err == nil && v.cost(condition.root) <= quickLeaves {

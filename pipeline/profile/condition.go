@@ -225,10 +225,14 @@ func (l *leaf) among(v *View, people *roaring.Bitmap) *roaring.Bitmap {
 
 // index gives nil if the leaf must be judged on each value.
 func (l *leaf) index(t *tag) *index {
-	if l.spans != nil || l.items != nil || t.Type == model.TagText {
+	if l.usesIndex(t) {
 		return t.index()
 	}
 	return nil
+}
+
+func (l *leaf) usesIndex(t *tag) bool {
+	return l.passes != nil && (l.spans != nil || l.items != nil || t.Type == model.TagText)
 }
 
 func (l *leaf) amongItems(x *index, people *roaring.Bitmap) *roaring.Bitmap {

@@ -20,6 +20,7 @@ func (p *Profiles) Count(ctx context.Context, tree json.RawMessage) (count model
 		return err
 	}
 	var slow bool
+	p.warmTree(tree)
 	err = p.Read(func(v *View) error {
 		condition, err := v.Compile(tree)
 		if err != nil {
@@ -78,6 +79,12 @@ func (v *View) byIndexes(t test) *roaring.Bitmap {
 	if v.of == nil {
 		return nil
 	}
+	v.of.warm(func(live *View) test {
+		if v.of.changes != v.changes || live.version != v.version {
+			return nil
+		}
+		return t
+	})
 	v.of.mu.RLock()
 	defer v.of.mu.RUnlock()
 	live := &View{state: v.of.state, options: v.options, now: v.now}

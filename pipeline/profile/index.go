@@ -26,6 +26,8 @@ type lazyIndex struct {
 	// mu is for readers, which share the profiles' lock.
 	mu    sync.Mutex
 	built *index
+	// missed has those whose value has changed since a build off the lock began.
+	missed *roaring.Bitmap
 }
 
 // index has the people of each value or range of values, expired or not.
@@ -45,7 +47,7 @@ type bucket struct {
 	least, most number
 }
 
-// index gives nil if the tag must be scanned.
+// index gives nil if the tag must be scanned. It builds only what has been dropped since warm.
 func (t *tag) index() *index {
 	if t.lazy == nil {
 		return nil
@@ -141,14 +143,23 @@ func (x *index) add(who Ordinal, value datum) {
 
 // unindex takes a person's present value out of the index, before it changes.
 func (t *tag) unindex(who Ordinal) {
+	if t.lazy.missed != nil {
+		t.lazy.missed.Add(who)
+	}
 	x := t.lazy.built
 	if x == nil {
 		return
 	}
-	value, _, had := t.get(who)
-	switch x.changesLeft--; {
-	case x.changesLeft < 0:
+	if x.changesLeft--; x.changesLeft < 0 {
 		t.lazy.built = nil
+	} else {
+		x.remove(who, &t.column)
+	}
+}
+
+// remove takes out the value that a person has in a column, if any.
+func (x *index) remove(who Ordinal, from *column) {
+	switch value, _, had := from.get(who); {
 	case had && x.isText:
 		x.eachTerm(value, func(term []byte) {
 			if people := x.terms[string(term)]; people != nil && people.CheckedRemove(who) && people.IsEmpty() {

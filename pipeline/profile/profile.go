@@ -41,6 +41,9 @@ type Profiles struct {
 	// changes counts the frames since the start.
 	changes uint64
 
+	// indexing admits one build of an index at a time.
+	indexing sync.Mutex
+
 	tidying sync.Mutex
 	// replayFrom is the first segment that the snapshot does not hold.
 	replayFrom    int
