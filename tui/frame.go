@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (r *root) View() string {
 		doc.Text(theme.Plain, lang.F("Enlarge the window to %d×%d, or press %s to quit.", minWidth, minHeight, keys.Quit.Label))
 		return strings.Join(doc.Lines, "\n")
 	}
-	status := r.status()
+	status := append(r.tour.caption(r.width), r.status()...)
 	height := r.height - 2 - len(status)
 	body := r.top().View(r.width, height)
 	switch dialog := r.dialog().(type) {
@@ -102,7 +103,7 @@ func (r *root) status() []string {
 	case r.lost != nil:
 		doc.Add(widget.Styled(theme.Bad, lang.F(" Stale since %s, reconnecting: %s", r.env.Clock(r.lostAt), r.lost.Error())))
 	default:
-		notice := widget.Line(widget.Styled(theme.Warning, r.notice))
+		notice := widget.Line(widget.Styled(theme.Warning, cmp.Or(r.tour.notice(), r.notice)))
 		room := r.width - ansi.StringWidth(notice) - 2
 		trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail(room-1))), room)
 		doc.Lines = []string{trail + " " + notice}

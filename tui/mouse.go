@@ -19,6 +19,7 @@ func (r *root) point(event tea.MouseMsg) tea.Cmd {
 	if event.Action != tea.MouseActionPress || r.width < minWidth || r.height < minHeight {
 		return nil
 	}
+	r.tour.steers, r.tour.opening = false, false
 	switch {
 	case event.Button == tea.MouseButtonWheelDown:
 		return r.scroll(keys.Down, tea.KeyDown)

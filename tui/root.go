@@ -29,6 +29,7 @@ type root struct {
 	link     *link
 	terminal io.Writer
 	notice   string
+	tour     tour
 
 	tabs    []ui.Screen
 	stack   []ui.Screen
@@ -44,7 +45,7 @@ type root struct {
 
 func newRoot(ctx context.Context, api *client.Client, session ui.Session, options Options, terminal io.Writer) *root {
 	lang.Use(cmp.Or(options.Language, session.Language))
-	r := &root{link: openLink(ctx, api), terminal: terminal}
+	r := &root{link: openLink(ctx, api), terminal: terminal, tour: tour{scenes: options.Tour, steers: true}}
 	if options.DemoConfig != "" {
 		r.notice = lang.F("Demo: commands take --config %s", options.DemoConfig)
 	}
@@ -61,7 +62,9 @@ func (r *root) stop() {
 	r.env.Stop()
 }
 
-func (r *root) Init() tea.Cmd { return tea.Batch(r.top().Refresh(), r.link.listen, r.nextSecond()) }
+func (r *root) Init() tea.Cmd {
+	return tea.Batch(r.top().Refresh(), r.link.listen, r.tour.listen(), r.nextSecond())
+}
 
 func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	r.env.Tick()
@@ -69,11 +72,14 @@ func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		r.width, r.height = msg.Width, msg.Height
 	case tea.KeyMsg:
+		r.tour.yield()
 		return r, r.typed(msg)
 	case tea.MouseMsg:
 		return r, r.point(msg)
 	case ui.Reply:
-		return r, msg()
+		return r, tea.Batch(msg(), r.enterScene())
+	case Scene:
+		return r, tea.Batch(r.play(msg), r.tour.listen())
 	case []news:
 		return r, tea.Batch(r.hear(msg), r.link.listen)
 	case second:

@@ -25,6 +25,8 @@ type Options struct {
 	ReadOnly bool
 	// DemoConfig is the path of a demo's config, which the frame then shows.
 	DemoConfig string
+	// Tour, if set, gives scenes for the console to caption and, until the first key, to show.
+	Tour <-chan Scene
 	// Language, if set, replaces the server's.
 	Language model.Language
 	// EndsBySignal says that SIGINT and SIGTERM end the context, so the console need not listen for them.

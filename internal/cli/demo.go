@@ -21,8 +21,8 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Try crowdpick on made-up people, with nothing to set up",
 		Long: `Start a server with an embedded database of made-up people, an embedded FTP server, a simulated
-cluster and sample rules, and open the console on it.
-Without --dir, nothing is left behind.`,
+cluster and sample rules, and open the console on it. A story of two minutes plays by itself;
+any key lets you explore. Without --dir, nothing is left behind.`,
 		Example: `  crowdpick demo
   crowdpick demo --headless --dir ./try
   crowdpick demo --mysql 'me:secret@tcp(127.0.0.1:3306)/' --ftp ftpes://me:secret@127.0.0.1/`,
@@ -71,10 +71,7 @@ func pickOnce(ctx context.Context, running *demo.Demo) error {
 }
 
 func showDemo(ctx context.Context, running *demo.Demo, language model.Language) error {
-	if err := running.KeepBusy(ctx); err != nil {
-		return err
-	}
-	err := tui.Run(ctx, running.Client(), tui.Options{DemoConfig: running.ConfigPath(), Language: language, EndsBySignal: true})
+	err := tui.Run(ctx, running.Client(), tui.Options{DemoConfig: running.ConfigPath(), Tour: running.Tell(ctx), Language: language, EndsBySignal: true})
 	if ctx.Err() != nil {
 		return nil
 	}

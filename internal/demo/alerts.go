@@ -17,15 +17,17 @@ kind = "webhook"
 url = %q
 `
 
-// strangeReasons are what other systems ask about: three that make one group, and one on a line that nobody watches.
+const shippingLine model.Line = "shipping"
+
+// strangeReasons are what the shop's other systems ask about: one on a line that nobody watches, and three that make one group.
 var strangeReasons = []struct {
 	line   model.Line
 	reason string
 }{
-	{"trains", "订单E20481出票失败：乘客张三（13800000001）与G1234的行程冲突"},
-	{"trains", "订单E20517出票失败：乘客李晓明（13800000002）与D301的行程冲突"},
-	{"trains", "订单E20533出票失败：乘客王芳（13800000003）与K9的行程冲突"},
-	{"hotels", "booking 7731 for Mary Jones was refused with error 4090"},
+	{"payments", "订单E20481扣款失败：张三（13800000004）的银行卡已过期"},
+	{shippingLine, "parcel 70420481 for 13800000001 was turned away by the depot"},
+	{shippingLine, "parcel 70420517 for 13800000002 was turned away by the depot"},
+	{shippingLine, "parcel 70420533 for 13800000003 was turned away by the depot"},
 }
 
 func (d *Demo) receiveAlert(w http.ResponseWriter, r *http.Request) {
@@ -37,13 +39,13 @@ func (d *Demo) receiveAlert(w http.ResponseWriter, r *http.Request) {
 	d.log.Info("the demo's pager got an alert", "title", alert.Title, "text", alert.Text)
 }
 
-// showAlerts leaves the settings that an earlier run has.
-func (d *Demo) showAlerts(ctx context.Context) error {
+// addPager leaves the settings that an earlier run has.
+func (d *Demo) addPager(ctx context.Context) error {
 	lines, err := d.api.AlertLines(ctx)
 	if err != nil {
 		return err
 	}
-	for _, line := range []model.Line{model.OwnLine, "trains"} {
+	for _, line := range []model.Line{model.OwnLine, shippingLine} {
 		if slices.ContainsFunc(lines.Items, func(known model.AlertLine) bool { return known.Line == line && known.Settings != nil }) {
 			continue
 		}
@@ -51,11 +53,22 @@ func (d *Demo) showAlerts(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
+}
+
+func (d *Demo) reportStrangeReasons(ctx context.Context) error {
 	for i, strange := range strangeReasons {
-		request := model.DecideRequest{Scope: model.Scope{Line: strange.line, BizType: "booking"}, Reason: strange.reason, Key: model.CallerKey(fmt.Sprint("order-", i+1))}
+		request := model.DecideRequest{Scope: model.Scope{Line: strange.line, BizType: "order"}, Reason: strange.reason, Key: model.CallerKey(fmt.Sprint("order-", i+1))}
 		if _, err := d.api.Decide(ctx, request); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (d *Demo) awaitAlert(ctx context.Context) error {
+	return until(ctx, func() (bool, error) {
+		alerts, err := d.api.Alerts(ctx, model.AlertFilter{Line: shippingLine})
+		return len(alerts.Items) > 0 && alerts.Items[0].Sends[0].State == model.SendDone, err
+	})
 }

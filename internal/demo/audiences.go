@@ -34,8 +34,8 @@ func profileLines(now time.Time) *bytes.Buffer {
 	return &lines
 }
 
-// showAudiences tags the app's users and publishes audiences, one of them of a package that is queued, unless an earlier run has.
-func (d *Demo) showAudiences(ctx context.Context, code model.PackageCode) error {
+// showAudiences tags the app's users and publishes audiences, one of them of a package, unless an earlier run has.
+func (d *Demo) showAudiences(ctx context.Context) error {
 	if listed, err := d.api.Audiences(ctx, model.AudienceFilter{}); err != nil || len(listed.Items) > 0 {
 		return err
 	}
@@ -48,7 +48,7 @@ func (d *Demo) showAudiences(ctx context.Context, code model.PackageCode) error 
 	}
 	live := func(tree string) model.Crowd { return model.Crowd{Condition: json.RawMessage(tree)} }
 	for _, spec := range []model.AudienceSpec{
-		{Name: "Cart reminder", Priority: 9, Payload: json.RawMessage(`{"popup": "cart"}`), Crowd: live(`{"field": "in_cart", "operator": "eq", "value": true}`)},
+		{Name: "Cart popup", Priority: 9, Payload: json.RawMessage(`{"popup": "cart"}`), Crowd: live(`{"field": "in_cart", "operator": "eq", "value": true}`)},
 		{Name: "Tea week", Priority: 5, Payload: json.RawMessage(`{"banner": "tea.png"}`), EndsAt: now.AddDate(0, 0, 7).Truncate(time.Hour), Crowd: live(`{"logic": "and", "conditions": [
 			{"field": "app_interests", "operator": "containsArray", "value": ["tea"]}, {"field": "app_seen", "operator": "geq", "value": "today-30d"}]}`)},
 	} {
@@ -56,10 +56,14 @@ func (d *Demo) showAudiences(ctx context.Context, code model.PackageCode) error 
 			return err
 		}
 	}
-	if _, err := d.api.Wait(ctx, code, func(model.Package) {}); err != nil {
+	lapsed, found, err := d.named(ctx, d.rules[1].RuleName+" #1")
+	if err != nil || !found {
 		return err
 	}
-	spec := model.AudienceSpec{Name: "Welcome back", Crowd: model.Crowd{PackageCode: code}, Follow: true, Payload: json.RawMessage(`{"banner": "welcome.png"}`)}
-	_, err := d.api.Publish(ctx, model.Audience{AudienceSpec: spec})
+	if err := d.awaitPick(ctx, lapsed.PackageCode); err != nil {
+		return err
+	}
+	spec := model.AudienceSpec{Name: "Welcome back", Crowd: model.Crowd{PackageCode: lapsed.PackageCode}, Follow: true, Payload: json.RawMessage(`{"banner": "welcome.png"}`)}
+	_, err = d.api.Publish(ctx, model.Audience{AudienceSpec: spec})
 	return err
 }

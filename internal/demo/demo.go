@@ -28,7 +28,7 @@ const patience = 15 * time.Second
 type Options struct {
 	// Dir, if set, keeps the demo, with its schema and FTP folder on real servers.
 	Dir string
-	// Headless is for a demo that nobody watches: nothing is slowed, and no upload is refused.
+	// Headless is for a demo that nobody watches: nothing is slowed.
 	Headless bool
 	MySQL    *mysql.Config
 	FTP      *config.FTP
@@ -42,6 +42,12 @@ type Demo struct {
 	api     *client.Client
 	rules   []model.Rule
 	gateway *gateway
+	refusal refusal
+	// retried, calls and tasting pass from one step of the story to a later one.
+	retried, calls model.PackageCode
+	tasting        model.Rule
+	// background runs what outlasts its step, until Close.
+	background func(func(context.Context))
 	// undo holds what Close does, in the order in which it was set up.
 	undo []func() error
 }

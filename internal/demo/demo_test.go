@@ -193,34 +193,6 @@ func otherSQLiteFile(t *testing.T) string {
 	return string(must(os.ReadFile(path))(t))
 }
 
-func TestWatchedDemoFillsAQueueAndRetriesAnUpload(t *testing.T) {
-	d := start(t, Options{})
-	feed := must(d.api.Changes(t.Context(), 0))(t)
-	defer feed.Close()
-	if err := d.KeepBusy(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	if queue := must(d.api.Queues(t.Context(), model.QueueFilter{Queue: "user_info"}))(t).Items[0]; queue.WaitingTotal == 0 {
-		t.Errorf("nobody waits in %+v", queue)
-	}
-	for picked := 0; picked < openingPicks; {
-		change := must(feed.Next())(t)
-		if change.PushID != 0 {
-			continue
-		}
-		switch change.Event {
-		case model.EventPicked:
-			picked++
-		case model.EventFailed:
-			if pkg := must(d.api.Package(t.Context(), change.PackageCode))(t); pkg.Retries != 1 || !strings.Contains(change.Remark, "to show a retry") {
-				t.Errorf("%d retries after %q", pkg.Retries, change.Remark)
-			}
-			return
-		}
-	}
-	t.Error("no upload failed")
-}
-
 func TestDemoKeepsToItsOwnPartOfRealServers(t *testing.T) {
 	schema, ftp := testenv.MySQL(t), testenv.FTP(t, config.TLSNone)
 	schema.Exec(t, "CREATE TABLE user_info SELECT 'somebody''s own' AS name")

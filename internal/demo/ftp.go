@@ -11,13 +11,14 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/jlaffaye/ftp"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/ftpd"
+	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 )
 
@@ -26,32 +27,41 @@ const (
 	watchablePace = 120 << 10
 	// watchableJob is how long a job's upload is held, since SQLite is done before anyone has looked.
 	watchableJob = 8 * time.Second
-	// refusedUpload is the number of the one upload that fails, to show a retry.
-	refusedUpload = 2
 	// carrierFile and outboxFolder are in the package folder.
 	carrierFile  = "in/carrier.csv"
 	outboxFolder = "outbox"
 )
 
+// refusal names the package whose next upload fails.
+type refusal struct {
+	sync.Mutex
+	code model.PackageCode
+}
+
+func (r *refusal) of(path string) error {
+	r.Lock()
+	defer r.Unlock()
+	if r.code == "" || !strings.Contains(path, string(r.code)) {
+		return nil
+	}
+	r.code = ""
+	return errors.New("the demo refuses one upload, to show a retry")
+}
+
 func (d *Demo) embedFTP() (config.FTP, error) {
 	options := ftpd.Options{Root: d.folder.path(ftpFolder)}
 	closing := make(chan struct{})
 	if !d.options.Headless {
-		var uploads atomic.Int64
 		options.BytesPerSecond = watchablePace
-		options.RefuseUpload = func(path string) error {
-			if strings.HasSuffix(path, ".returned.part") {
-				select {
-				case <-time.After(watchableJob):
-				case <-closing:
-				}
+	}
+	options.RefuseUpload = func(path string) error {
+		if !d.options.Headless && strings.HasSuffix(path, ".returned.part") {
+			select {
+			case <-time.After(watchableJob):
+			case <-closing:
 			}
-			// Health checks and the cluster upload too, but their failures would show no retry.
-			if strings.Contains(path, ".csv") && !strings.Contains(path, ".returned") && uploads.Add(1) == refusedUpload {
-				return errors.New("the demo refuses one upload, to show a retry")
-			}
-			return nil
 		}
+		return d.refusal.of(path)
 	}
 	embedded, err := ftpd.Start(options)
 	if err != nil {
@@ -61,7 +71,7 @@ func (d *Demo) embedFTP() (config.FTP, error) {
 		close(closing)
 		return embedded.Close()
 	})
-	// Not uploaded, which would be slowed, and counted towards the refusal.
+	// Not uploaded, which would be slowed.
 	list := filepath.Join(options.Root, embedded.Config().Dir, carrierFile)
 	if err := os.MkdirAll(filepath.Dir(list), 0o700); err != nil {
 		return config.FTP{}, err

@@ -63,7 +63,7 @@ func (d *Demo) addNoticePolicy(ctx context.Context) error {
 	_, err := d.api.Policy(ctx, noticePolicy)
 	if model.CodeOf(err) == model.CodeNotFound {
 		_, err = d.api.SavePolicy(ctx, model.Policy{PolicySpec: model.PolicySpec{
-			Name: noticePolicy, Identity: "user_id", Remark: "the hourly run's",
+			Name: noticePolicy, Identity: "user_id", Remark: "For the hourly run",
 			Types: map[model.MessageType]model.TypeRules{"chat": {Rank: new(0)}, "ugc": {Rank: new(1), MinAway: "7d"}},
 			Caps:  []model.Cap{{Max: 2, Per: "7d"}},
 		}})

@@ -61,6 +61,23 @@ func (d *Demo) pushCalls(ctx context.Context, calls model.PackageCode) error {
 	return nil
 }
 
+// textCalls uploads the calls and pushes them.
+func (d *Demo) textCalls(ctx context.Context) error {
+	calls, err := d.uploadCalls(ctx)
+	if err != nil {
+		return err
+	}
+	d.calls = calls.PackageCode
+	return d.pushCalls(ctx, d.calls)
+}
+
+func (d *Demo) awaitCalls(ctx context.Context) error {
+	return until(ctx, func() (bool, error) {
+		pushes, err := d.api.Pushes(ctx, model.PushFilter{PackageCode: d.calls})
+		return slices.ContainsFunc(pushes.Items, model.Push.Over), err
+	})
+}
+
 // scheduleOffer gives the weekly sample a schedule, unless it has one.
 func (d *Demo) scheduleOffer(ctx context.Context) (model.Schedule, error) {
 	at := slices.IndexFunc(d.rules, func(rule model.Rule) bool { return rule.PushType == model.PushWeekly })
@@ -108,7 +125,7 @@ func (d *Demo) showOffer(ctx context.Context, calls model.PackageCode) error {
 func (d *Demo) addStrategies(ctx context.Context) error {
 	_, err := d.api.BatchStrategies(ctx, model.StrategyBatch{Put: []model.StrategySpec{
 		{
-			Scope: smsChannel.Scope(), Pattern: "%busy%", Action: model.ActionRetry, Params: json.RawMessage(`{"limit": 5, "backoff": "5s"}`),
+			Scope: smsChannel.Scope(), Pattern: "%busy%", Action: model.ActionRetry, Params: json.RawMessage(`{"limit": 5, "backoff": "2s"}`),
 			Gray: &model.Gray{Percent: new(50.0)}, Remark: "A busy line is soon free",
 		},
 		{Scope: smsChannel.Scope(), Pattern: "%unsubscribed%", Action: model.ActionCancel, Remark: "Never try them again"},

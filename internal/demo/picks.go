@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"sync"
 	"time"
 
 	"crowdpick/internal/model"
@@ -65,6 +64,11 @@ func (d *Demo) addRule(ctx context.Context, file string, carrierPath json.RawMes
 	if err := strictjson.Decode("", text, &sample); err != nil {
 		return model.Rule{}, err
 	}
+	return d.keepRule(ctx, sample)
+}
+
+// keepRule adds a rule, unless one has its name.
+func (d *Demo) keepRule(ctx context.Context, sample model.AddRule) (model.Rule, error) {
 	saved, err := d.api.Rules(ctx, model.RuleFilter{Search: sample.RuleName})
 	if err != nil {
 		return model.Rule{}, err
@@ -79,8 +83,12 @@ func (d *Demo) addRule(ctx context.Context, file string, carrierPath json.RawMes
 func (d *Demo) Generate(ctx context.Context) (model.Package, error) { return d.generate(ctx, 0) }
 
 func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
-	rule := d.rules[turn%len(d.rules)]
-	request := model.Generate{RuleID: rule.RuleID, Operator: teams[turn%len(teams)], Priority: &priorities[turn%len(priorities)]}
+	return d.queue(ctx, d.rules[turn%len(d.rules)], model.Generate{Operator: teams[turn%len(teams)], Priority: &priorities[turn%len(priorities)]})
+}
+
+// queue gives the package its rule's name, and the first number that is free.
+func (d *Demo) queue(ctx context.Context, rule model.Rule, request model.Generate) (model.Package, error) {
+	request.RuleID = rule.RuleID
 	for number := 1; ; number++ {
 		request.PackageName = fmt.Sprintf("%s #%d", rule.RuleName, number)
 		_, taken, err := d.named(ctx, request.PackageName)
@@ -93,22 +101,10 @@ func (d *Demo) generate(ctx context.Context, turn int) (model.Package, error) {
 	}
 }
 
-// KeepBusy starts pushes, fills the queues, and from then on adds a pick now and then, for some minutes or until Close.
-func (d *Demo) KeepBusy(ctx context.Context) error {
-	if err := d.showAlerts(ctx); err != nil {
-		return err
-	}
-	// First, so that the upload which is refused is a pick's.
-	calls, err := d.uploadCalls(ctx)
-	if err != nil {
-		return err
-	}
-	if err := d.pushCalls(ctx, calls.PackageCode); err != nil {
-		return err
-	}
-	opening := make([]model.Package, openingPicks)
-	for turn := range opening {
-		if opening[turn], err = d.generate(ctx, turn); err != nil {
+// fillQueues asks for more picks than there are slots, here and on the cluster.
+func (d *Demo) fillQueues(ctx context.Context) error {
+	for turn := range openingPicks {
+		if _, err := d.generate(ctx, turn); err != nil {
 			return err
 		}
 	}
@@ -117,53 +113,37 @@ func (d *Demo) KeepBusy(ctx context.Context) error {
 			return err
 		}
 	}
-	ctx, stop := context.WithCancel(ctx)
-	var work sync.WaitGroup
-	d.onClose(func() error {
-		stop()
-		work.Wait()
-		return nil
-	})
-	work.Go(func() { d.trickle(ctx) })
-	work.Go(func() {
-		if err := d.showAudiences(ctx, opening[1].PackageCode); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out some of its audiences", "error", err)
-		}
-	})
-	work.Go(func() {
-		if err := d.showRoutes(ctx); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo makes no more events", "error", err)
-		}
-	})
-	work.Go(func() {
-		// The operator may have cancelled its pick.
-		if err := d.showOffer(ctx, calls.PackageCode); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out its schedule's run or its merge", "error", err)
-		}
-		// Only now, when the upload that is refused has been a pick's.
-		if err := d.showPolicy(ctx); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out its policy", "error", err)
-		}
-		if err := d.showLoads(ctx); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out its loads", "error", err)
-		}
-		if err := d.showMessages(ctx); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out its hourly run", "error", err)
-		}
-	})
 	return nil
 }
 
+// pickRefused queues an urgent pick whose first upload the embedded FTP server will refuse.
+func (d *Demo) pickRefused(ctx context.Context) error {
+	// The upload may begin before the answer is here.
+	d.refusal.Lock()
+	defer d.refusal.Unlock()
+	pkg, err := d.queue(ctx, d.rules[1], model.Generate{Operator: teams[0], Priority: new(model.MaxPriority)})
+	d.refusal.code, d.retried = pkg.PackageCode, pkg.PackageCode
+	return err
+}
+
+func (d *Demo) awaitRetry(ctx context.Context) error { return d.awaitPick(ctx, d.retried) }
+
+func (d *Demo) awaitPick(ctx context.Context, code model.PackageCode) error {
+	pkg, err := d.api.Wait(ctx, code, func(model.Package) {})
+	if err == nil && !pkg.PullStatus.Ready() {
+		return fmt.Errorf("the pick of %s failed: %s", pkg.PackageName, pkg.Remark)
+	}
+	return err
+}
+
+// trickle keeps the screens alive for some minutes after the story.
 func (d *Demo) trickle(ctx context.Context) {
 	for turn := range laterPicks {
-		select {
-		case <-ctx.Done():
+		if !pause(ctx, trickleEvery) {
 			return
-		case <-time.After(trickleEvery):
 		}
 		// The operator may have deleted the rule by now.
-		if _, err := d.generate(ctx, openingPicks+turn); err != nil && ctx.Err() == nil {
-			d.log.Warn("the demo left out a pick", "error", err)
-		}
+		_, err := d.generate(ctx, openingPicks+turn)
+		d.leftOut(ctx, "a pick", err)
 	}
 }

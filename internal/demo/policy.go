@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ func (d *Demo) showPolicy(ctx context.Context) error {
 		Caps:  []model.Cap{{Max: 2, Per: "30d", Type: "promo"}},
 	}
 	if !d.options.Headless {
-		spec.Speeds = []model.SpeedLimit{{Max: 100, Per: "5s"}}
+		spec.Speeds = []model.SpeedLimit{{Max: 200, Per: "30s"}}
 	}
 	if _, err := d.api.SavePolicy(ctx, model.Policy{PolicySpec: spec}); err != nil {
 		return err
@@ -74,4 +75,11 @@ func (d *Demo) showPolicy(ctx context.Context) error {
 		PackageCode: pkg.PackageCode, Channel: smsChannel, Again: true, Operator: teams[1], Messaging: model.Messaging{Policy: gentlePolicy, TypeColumn: "kind"},
 	})
 	return err
+}
+
+func (d *Demo) awaitFunnel(ctx context.Context) error {
+	return until(ctx, func() (bool, error) {
+		pushes, err := d.api.Pushes(ctx, model.PushFilter{Policy: gentlePolicy})
+		return slices.ContainsFunc(pushes.Items, func(push model.Push) bool { return push.Funnel != nil && push.Funnel.Passed > 0 }), err
+	})
 }

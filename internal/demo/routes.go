@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"crowdpick/internal/model"
@@ -14,19 +15,21 @@ const (
 	eventsEvery                  = 500 * time.Millisecond
 	eventsAtOnce                 = 6
 	// The shoppers are few enough to come back, and there is a last round so that a demo left running fills no disk.
-	shoppers, eventRounds = 400, 7200
+	shoppers, eventRounds = 4000, 7200
 )
 
-var demoRoutes = []model.RouteSpec{
+var cartReminder = model.RouteSpec{
+	Name: "cart reminder", Input: eventInput, Output: model.OutputName(smsChannel), Key: "user_id", Type: "promo",
+	Condition: "event == 'cart_left' && cart.total >= 100",
+	Mapping:   map[string]string{"user_id": "user.id", "mobile": "user.mobile", "total": "cart.total"},
+	Limit:     &model.RouteLimit{Rate: 5, Daily: 2000, OncePer: "10m", Excess: model.ExcessDrop},
+}
+
+// quietRoutes send nothing at once.
+var quietRoutes = []model.RouteSpec{
 	{
-		Name: "cart reminder", Input: eventInput, Output: model.OutputName(smsChannel), Key: "user_id", Type: "promo",
-		Condition: "event == 'cart_left' && cart.total >= 100",
-		Mapping:   map[string]string{"user_id": "user.id", "mobile": "user.mobile", "total": "cart.total"},
-		Limit:     &model.RouteLimit{Rate: 5, Daily: 2000, OncePer: "10m", Excess: model.ExcessDrop},
-	},
-	{
-		Name: "last seen", Input: eventInput, Output: model.OutputProfile, Condition: "event in ['viewed', 'paid']",
-		Mapping: map[string]string{"userId": "user.id", "last_event": "event"},
+		Name: "carts to profiles", Input: eventInput, Output: model.OutputProfile, Condition: "event in ['cart_left', 'paid']",
+		Mapping: map[string]string{"userId": "user.id", "last_event": "event", "in_cart": "event == 'cart_left'"},
 	},
 	{
 		Name: "new review", Input: eventInput, Output: model.OutputMessage, Type: "ugc", Condition: "event == 'reviewed'",
@@ -34,7 +37,7 @@ var demoRoutes = []model.RouteSpec{
 	},
 }
 
-// shopEvents writes one round of events, of several shapes. The second has a line that is no event.
+// shopEvents writes one round of events, of several shapes.
 func shopEvents(round int) *bytes.Buffer {
 	var lines bytes.Buffer
 	for n := round * eventsAtOnce; n < (round+1)*eventsAtOnce; n++ {
@@ -52,28 +55,48 @@ func shopEvents(round int) *bytes.Buffer {
 			fmt.Fprintf(&lines, `{"event":"viewed",%s,"page":"/item/%d"}`+"\n", user, n%90)
 		}
 	}
-	if round == 1 {
-		lines.WriteString(`{"event":"viewed","user":` + "\n")
-	}
 	return &lines
 }
 
-// showRoutes adds routes, unless an earlier run has, and feeds them a shop's events until ctx ends.
-func (d *Demo) showRoutes(ctx context.Context) error {
-	for _, spec := range demoRoutes {
-		if _, err := d.api.AddRoute(ctx, model.Route{RouteSpec: spec}); err != nil && model.CodeOf(err) != model.CodeConflict {
-			return err
-		}
-	}
-	for round := range eventRounds {
-		if _, err := d.api.Ingest(ctx, eventInput, shopEvents(round)); err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(eventsEvery):
-		}
+// keepRoute leaves the route that an earlier run has.
+func (d *Demo) keepRoute(ctx context.Context, spec model.RouteSpec) error {
+	if _, err := d.api.AddRoute(ctx, model.Route{RouteSpec: spec}); model.CodeOf(err) != model.CodeConflict {
+		return err
 	}
 	return nil
+}
+
+// openShop starts the shop's events, which change the profiles.
+func (d *Demo) openShop(ctx context.Context) error {
+	for _, spec := range quietRoutes {
+		if err := d.keepRoute(ctx, spec); err != nil {
+			return err
+		}
+	}
+	d.background(d.feedEvents)
+	return nil
+}
+
+func (d *Demo) feedEvents(ctx context.Context) {
+	// The shoppers of an earlier run have had their reminder.
+	first := rand.IntN(eventRounds)
+	for round := range eventRounds {
+		events := shopEvents(first + round)
+		if round == 1 {
+			events.WriteString(`{"event":"viewed","user":` + "\n") // For the dead letters.
+		}
+		_, err := d.api.Ingest(ctx, eventInput, events)
+		if d.leftOut(ctx, "its events", err) || !pause(ctx, eventsEvery) {
+			return
+		}
+	}
+}
+
+func (d *Demo) addReminder(ctx context.Context) error { return d.keepRoute(ctx, cartReminder) }
+
+func (d *Demo) awaitReminder(ctx context.Context) error {
+	return until(ctx, func() (bool, error) {
+		route, err := d.api.Route(ctx, model.RouteRef{Name: cartReminder.Name})
+		return route.Stats != nil && route.Stats.Out.Total > 0, err
+	})
 }

@@ -31,7 +31,7 @@ driver = %q
 dsn = %q
 
 [pick]
-retry_base = "6s"
+retry_base = %q
 
 [sources.user_info]
 database = "shop"
@@ -89,10 +89,10 @@ fields = { to = "mobile" }
 kind = "ftp"
 %s`
 
-// The pace of pushes in a demo that is watched, and in one that is not.
+// The pace of pushes and retries in a demo that is watched, and in one that is not.
 const (
 	watchableRate  = 200
-	watchableRetry = "10s"
+	watchableRetry = "4s"
 	headlessRetry  = "100ms"
 )
 
@@ -126,17 +126,24 @@ func (s settings) text() (string, error) {
 		return "", err
 	}
 	pushes, err := s.pushText()
-	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), string(s.aesKey),
+	return fmt.Sprintf(configFormat, s.listen, dataFolder, ftp, s.database.Driver, string(s.database.DSN), s.retryWait(), string(s.aesKey),
 		s.cluster.url, azkabanUser, string(s.cluster.password), command) + pushes + loadsText + fmt.Sprintf(senderFormat, s.gateway+"/alert"), err
 }
 
-func (s settings) pushText() (string, error) {
-	retryEvery, rate := watchableRetry, watchableRate
+func (s settings) retryWait() string {
 	if s.headless {
-		retryEvery, rate = headlessRetry, 0
+		return headlessRetry
+	}
+	return watchableRetry
+}
+
+func (s settings) pushText() (string, error) {
+	rate := watchableRate
+	if s.headless {
+		rate = 0
 	}
 	outbox, err := toml.Marshal(map[string]string{"dir": path.Join(s.ftp.Dir, outboxFolder)})
-	return fmt.Sprintf(pushFormat, retryEvery, s.gateway, rate, outbox) + fmt.Sprintf(messagesFormat, s.mailbox), err
+	return fmt.Sprintf(pushFormat, s.retryWait(), s.gateway, rate, outbox) + fmt.Sprintf(messagesFormat, s.mailbox), err
 }
 
 func (s settings) executorText() (string, error) {

@@ -99,6 +99,11 @@ func TestEveryTextHasAnEntryAndEveryEntryAText(t *testing.T) {
 			need(at, text)
 		}
 	})
+	literals(t, "../demo/story.go", func(at token.Position, text string, _ ast.Expr, stack []ast.Node) {
+		if pair, ok := stack[len(stack)-1].(*ast.KeyValueExpr); ok && slices.Contains([]string{"Caption", "Screen"}, types.ExprString(pair.Key)) {
+			need(at, text)
+		}
+	})
 	for n := range 7 {
 		need("a weekday", time.Weekday(n).String()[:3])
 		need("a pullStatus", fmt.Sprintf("%d %[1]s", model.PullStatus(n)))
