@@ -333,6 +333,59 @@ func TestABatchWithoutAnAnswerIsNotRepeatedToSomebodyWhoHasLeft(t *testing.T) {
 	equal(t, "contacts", g.contacts(), "1")
 }
 
+func TestADiscardedLetterDoesNotGoWithTheRestOfItsBatch(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, g.channel(10))
+	g.always(reaction{status: http.StatusInternalServerError, deaf: true})
+	r.routeTo("live", "sms", "")
+	r.happen("live", ofUsers(1, 2)...)
+	var letters []model.DeadLetter
+	until := func(what string, wanted func() bool) {
+		r.poll(what, func() bool {
+			r.clock.Advance(time.Minute)
+			letters = must(r.DeadLetters(r.ctx, model.DeadLetterFilter{}))(t).Items
+			return wanted()
+		})
+	}
+	until("the retries have run out", func() bool { return len(letters) == 2 })
+	g.always(reaction{})
+	must(r.DiscardDeadLetters(r.ctx, model.DeadLetterChoice{IDs: []model.DeadLetterID{letters[0].ID}}))(t)
+	must(r.ReplayDeadLetters(r.ctx, model.DeadLetterChoice{All: true}))(t)
+	until("the other is unknown", func() bool { return len(letters) == 1 && letters[0].Unknown })
+	must(r.ReplayDeadLetters(r.ctx, model.DeadLetterChoice{All: true, Unknown: true}))(t)
+	until("it has gone alone", func() bool { return g.contacts() != "" })
+	equal(t, "contacts", g.contacts(), "1")
+}
+
+func TestAPersonIsTheSameInEverySpellingOfAnEvent(t *testing.T) {
+	t.Parallel()
+	hook := newEventHook(t)
+	r := start(t, hook.section())
+	for _, value := range []string{"5", "13800000006", "u7@example.com"} {
+		must(r.Unsubscribe(r.ctx, model.UnsubscribeRequest{Value: value}))(t)
+	}
+	must(r.AddRoute(r.ctx, model.Route{RouteSpec: model.RouteSpec{Name: "once", Input: "web", Condition: "true", Output: "hook", Limit: &model.RouteLimit{OncePer: "1h"}}}))(t)
+	r.sendEvents(`{"n":1,"user_id":5.0}`, `{"n":2,"user_id":"5.0"}`, `{"n":3,"user_id":6,"mobile":13800000006.0}`, `{"n":4,"user_id":7,"mobile":"13800000009,13800000006"}`,
+		`{"n":5,"user_id":8,"email":"u7@example.com;z@example.com"}`, `{"n":6,"user_id":11}`, `{"n":7,"user_id":"011"}`, `{"n":8,"user_id":11.0}`, `{"n":9,"user_id":11.5}`)
+	r.routeWhen("once", func(s *model.RouteStats) bool { return s.Out.Total+s.Dropped.Total == 9 })
+	equal(t, "sent", hook.got(), []string{"6", "9"})
+}
+
+func TestARouteIsNotDeletedBeforeItHasSeenWhatWasAccepted(t *testing.T) {
+	t.Parallel()
+	hook := newEventHook(t)
+	r := start(t, hook.section()+"timeout = '3s'")
+	hook.stalls.Store(true)
+	r.hookRoute("slow", "web", "true")
+	r.hookRoute("other", "web", "false")
+	r.sendEvents(`{"n":1}`)
+	r.poll("a batch is under way", func() bool { return hook.stalled.Load() > 0 })
+	r.sendEvents(`{"n":2}`)
+	hook.stalls.Store(false)
+	refusedWith(t, second(r.DeleteRoute(r.ctx, model.DeleteRoute{RouteRef: model.RouteRef{Name: "slow"}})), model.CodeConflict, "", "2 events wait")
+}
+
 func TestAMailThatAKillLeavesUnknownIsNotSentAgain(t *testing.T) {
 	t.Parallel()
 	reached, killed := make(chan struct{}), make(chan struct{})

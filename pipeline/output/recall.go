@@ -173,3 +173,18 @@ func (c *call) giveUp(id model.BatchID, given []*item, why string) error {
 	}
 	return err
 }
+
+// Withdraw implements route.Outputs. The others of such a batch can then go only as unknown.
+func (o *Outputs) Withdraw(events []route.EventID) error {
+	const atOnce = 1000
+	for some := range slices.Chunk(events, atOnce) {
+		ids := make([]model.DeliveryID, len(some))
+		for i, id := range some {
+			ids[i] = model.DeliveryID(model.RouteDeliveryPrefix + id.String())
+		}
+		if _, err := o.Store.AmendSends(ids, "", func(_ int, send *store.Send) { send.Batch = "" }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -43,12 +43,12 @@ func (s *screen) reason(who *subject, kind model.MessageType) string {
 	})
 	for i := range who.leaves {
 		l, at := &who.leaves[i], asKey
-		if l.kind == model.KindPhone || l.kind == model.KindEmail || strings.Contains(l.text, "@") || looksLikePhone(l.text) {
+		if l.kind == model.KindPhone || l.kind == model.KindEmail || strings.Contains(l.text, "@") || looksLikePhone(whole(l.text)) {
 			at = asContact
 		} else if named && !l.isKey {
 			continue
 		}
-		s.row[at] = append(s.row[at][:0], l.text...)
+		s.row[at] = append(s.row[at][:0], whole(l.text)...)
 		reason := s.Reason(s.row, kind)
 		if s.row[at] = s.row[at][:0]; reason != "" {
 			return strings.TrimSuffix(reason, screened[at].Name) + model.Shorten(l.name, 60)

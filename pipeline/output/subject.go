@@ -9,6 +9,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/route"
 )
 
@@ -51,6 +52,24 @@ type meaning struct {
 	kind   model.FieldKind
 	isKey  bool
 }
+
+// plain writes a key or phone that came as a float, like 5.0, as the person's own.
+func (m meaning) plain(text string) string {
+	if m.isKey || m.kind == model.KindPhone {
+		return whole(text)
+	}
+	return text
+}
+
+func whole(text string) string {
+	digits, fraction, _ := strings.Cut(text, ".")
+	if isDigits(digits) && strings.Trim(fraction, "0") == "" {
+		return digits
+	}
+	return text
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func (n *names) meaningOf(name string) meaning {
 	m := meaning{folded: fold(name)}
@@ -130,7 +149,7 @@ func (r *reader) gather(leaves []leaf, name string, value any, depth int) []leaf
 		}
 	case bool:
 	default:
-		leaves = append(leaves, leaf{r.meaning(name), name, strings.TrimSpace(textOf(value)), depth})
+		leaves = append(leaves, leaf{r.meaning(name), name, r.meaning(name).plain(strings.TrimSpace(textOf(value))), depth})
 	}
 	return leaves
 }
@@ -147,12 +166,12 @@ func (r *reader) read(fields map[string]any) *subject {
 	s := &subject{fields: fields}
 	if r.key != "" {
 		last := r.meaning(r.key[strings.LastIndexByte(r.key, '.')+1:])
-		s.Key = s.text(r.key)
+		s.Key = whole(s.text(r.key))
 		s.leaves = append(s.leaves, leaf{meaning{kind: cmp.Or(r.declared[r.key], last.kind), isKey: true}, r.key, s.Key, 0})
 	}
 	for _, path := range r.paths {
 		if text := s.text(path); text != "" {
-			s.leaves = append(s.leaves, leaf{meaning{kind: r.declared[path]}, path, text, 0})
+			s.leaves = append(s.leaves, leaf{meaning{kind: r.declared[path]}, path, whole(text), 0})
 		}
 	}
 	declared := len(s.leaves)
@@ -188,10 +207,10 @@ func (s *subject) sole(fits func(*leaf) bool) (text string, found bool) {
 // column gives what a policy or a channel knows by a column's name: the field of that name or else, for a key,
 // phone or email, the person's.
 func (r *reader) column(s *subject, name string) (_ string, found bool) {
-	if text := s.text(name); text != "" {
-		return text, true
-	}
 	m := r.meaning(name)
+	if text := s.text(name); text != "" {
+		return m.plain(text), true
+	}
 	own := ""
 	switch {
 	case m.kind == model.KindPhone:
@@ -215,6 +234,8 @@ func (o *Outputs) spell(value string, isPhone bool) string {
 		kind = model.KindEmail
 	} else if isPhone || looksLikePhone(value) {
 		kind = model.KindPhone
+	} else if isDigits(value) {
+		return string(dedup.WholeNumber([]byte(value)))
 	}
 	return o.normalizer.Text(kind, strings.TrimSpace(value))
 }

@@ -82,8 +82,8 @@ func (r *Routes) Update(ctx context.Context, caller model.Caller, draft model.Ro
 		return model.Route{}, err
 	}
 	if draft.RouteID = before.RouteID; draft.Input != before.Input {
-		if left := r.awaitStranded(ctx, before, false); left > 0 {
-			return model.Route{}, model.Errorf(model.CodeConflict, "input %s still has %d events, and this is its last route; wait until they are handled", before.Input, left)
+		if left := r.awaitStranded(ctx, before, r.Store.Now(), false); left > 0 {
+			return model.Route{}, model.Errorf(model.CodeConflict, "input %s still has %d events that this route has not seen; wait until they are handled", before.Input, left)
 		}
 	}
 	return r.save(ctx, caller, draft)
@@ -106,9 +106,11 @@ func (r *Routes) save(ctx context.Context, caller model.Caller, draft model.Rout
 	return r.put(saved, compiled).shown()
 }
 
-// stranded counts the events that would be left without a route: those of its inbox and, with own, those that wait for it.
-func (r *Routes) stranded(v *version, own bool) (inbox, waiting int64) {
-	if usage, err := r.Store.InputUsage(v.Input); err == nil && len(r.table.Load().byInput[v.Input]) == 1 {
+// stranded counts the events that a route would never see: those of its inbox, if any there came by the time
+// asked or it is their last route, and, with own, those that wait for it.
+func (r *Routes) stranded(v *version, asked time.Time, own bool) (inbox, waiting int64) {
+	oldest, _ := r.Store.Inbox(v.Input, 1)
+	if usage, err := r.Store.InputUsage(v.Input); err == nil && len(oldest) > 0 && (r.isLast(v) || !oldest[0].At.After(asked)) {
 		inbox = usage.Inbox.Events
 	}
 	if backlog, err := r.Store.Backlog(v.RouteID); err == nil && own {
@@ -117,11 +119,13 @@ func (r *Routes) stranded(v *version, own bool) (inbox, waiting int64) {
 	return inbox, waiting
 }
 
-func (r *Routes) awaitStranded(ctx context.Context, v *version, own bool) int64 {
+func (r *Routes) isLast(v *version) bool { return len(r.table.Load().byInput[v.Input]) == 1 }
+
+func (r *Routes) awaitStranded(ctx context.Context, v *version, asked time.Time, own bool) int64 {
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	for {
-		if inbox, waiting := r.stranded(v, own); inbox+waiting == 0 || ctx.Err() != nil {
+		if inbox, waiting := r.stranded(v, asked, own); inbox+waiting == 0 || ctx.Err() != nil {
 			return inbox + waiting
 		}
 		pause(ctx, settleStep)
@@ -130,17 +134,18 @@ func (r *Routes) awaitStranded(ctx context.Context, v *version, own bool) int64 
 
 // Delete removes a route. Its dead letters stay.
 func (r *Routes) Delete(ctx context.Context, caller model.Caller, request model.DeleteRoute) (model.Route, error) {
+	asked := r.Store.Now()
 	v, err := r.table.Load().find(request.RouteRef)
 	if err != nil {
 		return model.Route{}, err
 	} else if !request.Discard {
-		r.awaitStranded(ctx, v, true)
+		r.awaitStranded(ctx, v, asked, true)
 	}
 	r.editing.Lock()
 	defer r.editing.Unlock()
 	if v, err = r.table.Load().find(model.RouteRef{RouteID: v.RouteID}); err != nil {
 		return model.Route{}, err
-	} else if err := v.runner.delete(caller, v, request.Discard); err != nil {
+	} else if err := v.runner.delete(caller, v, asked, request.Discard); err != nil {
 		return model.Route{}, err
 	}
 	r.setTable(slices.DeleteFunc(slices.Clone(r.table.Load().routes), func(other *version) bool { return other == v }))
@@ -148,17 +153,17 @@ func (r *Routes) Delete(ctx context.Context, caller model.Caller, request model.
 	return v.Route, nil
 }
 
-func (r *runner) delete(caller model.Caller, v *version, discard bool) (err error) {
+func (r *runner) delete(caller model.Caller, v *version, asked time.Time, discard bool) (err error) {
 	r.keeping.Lock()
 	defer r.keeping.Unlock()
-	inbox, waiting := r.stranded(v, true)
+	inbox, waiting := r.stranded(v, asked, true)
 	remark := ""
 	if inbox+waiting > 0 && !discard {
 		return model.Errorf(model.CodeConflict, "%d events wait for route %s; let them go out first, or delete it with discard to drop them", inbox+waiting, v.Name)
 	} else if inbox+waiting > 0 {
 		remark = fmt.Sprintf("%d waiting events were discarded", inbox+waiting)
 	}
-	if inbox > 0 {
+	if inbox > 0 && r.isLast(v) {
 		err = r.Store.ClearInbox(v.Input, math.MaxUint64)
 	}
 	if err == nil {

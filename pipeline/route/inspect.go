@@ -219,7 +219,16 @@ func (r *Routes) Replay(_ context.Context, caller model.Caller, choice model.Dea
 
 // Discard removes dead letters.
 func (r *Routes) Discard(_ context.Context, caller model.Caller, choice model.DeadLetterChoice) (model.DeadLettersMoved, error) {
-	return r.move(caller, choice, model.EventLettersDiscarded, func(store.Letter) bool { return true })
+	r.editing.Lock() // No replay comes between the two steps.
+	defer r.editing.Unlock()
+	var events []EventID
+	result, err := r.move(caller, choice, model.EventLettersDiscarded, func(letter store.Letter) bool {
+		if len(letter.Kept.ID) == len(EventID{}) {
+			events = append(events, EventID(letter.Kept.ID))
+		}
+		return true
+	})
+	return result, cmp.Or(err, r.Outputs.Withdraw(events))
 }
 
 func (r *Routes) move(caller model.Caller, choice model.DeadLetterChoice, event model.Event, movable func(store.Letter) bool) (result model.DeadLettersMoved, err error) {

@@ -23,6 +23,8 @@ type Outputs interface {
 	// (the route has changed, or the server is stopping) it waits for no rate or turn, and gives FateWaiting for
 	// what it has not begun. ctx ends only when a send under way must be given up.
 	Deliver(ctx context.Context, hurry <-chan struct{}, route model.Route, events []Event) []Verdict
+	// Withdraw keeps some events from going again with the others of a batch that had no answer.
+	Withdraw(events []EventID) error
 	// Forget lets go of what is kept for a deleted route.
 	Forget(route model.RouteID)
 }

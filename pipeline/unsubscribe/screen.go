@@ -2,6 +2,7 @@ package unsubscribe
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -107,13 +108,36 @@ func (s *Screen) Reason(row rows.Row, kind model.MessageType) string {
 	s.from.mu.RLock()
 	defer s.from.mu.RUnlock()
 	for _, probe := range s.probes {
-		for _, spelling := range s.spellings(probe, row[probe.at]) {
-			for _, held := range s.sets {
-				if held.has(s.speller, spelling, "") {
-					return model.StageUnsubscribed.Reason("from all messages, by " + probe.Name)
-				} else if at := slices.IndexFunc(s.kinds, func(kind model.MessageType) bool { return held.has(s.speller, spelling, kind) }); at >= 0 {
-					return model.StageUnsubscribed.Reason("from " + string(s.kinds[at]) + ", by " + probe.Name)
-				}
+		value := row[probe.at]
+		reason := s.reasonOf(probe, value)
+		// One cell may hold several phones or emails, and its receiver may try them all.
+		if contact := probe.stray || probe.Kind == model.KindPhone || probe.Kind == model.KindEmail; contact && bytes.ContainsFunc(value, separates) {
+			for one := range bytes.FieldsFuncSeq(value, separates) {
+				reason = cmp.Or(reason, s.reasonOf(probe, one))
+			}
+		}
+		if reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+func separates(letter rune) bool {
+	switch letter {
+	case ',', ';', '/', '|', '，', '；', '、':
+		return true
+	}
+	return false
+}
+
+func (s *Screen) reasonOf(probe probe, value []byte) string {
+	for _, spelling := range s.spellings(probe, value) {
+		for _, held := range s.sets {
+			if held.has(s.speller, spelling, "") {
+				return model.StageUnsubscribed.Reason("from all messages, by " + probe.Name)
+			} else if at := slices.IndexFunc(s.kinds, func(kind model.MessageType) bool { return held.has(s.speller, spelling, kind) }); at >= 0 {
+				return model.StageUnsubscribed.Reason("from " + string(s.kinds[at]) + ", by " + probe.Name)
 			}
 		}
 	}

@@ -39,7 +39,7 @@ func TestValues(t *testing.T) {
 		"long == 123456789012345678901234567890": "true", "long < 123456789012345678901234567891": "true", "-long < -123456789012345678901234567889": "true",
 		"name == '安' && long % 100 == 90": "true", "string(long)": `"123456789012345678901234567890"`, "price": "12345678901234567.89",
 		"9223372036854775807 + 1": "9223372036854775808", "int('0090071992547409930')": "90071992547409930", "7 / 2": "3.5",
-		"any(items, .n > 4)": "true", "all(items, .n > 0)": "false", "sum(items, .n)": "6", "map(items, .n ?? #index)": "[1,5,2]",
+		"any(items, .n > 4)": "true", "all(items, .n > 0)": "null", "all(items, .n > 1)": "false", "none(items, .n > 9)": "null", "sum(items, .n)": "6", "map(items, .n ?? #index)": "[1,5,2]",
 		"let x = a.b; x + x": `"xx"`, "3 in 1..5": "true", "name[0:1] matches '^安$'": "true", "join(split('a,b', ','), '-')": `"a-b"`,
 		"now() - date('2030-03-01') > duration('8h')": "true", "{k: len(items), t: trim(' x ')}": `{"k":3,"t":"x"}`,
 	} {

@@ -48,7 +48,7 @@ var functions = map[string]function{
 var loops = map[string]func(r *run, items, results []any) any{
 	"any":    func(_ *run, _, results []any) any { return quantify(true, results) },
 	"all":    func(_ *run, _, results []any) any { return quantify(false, results) },
-	"none":   func(_ *run, items, results []any) any { return len(chosen(items, results)) == 0 },
+	"none":   func(_ *run, _, results []any) any { return opposite(quantify(true, results)) },
 	"one":    func(_ *run, items, results []any) any { return len(chosen(items, results)) == 1 },
 	"count":  func(_ *run, items, results []any) any { return len(chosen(items, results)) },
 	"filter": func(_ *run, items, results []any) any { return chosen(items, results) },
@@ -121,9 +121,21 @@ func (c *compiler) loop(node *ast.BuiltinNode) step {
 	}
 }
 
-// quantify takes an item of which nothing is known as false.
-func quantify(decides bool, results []any) bool {
-	return slices.ContainsFunc(results, func(result any) bool { return (truth(result) == true) == decides }) == decides
+// quantify is "or" over the results if true decides, and "and" if false does.
+func quantify(decides bool, results []any) any {
+	if slices.ContainsFunc(results, func(result any) bool { return truth(result) == decides }) {
+		return decides
+	} else if slices.Contains(results, nil) {
+		return nil
+	}
+	return !decides
+}
+
+func opposite(value any) any {
+	if truth(value) == nil {
+		return nil
+	}
+	return value == false
 }
 
 func chosen(items, results []any) []any {

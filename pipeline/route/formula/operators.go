@@ -34,12 +34,7 @@ func (c *compiler) unary(node *ast.UnaryNode) step {
 	}
 	c.wantBool(node.Node)
 	operand := c.compile(node.Node)
-	return func(r *run) any {
-		if value := truth(operand(r)); value != nil {
-			return value == false
-		}
-		return nil
-	}
+	return func(r *run) any { return opposite(operand(r)) }
 }
 
 func (c *compiler) choice(node *ast.ConditionalNode) step {
