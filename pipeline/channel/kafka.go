@@ -28,6 +28,7 @@ type kafka struct {
 	settings config.Channel
 	broker   config.Broker
 	clients  pool[*kgo.Client]
+	joints   joints
 }
 
 func openKafka(settings config.Channel, cluster config.Broker) (Sender, error) {
@@ -54,15 +55,18 @@ func (k *kafka) Send(ctx context.Context, batch Batch) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, untaken(err)
 	}
-	receipt := Receipt{Later: k.settings.LateResults}
-	err = k.with(ctx, func(ctx context.Context, client *kgo.Client) (err error) {
-		receipt.Problems, err = k.produce(ctx, client, messages)
-		return err
+	// Routes send many small batches at once. Those that come while the topic is being found go together.
+	problems, err := k.joints.send(ctx, messages, batch.Events != nil, k.settings.Batch, func(gather func() []message) (problems []Problem, err error) {
+		err = k.with(ctx, func(ctx context.Context, client *kgo.Client) (err error) {
+			problems, err = k.produce(ctx, client, gather())
+			return err
+		})
+		return problems, err
 	})
 	if err != nil {
 		return Receipt{}, err
 	}
-	return receipt, nil
+	return Receipt{Later: k.settings.LateResults, Problems: problems}, nil
 }
 
 // with lends a client that has just found the topic. A client waits without end for the outcome of a record
