@@ -95,11 +95,15 @@ func (s *Store) SendPolicies() (names []model.PolicyName, err error) {
 }
 
 // ExpireSends removes the deliveries that last changed before a time, and the people whom no limit holds any more.
-// It hands gone the number of each delivery.
-func (s *Store) ExpireSends(ctx context.Context, before time.Time, gone func(number uint64)) error {
+// Those of a batch without an answer go by doubtsBefore. It hands gone the number of each delivery.
+func (s *Store) ExpireSends(ctx context.Context, before, doubtsBefore time.Time, gone func(number uint64)) error {
 	err := s.sweepSends(ctx, bucketSends, func(_ time.Time, data []byte) bool {
 		at, _, _, err := sendHead(data)
-		return err == nil && at.Before(before)
+		if err != nil || !at.Before(before) {
+			return false
+		}
+		send, err := decodeSend(0, data)
+		return err != nil || send.Batch == "" || at.Before(doubtsBefore)
 	}, func(t *txn, key []byte) error {
 		send, err := decodeSend(lastNumber(key), t.get(bucketSends, key))
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// ownPatience is how long a call waits in all for its route's rate, since the input's other routes wait with it.
+	// ownPatience is how long a call waits in all for its route's rate and for others' batches, since the input's other routes wait with it.
 	ownPatience = 2 * time.Second
 	// channelPatience is the longest wait for a channel's turn. A slow channel is to slow its input.
 	channelPatience = 30 * time.Second
@@ -55,6 +55,8 @@ type call struct {
 	verdicts []route.Verdict
 	// held has the verdict of each key with an event that has not gone. Its later events must not overtake that.
 	held map[string]route.Verdict
+	// underWay is the gate of a batch that has had no answer.
+	underWay *gate
 }
 
 func (c *call) decide(items []*item, verdict route.Verdict) {
@@ -96,7 +98,10 @@ func (c *call) deliver(items []*item) (rest []*item, stop *route.Verdict) {
 		}
 		size = c.alike(items[:size])
 		if stop = c.awaitTurn(size); stop == nil {
-			stop, items = c.sendBatch(items[:size]), items[size:]
+			var left []*item
+			left, stop = c.sendBatch(items[:size])
+			items = items[size-len(left):]
+			copy(items, left)
 		}
 		select {
 		case <-c.hurry:
@@ -108,11 +113,16 @@ func (c *call) deliver(items []*item) (rest []*item, stop *route.Verdict) {
 }
 
 // sleep reports false if the call is to end first.
-func (c *call) sleep(until time.Time) bool {
+func (c *call) sleep(until time.Time) bool { return c.await(nil, until) }
+
+// await is a sleep that a signal cuts short.
+func (c *call) await(signal <-chan struct{}, until time.Time) bool {
 	ring, stop := c.Clock.Alarm(until)
 	defer stop()
 	select {
 	case <-ring:
+		return true
+	case <-signal:
 		return true
 	case <-c.hurry:
 	case <-c.ctx.Done():
@@ -151,8 +161,10 @@ func (c *call) awaitTurn(size int) *route.Verdict {
 	return new(waiting(time.Time{}, "the server's next start"))
 }
 
-// sendBatch gives each of some events a verdict. It gives one too if the next batch is not to be tried.
-func (c *call) sendBatch(items []*item) *route.Verdict {
+// sendBatch gives each of some events a verdict, but for those left to be judged again. It gives one too if the next
+// batch is not to be tried.
+func (c *call) sendBatch(items []*item) (left []*item, stop *route.Verdict) {
+	defer c.answered()
 	p, err := c.judge(items)
 	for errors.Is(err, policy.ErrChanged) {
 		p, err = c.judge(items)
@@ -161,12 +173,14 @@ func (c *call) sendBatch(items []*item) *route.Verdict {
 		c.sink.GiveBack(len(items))
 		verdict := failed(err)
 		if c.decide(items, verdict); verdict.Passing {
-			return &verdict
+			return nil, &verdict
 		}
-		return nil
+		return nil, nil
 	}
-	if c.sink.GiveBack(len(items) - len(p.items)); len(p.items) == 0 {
-		return nil
+	if c.sink.GiveBack(len(items) - len(p.items)); len(p.items) > 0 {
+		return p.left, c.hand(p)
+	} else if len(p.left) > 0 {
+		c.await(p.awaits, c.began.Add(ownPatience))
 	}
-	return c.hand(p)
+	return p.left, nil
 }

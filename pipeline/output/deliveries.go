@@ -156,6 +156,8 @@ func (o *Outputs) Retain(ctx context.Context, waker timers.Waker) {
 		days := time.Duration(cmp.Or(o.Config.Get().Retention.Details.Days(), defaultKeepDays)) * 24 * time.Hour
 		gone := roaring.New()
 		defer o.book.Update(gone, roaring.New())
-		return next, o.Store.ExpireSends(ctx, now.Add(-max(days, o.Policies.LookBack())), func(number uint64) { gone.Add(rowNumber(number)) })
+		// A batch without an answer outlasts its dead letters, whose replay would otherwise go under a new id.
+		before := now.Add(-max(days, o.Policies.LookBack()))
+		return next, o.Store.ExpireSends(ctx, before, before.Add(-o.Config.Get().Routes.KeepDeadLetters.Duration), func(number uint64) { gone.Add(rowNumber(number)) })
 	})
 }

@@ -98,7 +98,7 @@ func (c *call) openGate(items []*item) (*gate, error) {
 	}
 	request := policy.Request{
 		Policies: policy.Names(name, ""), Messaging: model.Messaging{Type: c.route.Type, NoWait: c.limit.drops()},
-		Columns: g.columns, Mails: c.sink.mails(), Book: c.book,
+		Columns: g.columns, Mails: c.sink.mails(), Book: c.book, Patient: true,
 	}
 	if len(g.columns) > 0 {
 		request.KeyField = g.columns[0].Name
@@ -135,6 +135,24 @@ func (g *gate) rowsOf(items []*item) (*policy.Set, policy.Rows) {
 			err = use(rowNumber(items[i].send.Number), g.row(items[i]))
 		}
 		return err
+	}
+}
+
+// leave has some items take their places. Whom only those places stop waits until the call has answered.
+func (c *call) leave(g *gate, turn *policy.Turn, items []*item) error {
+	who, read := g.rowsOf(items)
+	if len(items) > 0 {
+		c.underWay = g
+		turn.UnderWay(who)
+	}
+	return turn.Leave(who, read)
+}
+
+// answered follows leave, once the book knows what came of the batch.
+func (c *call) answered() {
+	if c.underWay != nil {
+		c.underWay.Answered()
+		c.underWay = nil
 	}
 }
 

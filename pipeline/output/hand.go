@@ -53,6 +53,8 @@ func taken(receipt channel.Receipt) answer {
 		switch problem.Outcome {
 		case model.OutcomeRejected:
 			own.verdict = route.Verdict{Fate: model.FateFailed, Reason: string(codeRejected) + ": " + own.reason}
+		case model.OutcomeSkipped:
+			own.verdict = dropped(problem.Reason)
 		case model.OutcomeUnknown:
 			own.verdict = unknown(own.reason)
 		default:
@@ -77,6 +79,7 @@ func (c *call) notTaken(p *parcel, err error) answer {
 
 // hand sends a batch, and records the answer. It gives a verdict if the next batch is not to be tried.
 func (c *call) hand(p *parcel) (stop *route.Verdict) {
+	p.withdrawn = c.withdrawn(p)
 	receipt, err := c.sink.send(c.ctx, p)
 	a := taken(receipt)
 	if err != nil {
@@ -113,6 +116,10 @@ func (c *call) settle(p *parcel, a answer) error {
 		// A quick receiver's late result comes before its answer is stored.
 		if own := a.of(at); !send.Reported {
 			send.Outcome, send.Reason = own.outcome, own.reason
+		}
+		// A replay that fails does not undo what its first try may have done.
+		if before := p.items[at].before; before.Reached() && !send.Reached() && !send.Reported {
+			send.Outcome, send.Reason = before.Outcome, before.Reason
 		}
 		if p.repeated {
 			send.Tries++

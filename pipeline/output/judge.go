@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,6 +34,13 @@ type parcel struct {
 	choices channel.Choices
 	// repeated is true if it has left before.
 	repeated bool
+	// gate is nil if it has passed none.
+	gate *gate
+	// withdrawn is that of a channel.Batch.
+	withdrawn func(ctx context.Context, index int) (reason string, _ error)
+	// left were not judged, since the first of them hangs on a batch under way. Its answer closes awaits.
+	left   []*item
+	awaits <-chan struct{}
 }
 
 // judgement is one batch's way past the unsubscribes, the limit and the policy.
@@ -67,7 +75,7 @@ func (c *call) judge(items []*item) (_ *parcel, err error) {
 	if j.gate == nil {
 		err = j.offerAll(items, nil)
 	} else {
-		j.parcel.added, j.parcel.choices = j.gate.Fields(), j.gate.Choices()
+		j.parcel.gate, j.parcel.added, j.parcel.choices = j.gate, j.gate.Fields(), j.gate.Choices()
 		var release func()
 		err = j.gate.Admit(c.ctx, func(turn *policy.Turn) error {
 			c.writing.RLock()
@@ -102,16 +110,19 @@ func (j *judgement) sound(items []*item) []*item {
 }
 
 func (j *judgement) offerAll(items []*item, turn *policy.Turn) error {
-	for _, it := range items {
+	for i, it := range items {
 		if err := j.offer(it, turn); err != nil {
 			return err
+		} else if j.parcel.awaits != nil {
+			j.parcel.left = items[i:]
+			break
 		}
 	}
 	if turn == nil {
 		return nil
 	}
 	j.noteInBook(j.kept)
-	return turn.Leave(j.gate.rowsOf(j.parcel.items))
+	return j.leave(j.gate, turn, j.parcel.items)
 }
 
 func (j *judgement) offer(it *item, turn *policy.Turn) error {
@@ -156,9 +167,12 @@ func (j *judgement) offerAtGate(it *item, turn *policy.Turn) (passed bool, _ err
 		defer j.book.Update(own, own)
 	}
 	reason, wait, err := turn.Offer(rowNumber(j.number(it)), j.gate.row(it))
-	if reason != "" {
+	switch {
+	case reason != "":
 		j.skip(it, reason)
-	} else if !wait.None() {
+	case turn.Awaits() != nil && j.quota.now.Sub(j.began) < ownPatience:
+		j.parcel.awaits = turn.Awaits()
+	case !wait.None():
 		j.give(it, waiting(wait.Until, wait.For))
 	}
 	return err == nil && reason == "" && wait.None(), err

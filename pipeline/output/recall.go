@@ -80,6 +80,7 @@ func (c *call) recall(items []*item) (fresh []*item, stop *route.Verdict) {
 
 // repeat sends a batch without an answer again, with the same id and the same events, also those that the call was not given.
 func (c *call) repeat(id model.BatchID, items []*item) *route.Verdict {
+	defer c.answered()
 	given := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !inDoubt(it) || it.before.Batch != id })
 	p, obstacle, err := c.rebuild(id, given)
 	var wait policy.Wait
@@ -146,12 +147,11 @@ func (c *call) judgeAgain(p *parcel) (obstacle string, wait policy.Wait, _ error
 		return stopped, wait, nil
 	}
 	err = g.Admit(c.ctx, func(turn *policy.Turn) error {
-		who, read := g.rowsOf(p.items)
-		stops, own, err := turn.OfferAgain(who, read)
+		stops, own, err := turn.OfferAgain(g.rowsOf(p.items))
 		if wait = own; len(stops) > 0 {
 			obstacle = stopped
 		} else if err == nil && wait.None() {
-			err = turn.Leave(who, read)
+			err = c.leave(g, turn, p.items)
 		}
 		return err
 	})

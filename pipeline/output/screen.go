@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -33,6 +34,17 @@ func (c *call) openScreen(g *gate) (*screen, error) {
 		return nil, err
 	}
 	return &screen{current, make(rows.Row, len(screened))}, nil
+}
+
+// withdrawn lets a channel ask, before each mail, whether its person has unsubscribed since the batch was judged.
+func (c *call) withdrawn(p *parcel) func(context.Context, int) (string, error) {
+	return func(_ context.Context, index int) (string, error) {
+		screen, err := c.openScreen(p.gate)
+		if screen == nil {
+			return "", err
+		}
+		return screen.reason(p.items[index].read, c.route.Type), nil
+	}
 }
 
 // reason tries every key, phone and email at any depth, and whatever looks like a phone or an email.

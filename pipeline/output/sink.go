@@ -173,7 +173,7 @@ func (w *outward) send(ctx context.Context, p *parcel) (channel.Receipt, error) 
 	}
 	return w.Send(ctx, channel.Batch{
 		Events: events, ID: p.id, Fields: slices.Concat(l.columns, p.added), KeyAt: l.keyAt, HasHead: true, Size: len(p.items),
-		Choices: p.choices, Link: w.outputs.Unsubscribes.Links(model.Messaging{Type: w.spec.Type}),
+		Choices: p.choices, Withdrawn: p.withdrawn, Link: w.outputs.Unsubscribes.Links(model.Messaging{Type: w.spec.Type}),
 		People: func(use func([]byte, rows.Row) error) (err error) {
 			var id []byte
 			var row rows.Row

@@ -50,6 +50,8 @@ type Gate struct {
 	screen *unsubscribe.Screen
 	// views reads the rows for each history, and has nil for one that does not know them.
 	views map[*history]*view
+	// underWay is nil, or its own part of the Book's.
+	underWay *Set
 }
 
 // Open refuses rows that the policies cannot judge. It reads nothing yet.

@@ -20,8 +20,8 @@ type Set = roaring.Bitmap
 // Book stands in the contact history for one sender of numbered rows, such as a push. It is safe for concurrent use.
 type Book struct {
 	number uint32
-	// underWay is nil, or the rows of a batch that has had no answer. It is guarded by the mutex of Policies.
-	underWay *Set
+	// underWay has the rows of the batches that have had no answer. It is guarded by the mutex of Policies.
+	underWay Set
 
 	mu      sync.Mutex
 	reached Set

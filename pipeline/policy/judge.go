@@ -202,7 +202,7 @@ func (g *Gate) early(row rows.Row, now time.Time, except *Set) (reason string, u
 func (g *Gate) objection(now time.Time, except *Set, underWay bool) string {
 	counts := func(message *entry) bool {
 		book := g.policies.books[message.book]
-		if !underWay && book.underWay != nil && book.underWay.Contains(message.row) {
+		if !underWay && book.underWay.Contains(message.row) {
 			return false
 		}
 		return book.holds(message.row) && (except == nil || book != g.request.Book || !except.Contains(message.row))

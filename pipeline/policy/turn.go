@@ -87,7 +87,7 @@ func (t *Turn) judge(row rows.Row, except *Set) (key laneKey, wait Wait, reason 
 		return key, wait, reason
 	}
 	if key, wait, reason = t.gate.late(t.now, t.timings); reason == "" && t.unsettled {
-		t.awaits, wait = true, wait.later(Wait{t.now.Add(answerWait), "the answer to another push's batch"})
+		t.awaits, wait = true, wait.later(Wait{t.now.Add(answerWait), "the answer to a batch under way"})
 	}
 	return key, wait, reason
 }

@@ -10,12 +10,13 @@ const answerWait = time.Second
 // Unsettled is the error of a Plan that hangs on a batch which is under way. It can be made once Answered is closed.
 type Unsettled struct{ Answered <-chan struct{} }
 
-func (*Unsettled) Error() string { return "another push's batch is under way" }
+func (*Unsettled) Error() string { return "another batch is under way" }
 
 // UnderWay says that some rows which Leave have had no answer yet, so that a Patient sender is not stopped by
 // their places. The gate must then be told that they are Answered.
 func (t *Turn) UnderWay(who *Set) {
-	t.gate.request.Book.underWay = who
+	t.gate.underWay = who
+	t.gate.request.Book.underWay.Or(who)
 	t.gate.policies.underWay++
 }
 
@@ -24,10 +25,11 @@ func (g *Gate) Answered() {
 	p := g.policies
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if g.request.Book.underWay != nil {
+	if g.underWay != nil {
 		p.underWay--
 		close(p.answered)
-		g.request.Book.underWay, p.answered = nil, make(chan struct{})
+		g.request.Book.underWay.AndNot(g.underWay)
+		g.underWay, p.answered = nil, make(chan struct{})
 	}
 }
 

@@ -114,7 +114,7 @@ type admission struct {
 	batch *ledger.Batch
 	wait  policy.Wait
 	moved bool
-	// answered is set if somebody waits for the answer to another push's batch.
+	// answered is set if somebody waits for the answer to another batch.
 	answered <-chan struct{}
 }
 

@@ -22,7 +22,7 @@ const (
 	firstPatience, longestPatience = time.Second, time.Minute
 	maxRetryAfter                  = 24 * time.Hour
 
-	awaitsAnswer = "another push's batch to the same people is under way, and its answer decides who may be contacted"
+	awaitsAnswer = "another batch to the same people is under way, and its answer decides who may be contacted"
 )
 
 // errHalted ends a run whose push has been paused, held or ended.
