@@ -13,84 +13,56 @@ import (
 	"crowdpick/internal/model"
 )
 
+// access says which roles may call which paths. Those without a leading slash are under /api/.
+var access = []struct{ roles, method, paths string }{
+	{"operator admin", "POST", `audience/delete audience/publish channel/resume hourly/pause hourly/rerun hourly/resume hourly/run load/cancel load/pause
+		load/resume load/retry load/run message/discard packageManager/cancel packageManager/cutPackage packageManager/delete
+		packageManager/distinctPackage packageManager/excludePackage packageManager/mergePackage packageManager/priority
+		packageManager/retry packageManager/saveByUpload packageManager/setCrowd packageManager/tag packageManager/transfer
+		packageManager/uploadPackage packageSchedule/delete packageSchedule/generate packageSchedule/pause packageSchedule/resume
+		packageSchedule/run packageSchedule/update policy/delete policy/deleteList policy/resubscribe policy/save policy/uploadList
+		profile/declare profile/delete profile/drop push/cancel push/dismiss push/end push/pause push/release push/reschedule
+		push/resume push/retry push/test push/toPackage queue/pause queue/resume route/add route/delete route/discard route/pause
+		route/replay route/resume route/test route/update ruleManager/add ruleManager/check ruleManager/delete ruleManager/generate
+		ruleManager/update strategy/add strategy/alert/set strategy/alert/test strategy/batch strategy/delete strategy/rollback
+		strategy/unknown/dismiss strategy/update`},
+	{"viewer operator admin", "GET", `/metrics audience/detail audience/list audit/list changes channel/list exclude/list hourly/detail hourly/dropped hourly/list
+		hourly/state load/detail load/list message/list overview packageManager/detail packageManager/list packageManager/log
+		packageManager/sample packageSchedule/detail packageSchedule/list person/explain policy/detail policy/list policy/lookup
+		policy/sources policy/unsubscribes profile/catalogue profile/detail profile/feed push/detail push/details push/list
+		push/setAside queue/list route/deadLetters route/deliveries route/detail route/inputs route/list route/tail
+		ruleManager/detail ruleManager/list ruleManager/versions session source/detail source/list strategy/alert/lines
+		strategy/alert/list strategy/alert/senders strategy/detail strategy/diff strategy/list strategy/unknown strategy/versions`},
+	{"executor operator admin", "POST", `message/add package/pushResult packageManager/receive policy/unsubscribe profile/update route/ingest ruleManager/outGenerate
+		strategy/decide`},
+	{"viewer operator admin", "POST", `audience/breakdown audience/count packageManager/overlap packageSchedule/preview policy/dryRun push/preview
+		ruleManager/preview strategy/replay`},
+	{"admin", "GET", `data/backup data/check data/retention`},
+	{"operator admin", "GET", `hourly/export packageManager/download push/export`},
+	{"admin", "POST", `reload`},
+	{"executor admin", "POST", `package/callback`},
+	{"lookup viewer operator admin", "GET", `audience/lookup`},
+	{"lookup viewer operator admin", "POST", `audience/lookup`},
+}
+
+func admittedRoles() map[string][]model.Role {
+	admitted := map[string][]model.Role{}
+	for _, group := range access {
+		for path := range strings.FieldsSeq(group.paths) {
+			if path[0] != '/' {
+				path = "/api/" + path
+			}
+			for role := range strings.FieldsSeq(group.roles) {
+				admitted[group.method+" "+path] = append(admitted[group.method+" "+path], model.Role(role))
+			}
+		}
+	}
+	return admitted
+}
+
 func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	t.Parallel()
-	operators := []model.Role{model.RoleOperator, model.RoleAdmin}
-	readers := append([]model.Role{model.RoleViewer}, operators...)
-	admitted := map[string][]model.Role{"GET /api/packageManager/download": operators, "POST /api/ruleManager/preview": readers}
-	admitted["POST /api/package/callback"] = []model.Role{model.RoleExecutor, model.RoleAdmin}
-	for path := range strings.FieldsSeq("packageManager/receive ruleManager/outGenerate package/pushResult") {
-		admitted["POST /api/"+path] = append([]model.Role{model.RoleExecutor}, operators...)
-	}
-	admitted["GET /api/policy/list"], admitted["GET /api/policy/detail"], admitted["POST /api/policy/dryRun"] = readers, readers, readers
-	admitted["POST /api/policy/save"], admitted["POST /api/policy/delete"] = operators, operators
-	admitted["GET /api/push/export"], admitted["POST /api/push/preview"] = operators, readers
-	admitted["POST /api/packageManager/overlap"], admitted["POST /api/packageSchedule/preview"] = readers, readers
-	for path := range strings.FieldsSeq(`metrics api/session api/overview api/changes api/audit/list api/queue/list api/ruleManager/list
-		api/ruleManager/detail api/ruleManager/versions api/packageManager/list api/packageManager/detail api/packageManager/sample
-		api/source/list api/source/detail api/exclude/list api/packageManager/log api/packageSchedule/list api/packageSchedule/detail
-		api/channel/list api/push/list api/push/detail api/push/details api/push/setAside api/person/explain`) {
-		admitted["GET /"+path] = readers
-	}
-	for path := range strings.FieldsSeq(`ruleManager/add ruleManager/update ruleManager/delete ruleManager/generate queue/pause queue/resume
-		packageManager/cancel packageManager/retry packageManager/priority packageManager/delete ruleManager/check
-		packageManager/cutPackage packageManager/mergePackage packageManager/excludePackage packageManager/distinctPackage
-		packageManager/tag packageManager/transfer packageManager/uploadPackage packageManager/saveByUpload packageSchedule/generate
-		packageSchedule/update packageSchedule/pause packageSchedule/resume packageSchedule/delete packageSchedule/run packageManager/setCrowd
-		push/toPackage push/reschedule push/cancel push/pause push/resume push/retry push/end push/release push/test push/dismiss`) {
-		admitted["POST /api/"+path] = operators
-	}
-	admitted["GET /api/load/list"], admitted["GET /api/load/detail"] = readers, readers
-	for verb := range strings.FieldsSeq("run retry cancel pause resume") {
-		admitted["POST /api/load/"+verb] = operators
-	}
-	for verb := range strings.FieldsSeq("list detail versions diff") {
-		admitted["GET /api/strategy/"+verb] = readers
-	}
-	for path := range strings.FieldsSeq("strategy/add strategy/update strategy/delete strategy/rollback strategy/batch channel/resume") {
-		admitted["POST /api/"+path] = operators
-	}
-	admitted["POST /api/strategy/replay"], admitted["POST /api/strategy/decide"] = readers, admitted["POST /api/package/pushResult"]
-	for path := range strings.FieldsSeq("detail catalogue feed") {
-		admitted["GET /api/profile/"+path] = readers
-	}
-	for path := range strings.FieldsSeq("delete declare drop") {
-		admitted["POST /api/profile/"+path] = operators
-	}
-	admitted["POST /api/profile/update"], admitted["POST /api/audience/count"] = admitted["POST /api/package/pushResult"], readers
-	admitted["POST /api/reload"] = []model.Role{model.RoleAdmin}
-	admitted["GET /api/route/deliveries"] = readers
-	for path := range strings.FieldsSeq("unknown alert/list alert/lines alert/senders") {
-		admitted["GET /api/strategy/"+path] = readers
-	}
-	for path := range strings.FieldsSeq("unknown/dismiss alert/set alert/test") {
-		admitted["POST /api/strategy/"+path] = operators
-	}
-	for path := range strings.FieldsSeq("backup check retention") {
-		admitted["GET /api/data/"+path] = []model.Role{model.RoleAdmin}
-	}
-	admitted["POST /api/policy/unsubscribe"] = append([]model.Role{model.RoleExecutor}, operators...)
-	for read, change := range map[string]string{"unsubscribes": "resubscribe", "lookup": "uploadList", "sources": "deleteList"} {
-		admitted["GET /api/policy/"+read], admitted["POST /api/policy/"+change] = readers, operators
-	}
-	admitted["POST /api/message/add"], admitted["GET /api/hourly/export"] = admitted["POST /api/package/pushResult"], operators
-	for path := range strings.FieldsSeq("message/list hourly/state hourly/list hourly/detail hourly/dropped") {
-		admitted["GET /api/"+path] = readers
-	}
-	for path := range strings.FieldsSeq("message/discard hourly/run hourly/rerun hourly/pause hourly/resume") {
-		admitted["POST /api/"+path] = operators
-	}
-	admitted["GET /api/audience/list"], admitted["GET /api/audience/detail"], admitted["POST /api/audience/breakdown"] = readers, readers, readers
-	admitted["POST /api/audience/publish"], admitted["POST /api/audience/delete"] = operators, operators
-	admitted["GET /api/audience/lookup"] = append([]model.Role{model.RoleLookup}, readers...)
-	admitted["POST /api/audience/lookup"] = admitted["GET /api/audience/lookup"]
-	for verb := range strings.FieldsSeq("list detail inputs tail deadLetters") {
-		admitted["GET /api/route/"+verb] = readers
-	}
-	for verb := range strings.FieldsSeq("add update delete pause resume test replay discard") {
-		admitted["POST /api/route/"+verb] = operators
-	}
-	admitted["POST /api/route/ingest"] = admitted["POST /api/package/pushResult"]
+	admitted := admittedRoles()
 	r := start(t)
 	equal(t, "routes beside /healthz and the two of unsubscribe links", len(r.server.routes())-3, len(admitted))
 	status, _ := r.send("", http.MethodGet, "/healthz", nil)

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"crowdpick/internal/config"
@@ -105,12 +107,7 @@ func (s *Server) declareTag(_ context.Context, caller model.Caller, asked model.
 	if err != nil {
 		return tag, err
 	}
-	remark := string(tag.Type)
-	for _, more := range []string{string(tag.Kind), tag.Lifetime} {
-		if more != "" {
-			remark += ", " + more
-		}
-	}
+	remark := strings.Join(slices.DeleteFunc([]string{string(tag.Type), string(tag.Kind), tag.Lifetime}, func(part string) bool { return part == "" }), ", ")
 	return tag, s.store.AnnounceProfiles(caller.Name, model.EventDeclared, tag.Name, remark)
 }
 

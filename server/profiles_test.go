@@ -79,11 +79,11 @@ func TestRulesOfEveryFormPickFromProfiles(t *testing.T) {
 func TestAPreviewOfProfilesCountsBeyondItsSample(t *testing.T) {
 	t.Parallel()
 	r := start(t)
-	var lines string
+	var lines strings.Builder
 	for i := range 50 {
-		lines += fmt.Sprintf(`{"userId":%d,"tags":{"n":%[1]d}}`+"\n", i)
+		fmt.Fprintf(&lines, `{"userId":%d,"tags":{"n":%[1]d}}`+"\n", i)
 	}
-	r.post("/api/profile/update", lines)
+	r.post("/api/profile/update", lines.String())
 	_, reply := r.post("/api/ruleManager/preview", `{"rule":{"ruleName":"r","quotaCode":"profiles","ruleCondition":[{"conditionMap":{"LessThan":{"n":40}}}],"sortFields":["n desc"]}}`)
 	preview := parse[model.Preview](t, reply)
 	equal(t, "count and sample", fmt.Sprint(preview.Count, preview.Sample.Rows), "40 [[39] [38] [37] [36] [35] [34] [33] [32] [31] [30]]")

@@ -20,12 +20,14 @@ const (
 // TagTypes lists every TagType.
 var TagTypes = []TagType{TagText, TagNumber, TagTime, TagBool, TagList}
 
-// The profiles as a source of rules, and the two columns that are no tags.
+// The two columns of the profiles that are no tags.
 const (
-	ProfileSource QuotaCode = "profiles"
-	ProfileKey              = "userId"
-	ProfileDevice           = "did"
+	ProfileKey    = "userId"
+	ProfileDevice = "did"
 )
+
+// ProfileSource is the quotaCode of the profiles.
+const ProfileSource QuotaCode = "profiles"
 
 // The limits of profiles.
 const (

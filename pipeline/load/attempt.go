@@ -15,9 +15,10 @@ import (
 
 const (
 	// codeConfig is for a load that does not fit what it reads or writes.
-	codeConfig       model.FailureCode = "load.config"
-	maxRemarkLetters                   = 2000
+	codeConfig model.FailureCode = "load.config"
 )
+
+const maxRemarkLetters = 2000
 
 // attempt is one try of a run, under one config.
 type attempt struct {

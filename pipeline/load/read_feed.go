@@ -73,11 +73,12 @@ func (r *feedReader) read(ctx context.Context, to *pipe) (err error) {
 // send hands on one batch. Its end is recorded first, so that after a crash the same batch goes again, and not a longer one.
 func (r *feedReader) send(ctx context.Context, to *pipe, after uint64) (uint64, error) {
 	changes, err := r.profiles.Changes(after, to.batchRows, true)
-	if model.CodeOf(err) == model.CodeRemoved {
+	switch {
+	case model.CodeOf(err) == model.CodeRemoved:
 		return after, model.Lasting(codeGap, fmt.Errorf("the entries after %d are no longer kept; bring the receiver up to date in another way, then run the load with --all", after))
-	} else if err != nil {
+	case err != nil:
 		return after, model.Passing("profile.read", err)
-	} else if len(changes) == 0 {
+	case len(changes) == 0:
 		last, _ := r.profiles.Last()
 		return r.passOver(after, last)
 	}

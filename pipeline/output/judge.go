@@ -18,10 +18,9 @@ import (
 	"crowdpick/store"
 )
 
-const (
-	codeEvent model.FailureCode = "route.event"
-	noAnswer                    = "no answer has come"
-)
+const codeEvent model.FailureCode = "route.event"
+
+const noAnswer = "no answer has come"
 
 var errNobody = errors.New("it names nobody, or several, so oncePer cannot count it; set the route's key to a field that it has")
 

@@ -189,12 +189,13 @@ type filling struct {
 
 func (f *filling) offer(at uint32, row rows.Row) error {
 	reason, wait, err := f.Offer(at, row)
-	if reason != "" {
+	switch {
+	case reason != "":
 		f.stops.add(reason, at)
 		f.stopped++
-	} else if wait.None() {
+	case wait.None():
 		f.passed.Add(at)
-	} else if f.unsettled {
+	case f.unsettled:
 		f.kept.Add(at)
 	}
 	return err

@@ -64,11 +64,12 @@ func load(dir string, s *state) (found folder, err error) {
 	}
 	for i, one := range found.segments {
 		use := func([]byte) error { return nil }
-		if s != nil && one.number < found.replayFrom {
+		switch {
+		case s != nil && one.number < found.replayFrom:
 			continue
-		} else if s != nil && s.seq != one.after {
+		case s != nil && s.seq != one.after:
 			return found, fmt.Errorf("entries before %s are missing", one.path(dir))
-		} else if s != nil {
+		case s != nil:
 			use = func(payload []byte) error { return s.replay(openFrame(payload)) }
 		}
 		// What is cut short at the very end was never acknowledged.

@@ -2,6 +2,7 @@ package query
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -24,13 +25,8 @@ func Condition(table *Table, tree json.RawMessage, now time.Time) (where Node, w
 }
 
 func usesFile(tree model.Domain) bool {
-	for _, child := range tree.Conditions {
-		if usesFile(child) {
-			return true
-		}
-	}
 	plain, _ := tree.Operator.Plain()
-	return plain == model.OpFileURL
+	return plain == model.OpFileURL || slices.ContainsFunc(tree.Conditions, usesFile)
 }
 
 // ReadMoment reads a date, with or without a time of day, as conditions do. A relative one is none.

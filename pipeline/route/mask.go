@@ -2,6 +2,7 @@ package route
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,7 +50,7 @@ func (r *Routes) masker(reveal bool, drafts ...*version) masker {
 			learn(name, field.Kind)
 		}
 	}
-	versions := append(drafts, r.table.Load().routes...)
+	versions := slices.Concat(drafts, r.table.Load().routes)
 	for _, v := range versions {
 		for name, kind := range v.Kinds {
 			learn(name, kind)

@@ -96,9 +96,10 @@ type retry struct {
 }
 
 func configuredRetry(cfg *config.Config, bizType model.BizType) retry {
-	if bizType == model.BizRoute {
-		return retry{&cfg.Routes.RetryMax, span(cfg.Routes.RetryBase.Duration.String()), exponential}
-	} else if bizType == model.BizPush {
+	switch bizType {
+	case model.BizRoute:
+		return retry{&cfg.Routes.RetryMax, span(cfg.Routes.RetryBase.String()), exponential}
+	case model.BizPush:
 		return retry{&cfg.Push.RetryMax, span(cfg.Push.RetryEvery.String()), fixed}
 	}
 	return retry{&cfg.Pick.RetryMax, span(cfg.Pick.RetryBase.String()), exponential}

@@ -56,7 +56,7 @@ func (u *Unsubscribes) Undo(ctx context.Context, caller model.Caller, request mo
 	}
 	// A link keeps its message's type as one, whatever that looks like.
 	request.Type = model.UnsubscribedFrom(request.Type)
-	kinds, total := append(wanted.kinds, request.Type), 0
+	kinds, total := slices.Concat(wanted.kinds, []model.MessageType{request.Type}), 0
 	for _, kind := range slices.Compact(slices.Clone(kinds)) {
 		removed, err := u.remove(caller.Name, model.UnsubscribeRequest{Value: wanted.value, Type: kind})
 		if total += removed; err != nil {

@@ -112,13 +112,14 @@ func (p *person) Actions() []ui.Action {
 	d := p.desk
 	row, ok := p.table.Current()
 	open := d.openPackage(model.Package{PackageCode: row.PackageCode, PackageName: row.PackageName})
-	if row.routed != nil {
+	switch {
+	case row.routed != nil:
 		open = action(keys.Open, "", func() tea.Cmd {
 			return d.Open(newRouteDetail(d, model.Route{RouteID: row.routed.RouteID, RouteSpec: model.RouteSpec{Name: row.routed.Route}}))
 		})
-	} else if row.push != nil {
+	case row.push != nil:
 		open = action(keys.Open, "", func() tea.Cmd { return d.openPushByID(row.push.PushID) })
-	} else if row.Deleted {
+	case row.Deleted:
 		open.Why = lang.T("the package was deleted; its pushes can still be opened")
 	}
 	return slices.Concat(barred(unless(ok, lang.T("no package is listed")), open),
