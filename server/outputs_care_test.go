@@ -147,3 +147,23 @@ func rabbitGetsEventsByteForByte(t *testing.T, rabbit *testenv.RabbitServer) {
 	equal(t, "messages", bodies, events)
 	equal(t, "deliveryIds", len(ids), 2)
 }
+
+func TestALateEventDoesNotTakeTheTurnOfOneThatWaits(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ channel, route string }{"route": {route: `, "limit": {"rate": 0.01}`}, "channel": {channel: "rate = 0.01"}} {
+		t.Run("the rate of the "+name, func(t *testing.T) {
+			t.Parallel()
+			g := newGateway(t)
+			r := start(t, g.channel(1), c.channel)
+			r.routeTo("live", "sms", c.route)
+			r.happen("live", ofUsers(1, 2)...)
+			r.eventsWait("live", 1)
+			r.clock.Advance(99 * time.Second)
+			r.happen("live", ofUsers(3)...)
+			r.eventsWait("live", 2)
+			r.clock.Advance(time.Second)
+			r.dealtWith("live", 2)
+			equal(t, "contacts", g.contacts(), "1 2")
+		})
+	}
+}

@@ -91,6 +91,9 @@ func (c *call) deliver(items []*item) (rest []*item, stop *route.Verdict) {
 	if c.recorded {
 		items, stop = c.recall(items)
 	}
+	if p := c.promised.Load(); p != nil && p.version == c.route.Version && c.began.UnixMilli() < p.Until.UnixMilli() {
+		stop = cmp.Or(stop, new(p.Verdict))
+	}
 	for stop == nil && len(items) > 0 {
 		var size int
 		if size, stop = c.awaitRate(min(len(items), c.sink.BatchSize())); stop != nil {
@@ -110,6 +113,18 @@ func (c *call) deliver(items []*item) (rest []*item, stop *route.Verdict) {
 		}
 	}
 	return items, stop
+}
+
+// promise is a turn that is kept for the events which wait on disk. Later ones could otherwise sleep until it, and
+// take it first, time after time.
+type promise struct {
+	route.Verdict
+	version int
+}
+
+func (c *call) promise(wait route.Verdict) *route.Verdict {
+	c.promised.Store(&promise{wait, c.route.Version})
+	return &wait
 }
 
 // sleep reports false if the call is to end first.
@@ -139,7 +154,7 @@ func (c *call) awaitRate(size int) (int, *route.Verdict) {
 		if room > 0 {
 			return min(size, room), nil
 		} else if until.Sub(c.began) > ownPatience || !c.sleep(until) {
-			return 0, new(waiting(until, "the route's "+model.DroppedByRate))
+			return 0, c.promise(waiting(until, "the route's "+model.DroppedByRate))
 		}
 	}
 	return size, nil
@@ -155,7 +170,7 @@ func (c *call) awaitTurn(size int) *route.Verdict {
 			why = "the channel's rate"
 		}
 		if until.Sub(now) > channelPatience || !c.sleep(until) {
-			return new(waiting(until, why))
+			return c.promise(waiting(until, why))
 		}
 	}
 	return new(waiting(time.Time{}, "the server's next start"))

@@ -133,7 +133,9 @@ func (j *judgement) offer(it *item, turn *policy.Turn) error {
 	}
 	verdict, refused := j.held[it.Key]
 	if !refused {
-		verdict, refused = j.quota.refuses(it)
+		if verdict, refused = j.quota.refuses(it); verdict.Fate == model.FateWaiting && j.quota.daily > 0 {
+			j.promise(verdict)
+		}
 	}
 	if refused && verdict.Fate == model.FateDropped {
 		j.skip(it, verdict.Reason)

@@ -46,6 +46,8 @@ type state struct {
 	window  window
 	// busy has the events that are in a call.
 	busy sync.Map
+	// promised is the latest turn that events were sent to the disk to wait for.
+	promised atomic.Pointer[promise]
 }
 
 // New makes routes' deliveries a part of the contact history.
@@ -89,7 +91,7 @@ func (o *Outputs) Traits(r model.Route) route.Traits {
 }
 
 // Deliver implements route.Outputs.
-func (o *Outputs) Deliver(ctx context.Context, hurry <-chan struct{}, r model.Route, events []route.Event) []route.Verdict {
+func (o *Outputs) Deliver(ctx context.Context, hurry <-chan struct{}, r model.Route, chosen time.Time, events []route.Event) []route.Verdict {
 	to, err := o.open(r.RouteSpec)
 	if err != nil {
 		return route.All(len(events), failed(err))
@@ -97,7 +99,7 @@ func (o *Outputs) Deliver(ctx context.Context, hurry <-chan struct{}, r model.Ro
 	defer to.Return()
 	c := &call{
 		Outputs: o, state: o.stateOf(r.RouteID), ctx: ctx, hurry: hurry, route: r, limit: limitOf(r.RouteSpec), sink: to,
-		reader: o.readerOf(r.RouteSpec), began: o.Clock.Now(), verdicts: make([]route.Verdict, len(events)),
+		reader: o.readerOf(r.RouteSpec), began: chosen, verdicts: make([]route.Verdict, len(events)),
 	}
 	c.recorded = to.isRecorded() || c.limit.isStored()
 	items, all := make([]*item, len(events)), make([]item, len(events))

@@ -21,8 +21,9 @@ type Outputs interface {
 	// Deliver applies the route's limit and hands events over in order. It gives one Verdict for each, and
 	// FateOut only for what the output has durably. It may block, which slows the input. Once hurry is closed
 	// (the route has changed, or the server is stopping) it waits for no rate or turn, and gives FateWaiting for
-	// what it has not begun. ctx ends only when a send under way must be given up.
-	Deliver(ctx context.Context, hurry <-chan struct{}, route model.Route, events []Event) []Verdict
+	// what it has not begun. ctx ends only when a send under way must be given up. Events that waited for a
+	// time after chosen are not among these.
+	Deliver(ctx context.Context, hurry <-chan struct{}, route model.Route, chosen time.Time, events []Event) []Verdict
 	// Withdraw keeps some events from going again with the others of a batch that had no answer.
 	Withdraw(events []EventID) error
 	// Forget lets go of what is kept for a deleted route.

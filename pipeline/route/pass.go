@@ -20,8 +20,10 @@ type pass struct {
 	*runner
 	version *version
 	traits  Traits
-	step    store.RouteStep
-	tally   tally
+	// chosen is from before it was decided which events are next.
+	chosen time.Time
+	step   store.RouteStep
+	tally  tally
 	// moved is true if any event has got further.
 	moved bool
 
@@ -32,7 +34,7 @@ type pass struct {
 }
 
 func (r *runner) newPass(v *version) *pass {
-	return &pass{runner: r, version: v, traits: r.Outputs.Traits(v.Route), step: store.RouteStep{Route: r.id, Input: v.Input}}
+	return &pass{runner: r, version: v, traits: r.Outputs.Traits(v.Route), chosen: r.Clock.Now(), step: store.RouteStep{Route: r.id, Input: v.Input}}
 }
 
 // deliver spreads events over the input's workers, so that those of one key stay together and in order.
@@ -55,7 +57,7 @@ func (p *pass) deliver(hurry <-chan struct{}, items []*item) {
 	var workers sync.WaitGroup
 	for lane, events := range lanes {
 		if len(events) > 0 {
-			workers.Go(func() { verdicts[lane] = p.Outputs.Deliver(p.Sending, hurry, p.version.Route, events) })
+			workers.Go(func() { verdicts[lane] = p.Outputs.Deliver(p.Sending, hurry, p.version.Route, p.chosen, events) })
 		}
 	}
 	workers.Wait()

@@ -132,12 +132,13 @@ func (r *runner) turn(v *version) (again bool, until time.Time, _ error) {
 	if wait := r.retry.Load(); wait != nil && wait.version == v && wait.at.After(now) {
 		return false, wait.at, nil
 	}
+	p := r.newPass(v)
 	// A new version may have another limit or output, so what waited for the old one is asked about again.
 	if err := r.Store.WakeEvents(r.id, r.woken.Load() != v); err != nil {
 		return false, until, err
 	}
 	r.woken.Store(v)
-	again, err = r.sendNext(r.newPass(v))
+	again, err = r.sendNext(p)
 	return again, until, err
 }
 
