@@ -149,7 +149,7 @@ func (c *call) await(signal <-chan struct{}, until time.Time) bool {
 func (c *call) awaitRate(size int) (int, *route.Verdict) {
 	for c.limit.burst > 0 && !c.limit.drops() {
 		c.judging.Lock()
-		room, until := c.window.room(c.limit, c.Store.Now())
+		room, until := c.limit.room(&c.window, c.Store.Now())
 		c.judging.Unlock()
 		if room > 0 {
 			return min(size, room), nil

@@ -88,7 +88,7 @@ func (c *call) judge(items []*item) (_ *parcel, err error) {
 	if err = j.keep(err); err != nil {
 		return nil, err
 	}
-	c.window.add(c.limit, j.quota.now, len(j.parcel.items))
+	c.limit.count(&c.window, j.quota.now, len(j.parcel.items))
 	return &j.parcel, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/rate"
 	"crowdpick/pipeline/route"
 )
 
@@ -52,34 +53,20 @@ func (l limit) isStored() bool { return l.Daily > 0 || l.oncePer > 0 || l.Rate >
 
 func (l limit) drops() bool { return l.Excess == model.ExcessDrop }
 
-// window has the departures that a rate still looks back on, oldest first.
-type window struct {
-	log  []departure
-	sent int
-}
-
-type departure struct {
-	at     time.Time
-	events int
-}
-
 // room gives how many may leave now or, if none, when one may.
-func (w *window) room(l limit, now time.Time) (int, time.Time) {
+func (l limit) room(left *rate.Window, now time.Time) (int, time.Time) {
 	if l.burst == 0 {
 		return math.MaxInt, now
+	} else if sent := left.Within(l.span, now); sent < l.burst {
+		return l.burst - sent, now
 	}
-	for len(w.log) > 0 && now.Sub(w.log[0].at) >= l.span {
-		w.sent, w.log = w.sent-w.log[0].events, w.log[1:]
-	}
-	if w.sent < l.burst {
-		return l.burst - w.sent, now
-	}
-	return 0, w.log[0].at.Add(l.span)
+	return 0, left.Frees(1, l.span)
 }
 
-func (w *window) add(l limit, at time.Time, events int) {
+// count keeps nothing without a rate, since nothing would forget it.
+func (l limit) count(left *rate.Window, at time.Time, events int) {
 	if l.burst > 0 && events > 0 {
-		w.log, w.sent = append(w.log, departure{at, events}), w.sent+events
+		left.Add(at, events)
 	}
 }
 
@@ -109,11 +96,11 @@ func (c *call) readQuota(items []*item) (*quota, error) {
 		} else if q.last = last; c.limit.Daily > 0 {
 			q.daily = int(c.limit.Daily - tally.On(q.now))
 		}
-		if c.window.log == nil && !tally.Last.IsZero() {
-			c.window.add(c.limit, tally.Last, 1)
+		if c.window.Unused() && !tally.Last.IsZero() {
+			c.limit.count(&c.window, tally.Last, 1)
 		}
 	}
-	q.rate, q.rateAt = c.window.room(c.limit, q.now)
+	q.rate, q.rateAt = c.limit.room(&c.window, q.now)
 	return q, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"crowdpick/pipeline/policy"
 	"crowdpick/pipeline/profile"
 	"crowdpick/pipeline/push"
+	"crowdpick/pipeline/rate"
 	"crowdpick/pipeline/route"
 )
 
@@ -43,7 +44,7 @@ type state struct {
 	repeating sync.Mutex
 	// judging is held from when the limits are read until what they allow is counted. It guards window.
 	judging sync.Mutex
-	window  window
+	window  rate.Window
 	// busy has the events that are in a call.
 	busy sync.Map
 	// promised is the latest turn that events were sent to the disk to wait for.

@@ -11,6 +11,7 @@ import (
 
 	"crowdpick/internal/model"
 	"crowdpick/internal/turns"
+	"crowdpick/pipeline/rate"
 	"crowdpick/pipeline/rows"
 )
 
@@ -205,7 +206,7 @@ func (p *Policies) loadMeters(ctx context.Context, r *rules) error {
 		var longest time.Duration
 		p.mu.Lock()
 		for _, m := range r.meters {
-			m.log, m.sent, longest = nil, 0, max(longest, m.per)
+			m.left, longest = rate.Window{}, max(longest, m.per)
 		}
 		p.mu.Unlock()
 		now := p.Store.Now()

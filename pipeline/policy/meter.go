@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/rate"
 )
 
 // meter knows what has left for a provider within the last per. It is guarded by the mutex of Policies.
@@ -15,38 +16,16 @@ type meter struct {
 	max    int
 	per    time.Duration
 	period model.Period
-
-	// log has the oldest first, and sent is its sum.
-	log  []departure
-	sent int
-}
-
-type departure struct {
-	at     time.Time
-	people int
-}
-
-func (m *meter) add(at time.Time) {
-	place, found := len(m.log)-1, true
-	if place < 0 || !m.log[place].at.Equal(at) {
-		place, found = slices.BinarySearchFunc(m.log, at, func(d departure, at time.Time) int { return d.at.Compare(at) })
-	}
-	if !found {
-		m.log = slices.Insert(m.log, place, departure{at: at})
-	}
-	m.log[place].people++
-	m.sent++
+	left   rate.Window
 }
 
 // room gives how many more may leave now.
 func (m *meter) room(now time.Time) int {
-	for len(m.log) > 0 && now.Sub(m.log[0].at) >= m.per {
-		m.sent, m.log = m.sent-m.log[0].people, m.log[1:]
-	}
+	sent := m.left.Within(m.per, now)
 	if m.max == 0 {
 		return math.MaxInt
 	}
-	return max(m.max-m.sent, 0)
+	return max(m.max-sent, 0)
 }
 
 // wait says when there is room for so many. More than max, which only a repeated batch can be, go once it is empty.
@@ -54,12 +33,8 @@ func (m *meter) wait(now time.Time, people int) (wait Wait) {
 	if m.room(now) >= people {
 		return wait
 	}
-	over := m.sent + people - m.max
-	for i := 0; i < len(m.log) && over > 0; i++ {
-		over, wait.Until = over-m.log[i].people, m.log[i].at.Add(m.per).In(now.Location())
-	}
-	if !wait.None() {
-		wait.For = "the speed limit" + of(m.provider)
+	if until := m.left.Frees(m.left.Within(m.per, now)+people-m.max, m.per); !until.IsZero() {
+		wait.Until, wait.For = until.In(now.Location()), "the speed limit"+of(m.provider)
 	}
 	return wait
 }
@@ -68,7 +43,7 @@ func (m *meter) wait(now time.Time, people int) (wait Wait) {
 func (r *rules) charge(domain string, left, now time.Time) {
 	for _, m := range r.audienceOf(domain).meters {
 		if now.Sub(left) < m.per {
-			m.add(left)
+			m.left.Add(left, 1)
 		}
 	}
 }
@@ -85,8 +60,7 @@ func (p *Policies) pace(r *rules) (paces []model.ProviderPace) {
 		}
 	}
 	for _, m := range r.meters {
-		m.room(now)
-		pace := model.ProviderPace{Provider: m.provider, Max: m.max, Per: m.period, Sent: m.sent}
+		pace := model.ProviderPace{Provider: m.provider, Max: m.max, Per: m.period, Sent: m.left.Within(m.per, now)}
 		for audience, people := range waiting {
 			if audience.fit(m.provider) > fitsNot {
 				pace.Waiting += people
