@@ -26,9 +26,9 @@ func Sleep(ctx context.Context, c Clock, until time.Time) error {
 	}
 }
 
-// Pause is Sleep for a while of real time. It is for waits on an outside system, which no fake clock moves.
-func Pause(ctx context.Context, wait time.Duration) error {
-	return Sleep(ctx, System{}, time.Now().Add(wait))
+// Pause waits for a while of real time, or until ctx ends. It is for waits on an outside system, which no fake clock moves.
+func Pause(ctx context.Context, wait time.Duration) {
+	_ = Sleep(ctx, System{}, time.Now().Add(wait))
 }
 
 // System is the machine's clock.

@@ -103,5 +103,5 @@ func (c *consumer) pause(ctx context.Context, why string, err error) {
 	}
 	wait := c.waits.NextBackOff()
 	c.log.Warn(why, "error", err, "wait", wait.Round(time.Millisecond))
-	_ = clock.Pause(ctx, wait)
+	clock.Pause(ctx, wait)
 }

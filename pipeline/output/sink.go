@@ -13,6 +13,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 	"crowdpick/pipeline/push"
+	"crowdpick/pipeline/route"
 	"crowdpick/pipeline/rows"
 )
 
@@ -69,7 +70,7 @@ func (w *outward) isFlat() bool { return w.mails() || w.Settings.Kind == model.C
 // field gives one of the channel's own fields, which an event may have under the receiver's name or the column's.
 func (w *outward) field(s *subject, name string) (string, bool) {
 	if value, given := s.fields[name]; given {
-		return textOf(value), true
+		return route.TextOf(value), true
 	}
 	return w.reader.column(s, w.Settings.Fields[name])
 }
@@ -119,7 +120,7 @@ func (w *outward) layoutOf(p *parcel) layout {
 			if _, given := s.fields[name]; !given && name == emailColumn {
 				return s.Email
 			}
-			return textOf(s.fields[name])
+			return route.TextOf(s.fields[name])
 		}
 		for _, it := range p.items {
 			for name := range it.Fields {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"crowdpick/internal/config"
@@ -149,7 +148,7 @@ func (r *reader) gather(leaves []leaf, name string, value any, depth int) []leaf
 		}
 	case bool:
 	default:
-		leaves = append(leaves, leaf{r.meaning(name), name, r.meaning(name).plain(strings.TrimSpace(textOf(value))), depth})
+		leaves = append(leaves, leaf{r.meaning(name), name, r.meaning(name).plain(strings.TrimSpace(route.TextOf(value))), depth})
 	}
 	return leaves
 }
@@ -251,15 +250,4 @@ func looksLikePhone(text string) bool {
 		}
 	}
 	return leastDigits <= digits && digits <= mostDigits
-}
-
-// textOf writes a value as Event.Text does.
-func textOf(value any) string {
-	switch value := value.(type) {
-	case string:
-		return value
-	case int:
-		return strconv.Itoa(value)
-	}
-	return route.Event{Fields: map[string]any{"": value}}.Text("")
 }

@@ -63,7 +63,7 @@ func (p *Picker) awaitEnd(ctx context.Context, id model.ExecID) {
 		if status, err := p.Azkaban.Status(ctx, id); err != nil || status.Final() {
 			return
 		}
-		_ = clock.Pause(ctx, wait)
+		clock.Pause(ctx, wait)
 	}
 }
 

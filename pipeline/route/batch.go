@@ -51,10 +51,10 @@ func (a *arrival) identity(input model.InputName) (_ EventID, named bool) {
 		return a.own, a.named
 	}
 	body := xxh3.Hash128(a.raw).Bytes()
-	switch id := textOf(a.fields["eventId"]); {
+	switch id := TextOf(a.fields["eventId"]); {
 	case id != "":
 		a.own, a.named = digest([]byte(id)), true
-	case a.messageID != "" || textOf(a.fields["id"]) != "":
+	case a.messageID != "" || TextOf(a.fields["id"]) != "":
 		// An "id" may be that of a user or an order, so only the same bytes are a repeat.
 		a.own, a.named = digest([]byte(a.messageID), body[:]), true
 	case a.offset == noOffset:

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/store"
 )
@@ -128,7 +129,7 @@ func (r *Routes) awaitStranded(ctx context.Context, v *version, asked time.Time,
 		if inbox, waiting := r.stranded(v, asked, own); inbox+waiting == 0 || ctx.Err() != nil {
 			return inbox + waiting
 		}
-		pause(ctx, settleStep)
+		clock.Pause(ctx, settleStep)
 	}
 }
 

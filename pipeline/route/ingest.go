@@ -78,12 +78,10 @@ func (r *Routes) readBody(ctx context.Context, body io.Reader) (_ []byte, done f
 	done = func() {}
 	_, err := text.ReadFrom(io.LimitReader(body, parcelBytes))
 	if err == nil && text.Len() == parcelBytes {
-		select {
-		case r.ingesting <- struct{}{}:
-			done = func() { <-r.ingesting }
-		case <-ctx.Done():
-			return nil, done, ctx.Err()
+		if err := r.ingesting.Take(ctx); err != nil {
+			return nil, done, err
 		}
+		done = r.ingesting.Release
 		_, err = text.ReadFrom(io.LimitReader(body, model.MaxIngestBytes-parcelBytes+1))
 	}
 	switch all := text.Bytes(); {

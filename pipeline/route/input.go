@@ -13,6 +13,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 )
@@ -136,12 +137,12 @@ func (in *input) listen(ctx context.Context, from source) {
 		if problem := discreet(err.Error()); in.broken.set(problem) {
 			in.routes.Log.Warn("an input cannot be read, and will be tried again", "input", in.name, "cause", problem)
 		}
-		pause(ctx, waits.NextBackOff())
+		clock.Pause(ctx, waits.NextBackOff())
 	}
 }
 
 func (in *input) followLag(ctx context.Context, ask func(context.Context) (int64, error)) {
-	for ; ctx.Err() == nil; pause(ctx, lookEvery) {
+	for ; ctx.Err() == nil; clock.Pause(ctx, lookEvery) {
 		asking, cancel := context.WithTimeoutCause(ctx, askLimit, fmt.Errorf("no answer in %s", askLimit))
 		lag, err := ask(asking)
 		cancel()
@@ -152,14 +153,6 @@ func (in *input) followLag(ctx context.Context, ask func(context.Context) (int64
 			in.lag.Store(lag)
 			in.unasked.set("")
 		}
-	}
-}
-
-// pause waits on the machine's own clock, as all does that is about the network.
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/broker"
 )
@@ -134,7 +135,7 @@ func (in *input) readTopic(ctx context.Context, from source, shared *link) error
 	ctx, leave := context.WithCancelCause(ctx)
 	defer leave(nil)
 	watching.Go(func() {
-		for pause(ctx, lookEvery); ctx.Err() == nil; pause(ctx, lookEvery) {
+		for clock.Pause(ctx, lookEvery); ctx.Err() == nil; clock.Pause(ctx, lookEvery) {
 			if err := m.recheck(ctx, true); errors.Is(err, errGroupTaken) {
 				leave(err)
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
 )
@@ -34,7 +35,7 @@ type watches struct {
 
 func (r *Routes) monitor() {
 	w := watches{r, map[watchKey]*watch{}}
-	for ; r.Starting.Err() == nil; pause(r.Starting, tick) {
+	for ; r.Starting.Err() == nil; clock.Pause(r.Starting, tick) {
 		r.editing.Lock()
 		r.startAndStop()
 		r.editing.Unlock()

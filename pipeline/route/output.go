@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,7 +60,7 @@ type Event struct {
 }
 
 // Text gives a field, named with dots if it is nested: text as it is, "" if it is missing or null, and all else as JSON.
-func (e Event) Text(field string) string { return textOf(lookUp(e.Fields, field)) }
+func (e Event) Text(field string) string { return TextOf(lookUp(e.Fields, field)) }
 
 func lookUp(fields map[string]any, path string) any {
 	if value, found := fields[path]; found {
@@ -71,12 +73,15 @@ func lookUp(fields map[string]any, path string) any {
 	return nil
 }
 
-func textOf(value any) string {
+// TextOf writes a decoded value as Event.Text does.
+func TextOf(value any) string {
 	switch value := value.(type) {
 	case nil:
 		return ""
 	case string:
 		return value
+	case int:
+		return strconv.Itoa(value)
 	}
 	encoded, _ := json.Marshal(value) // It was decoded from JSON.
 	return string(encoded)
@@ -97,9 +102,5 @@ type Verdict struct {
 
 // All gives the same Verdict for n events.
 func All(n int, verdict Verdict) []Verdict {
-	verdicts := make([]Verdict, n)
-	for i := range verdicts {
-		verdicts[i] = verdict
-	}
-	return verdicts
+	return slices.Repeat([]Verdict{verdict}, n)
 }

@@ -14,6 +14,7 @@ import (
 	"crowdpick/internal/config"
 	"crowdpick/internal/metrics"
 	"crowdpick/internal/model"
+	"crowdpick/internal/turns"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
 )
@@ -42,7 +43,7 @@ type Routes struct {
 	counters counters
 	tailSeq  atomic.Int64
 	// ingesting bounds the requests whose bodies are in memory.
-	ingesting chan struct{}
+	ingesting turns.Limit
 
 	// editing is held from reading the table to putting the changed one in its place. It guards running and work.Go.
 	editing sync.Mutex
@@ -60,7 +61,7 @@ type table struct {
 
 // New reads the routes. Nothing moves until Run.
 func New(parts Parts) (*Routes, error) {
-	r := &Routes{Parts: parts, counters: newCounters(parts.Metrics), ingesting: make(chan struct{}, maxIngests)}
+	r := &Routes{Parts: parts, counters: newCounters(parts.Metrics), ingesting: make(turns.Limit, maxIngests)}
 	folder, err := r.Store.FolderID()
 	if err != nil {
 		return nil, err

@@ -128,8 +128,8 @@ func (b *byKey) readRange(ctx context.Context, session *source.Session, after []
 			return count, err
 		}
 		b.reconnects.Add(1)
-		if err := clock.Pause(ctx, wait); err != nil {
-			return count, err
+		if clock.Pause(ctx, wait); ctx.Err() != nil {
+			return count, context.Cause(ctx)
 		}
 	}
 }
