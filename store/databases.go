@@ -165,3 +165,12 @@ func copyDatabase(db *bolt.DB, path string) error {
 	}
 	return disk.PutInPlace(part, path)
 }
+
+func createBuckets(tx *bolt.Tx, names ...bucket) error {
+	for _, name := range names {
+		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -53,10 +53,8 @@ type eventTxn struct {
 func (s *Store) prepareEvents() error {
 	s.databases[eventsFile].MaxBatchDelay = eventsBatchDelay
 	return s.inEvents((*bolt.DB).Update, func(t eventTxn) error {
-		for _, name := range append([]bucket{bucketFlying, bucketMarks, bucketIDs, bucketUsage, bucketOwner}, countedBuckets...) {
-			if _, err := t.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
-				return err
-			}
+		if err := createBuckets(t.tx, append([]bucket{bucketFlying, bucketMarks, bucketIDs, bucketUsage, bucketOwner}, countedBuckets...)...); err != nil {
+			return err
 		}
 		if t.get(bucketOwner, ownerKey) == nil {
 			t.put(bucketOwner, ownerKey, []byte(rand.Text()))

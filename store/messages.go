@@ -45,12 +45,7 @@ type Part struct {
 
 func (s *Store) prepareMessages() error {
 	return s.databases[messagesFile].Update(func(tx *bolt.Tx) error {
-		for _, name := range []bucket{bucketParts, bucketMessageIDs, bucketLogins, bucketFloors, bucketSeen} {
-			if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return createBuckets(tx, bucketParts, bucketMessageIDs, bucketLogins, bucketFloors, bucketSeen)
 	})
 }
 

@@ -115,12 +115,7 @@ func (t RouteTally) On(now time.Time) int64 {
 
 func (s *Store) prepareSends() error {
 	return s.databases[sendsFile].Update(func(tx *bolt.Tx) error {
-		for _, name := range []bucket{bucketSends, bucketSendIDs, bucketDoubts, bucketOnce, bucketTallies, bucketSendPolicies} {
-			if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return createBuckets(tx, bucketSends, bucketSendIDs, bucketDoubts, bucketOnce, bucketTallies, bucketSendPolicies)
 	})
 }
 

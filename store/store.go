@@ -79,10 +79,8 @@ func (s *Store) storedAging() time.Duration {
 }
 
 func (t *txn) prepare() error {
-	for _, name := range allBuckets {
-		if _, err := t.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
-			return err
-		}
+	if err := createBuckets(t.tx, allBuckets...); err != nil {
+		return err
 	}
 	if err := t.migrate(); err != nil {
 		return err

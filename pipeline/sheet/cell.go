@@ -28,7 +28,8 @@ func trim(cell []byte) []byte {
 
 func isVisibleASCII(letter byte) bool { return ' ' < letter && letter < utf8.RuneSelf }
 
-func isDigits(value []byte) bool {
+// IsDigits reports whether a value is one or more of 0 to 9.
+func IsDigits(value []byte) bool {
 	for _, letter := range value {
 		if letter-'0' > 9 {
 			return false
@@ -92,7 +93,7 @@ func cutZeroFraction(value []byte) (whole []byte, found bool) {
 	if zeros := len(value) - 1 - point; point < 1 || zeros < 1 || zeros > 2 {
 		return value, false
 	}
-	if (value[point] == '.' || value[point] == ',') && isDigits(value[:point]) {
+	if (value[point] == '.' || value[point] == ',') && IsDigits(value[:point]) {
 		return value[:point], true
 	}
 	return value, false
@@ -166,7 +167,7 @@ func identify(cell []byte, kind model.FieldKind) (value []byte, fault string) {
 		if value, ok = asContact(cell, kind); ok {
 			return value, ""
 		}
-	} else if value = unwrap(cell); isDigits(value) {
+	} else if value = unwrap(cell); IsDigits(value) {
 		return value, ""
 	}
 	_, hasFraction := cutZeroFraction(value)

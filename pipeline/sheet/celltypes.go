@@ -15,7 +15,7 @@ import (
 const excelDigits = 15
 
 func mayBeRounded(stored string) bool {
-	return len(stored) > excelDigits && stored[0] != '0' && strings.Trim(stored[excelDigits:], "0") == "" && isDigits([]byte(stored))
+	return len(stored) > excelDigits && stored[0] != '0' && strings.Trim(stored[excelDigits:], "0") == "" && IsDigits([]byte(stored))
 }
 
 // asRounded spells such a number as Excel itself stores it.

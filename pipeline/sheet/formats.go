@@ -72,7 +72,7 @@ func plainFormat(style *excelize.Style) string {
 
 // cellValue is what a restyled cell shows, unless that has lost digits which are stored.
 func cellValue(stored, shown string) string {
-	isLong := len(stored) > len("999999999") && isDigits([]byte(stored))
+	isLong := len(stored) > len("999999999") && IsDigits([]byte(stored))
 	if stored == shown || isLong && strings.TrimLeft(shown, "0") != stored {
 		return stored
 	}

@@ -11,6 +11,7 @@ import (
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/rows"
+	"crowdpick/pipeline/sheet"
 )
 
 // Screen tells who of a package is unsubscribed. It is not safe for concurrent use.
@@ -155,7 +156,7 @@ func (s *Screen) spellings(probe probe, value []byte) [][]byte {
 		value = speller.normal
 	case probe.Kind == model.KindPhone || probe.Kind == model.KindEmail || bytes.IndexByte(value, '@') >= 0:
 		return speller.spellings(value)
-	case isDigits(value):
+	case sheet.IsDigits(value):
 		value = dedup.WholeNumber(value)
 	}
 	speller.found = append(speller.found[:0], value)

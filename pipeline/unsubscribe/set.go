@@ -12,6 +12,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/selection"
+	"crowdpick/pipeline/sheet"
 )
 
 // minPhoneDigits keeps a key such as 12-3 from being taken for the phone 123.
@@ -27,10 +28,6 @@ type speller struct {
 	normalizer          dedup.Normalizer
 	normal, digest, all []byte
 	found               [][]byte
-}
-
-func isDigits(text []byte) bool {
-	return len(text) > 0 && !slices.ContainsFunc(text, func(letter byte) bool { return letter-'0' > 9 })
 }
 
 // spellings gives a value as it is written, as a phone or email, and as an integer. The last is the one that
@@ -56,11 +53,11 @@ func (s *speller) spellings(value []byte) [][]byte {
 		add(s.normal)
 		return s.found
 	}
-	if isDigits(value) {
+	if sheet.IsDigits(value) {
 		add(dedup.WholeNumber(value))
 	}
 	s.normal = s.normalizer.Append(s.normal[:0], model.KindPhone, value)
-	if digits := bytes.TrimPrefix(s.normal, []byte("+")); len(digits) >= minPhoneDigits && isDigits(digits) {
+	if digits := bytes.TrimPrefix(s.normal, []byte("+")); len(digits) >= minPhoneDigits && sheet.IsDigits(digits) {
 		add(s.normal)
 		add(dedup.WholeNumber(s.normal))
 	}
