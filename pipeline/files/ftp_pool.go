@@ -25,7 +25,8 @@ type idleSessions struct {
 func (s *ftpStore) take(ctx context.Context, action string) (*session, error) {
 	s.idle.mu.Lock()
 	var c *session
-	if last := len(s.idle.sessions) - 1; last >= 0 {
+	// A session learns of ctx's end a moment late, in which a call that was already cancelled could do its work.
+	if last := len(s.idle.sessions) - 1; last >= 0 && ctx.Err() == nil {
 		c, s.idle.sessions = s.idle.sessions[last], s.idle.sessions[:last]
 		c.expiry.Stop()
 	}
