@@ -11,7 +11,7 @@ import (
 
 type bucket string
 
-// The layout of the file. Numbers and times are 8 bytes, big-endian; a name within a key ends in
+// The layout of the store's own file. Numbers and times are 8 bytes, big-endian; a name within a key ends in
 // a zero byte. A package's serial is the number in its code.
 const (
 	bucketMeta         bucket = "meta"         // setting → text

@@ -1,5 +1,6 @@
-// Package store keeps crowdpick's records in one bbolt file. Each exported method is one atomic
-// business step: the record, its indexes, counters, history, change and audit entry commit together.
+// Package store keeps crowdpick's records in bbolt. Each exported method is one atomic business step: the record,
+// its indexes, counters, history, change and audit entry commit together. What grows with people or events
+// lies in further files, the Databases, so that it never delays such a step.
 package store
 
 import (

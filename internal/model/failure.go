@@ -15,7 +15,7 @@ const (
 // FailureCode is the stable "stage.cause" that opens each failure remark of ours, such as "ftp.timeout".
 type FailureCode string
 
-// Failure is a fault met while working: on a database, the FTP server or the local disk.
+// Failure is a fault met while working: on an outside system or the local disk.
 type Failure struct {
 	Code FailureCode
 	// Passing is true if the same work may well succeed later, as after a lost connection.

@@ -1,5 +1,5 @@
 // Package channel hands batches of people to outside systems. It keeps no record: what is sent
-// when, and again, is decided by package push.
+// when, and again, is decided by the push, route or load that calls it.
 package channel
 
 import (

@@ -115,9 +115,9 @@ func (o *Outputs) Results(results []model.PushResult) (stored model.RouteResults
 		case *result.Success:
 			send.Outcome, send.Reason = model.OutcomeDelivered, ""
 		case result.Retryable != nil && !*result.Retryable:
-			send.Outcome, send.Reason = model.OutcomeRejected, push.Reason(result.Reason)
+			send.Outcome, send.Reason = model.OutcomeRejected, push.CleanReason(result.Reason)
 		default:
-			send.Outcome, send.Reason = model.OutcomeFailed, push.Reason(result.Reason)
+			send.Outcome, send.Reason = model.OutcomeFailed, push.CleanReason(result.Reason)
 		}
 		send.Reported = true
 	})

@@ -49,7 +49,7 @@ func taken(receipt channel.Receipt) answer {
 		a.all.outcome = model.OutcomePending
 	}
 	for _, problem := range receipt.Problems {
-		own := result{outcome: problem.Outcome, reason: push.Reason(problem.Reason)}
+		own := result{outcome: problem.Outcome, reason: push.CleanReason(problem.Reason)}
 		switch problem.Outcome {
 		case model.OutcomeRejected:
 			own.verdict = route.Verdict{Fate: model.FateFailed, Reason: string(codeRejected) + ": " + own.reason}
@@ -66,7 +66,7 @@ func taken(receipt channel.Receipt) answer {
 }
 
 func (c *call) notTaken(p *parcel, err error) answer {
-	a := answer{all: result{model.OutcomeFailed, push.Reason(err.Error()), failed(err)}}
+	a := answer{all: result{model.OutcomeFailed, push.CleanReason(err.Error()), failed(err)}}
 	untaken, certain := errors.AsType[*channel.Untaken](err)
 	if !certain || p.repeated {
 		a.all.outcome, a.all.verdict.Unknown, a.inDoubt = model.OutcomeUnknown, true, c.sink.Repeatable()

@@ -202,7 +202,7 @@ func (j *judgement) record(it *item, outcome model.Outcome, reason string) *stor
 // skip drops an event. One that may have reached its person before stays unknown.
 func (j *judgement) skip(it *item, reason string) {
 	if j.give(it, dropped(reason)); j.recorded && !it.before.Reached() {
-		j.record(it, model.OutcomeSkipped, push.Reason(reason))
+		j.record(it, model.OutcomeSkipped, push.CleanReason(reason))
 	}
 }
 

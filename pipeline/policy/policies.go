@@ -35,7 +35,7 @@ type Policies struct {
 	archives   []Archive
 	// generation counts the changes of saved.
 	generation atomic.Uint64
-	// trying holds a token during a dry run, which may build a history of its own.
+	// trying admits one dry run at a time, since each may build a history of its own.
 	trying turns.Limit
 
 	mu        sync.RWMutex

@@ -100,8 +100,8 @@ func (r *run) outgoing(batch *ledger.Batch) channel.Batch {
 	}
 }
 
-// cleanReason makes what an outside system says fit to store and show.
-func cleanReason(reason string) string {
+// CleanReason makes what an outside system says fit to store and show.
+func CleanReason(reason string) string {
 	// Masking comes before the last cut, which could leave half a phone unrecognised.
 	if reason = strings.TrimSpace(model.MaskText(model.Shorten(reason, 2*maxReasonLetters))); reason == "" {
 		return "no reason was given"
@@ -132,7 +132,7 @@ func (v *verdicts) addOf(batch int, outcome model.Outcome, reason string, row ui
 		if v.at == nil {
 			v.at = map[verdictKey]int{}
 		}
-		if reason = cleanReason(reason); outcome == model.OutcomeDelivered {
+		if reason = CleanReason(reason); outcome == model.OutcomeDelivered {
 			reason = ""
 		}
 		at, v.at[key] = len(v.list), len(v.list)

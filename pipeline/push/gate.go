@@ -82,7 +82,7 @@ func (r *run) noteOnce() (err error) {
 
 func (r *run) skip(stops policy.Stops) error {
 	for _, reason := range slices.Sorted(maps.Keys(stops)) {
-		if err := r.folder.Skip(stops[reason], cleanReason(reason)); err != nil {
+		if err := r.folder.Skip(stops[reason], CleanReason(reason)); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,3 @@ func (l Lent) HoldOff(now time.Time, asked time.Duration) time.Time {
 	l.outlet.pace.holdOff(until, "the receiver asks for patience until "+until.Format(time.TimeOnly))
 	return until
 }
-
-// Reason makes what a channel has said fit to store and show.
-func Reason(said string) string { return cleanReason(said) }

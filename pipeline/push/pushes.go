@@ -59,7 +59,7 @@ type Pushes struct {
 	outlets    outlets
 	counters   counters
 	crew       crew
-	// comparing holds a token for each use of a dedup budget.
+	// comparing has a turn for each use of a dedup budget.
 	comparing turns.Limit
 
 	mu      sync.Mutex

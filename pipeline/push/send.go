@@ -309,13 +309,13 @@ func (r *run) deliver(batch *ledger.Batch) error {
 		return r.folder.NotTaken(batch, true, "")
 	case certain && untaken.OfContent && outgoing.Size == 1 && !batch.Doubtful:
 		// That is one person's failure, which must not stop the push.
-		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeFailed, Reason: cleanReason(err.Error()), People: batch.People}})
+		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeFailed, Reason: CleanReason(err.Error()), People: batch.People}})
 	case !certain && r.Sending.Err() != nil:
 		return context.Cause(r.Sending) // The next start takes the batch up, as after a kill.
 	case !certain && !r.outlet.Repeatable():
-		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeUnknown, Reason: cleanReason(err.Error()), People: batch.People}})
+		return r.folder.Taken(batch, false, []ledger.Verdict{{Outcome: model.OutcomeUnknown, Reason: CleanReason(err.Error()), People: batch.People}})
 	}
-	reason := cleanReason(err.Error())
+	reason := CleanReason(err.Error())
 	if err := r.folder.NotTaken(batch, certain, reason); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (p *Pushes) Test(ctx context.Context, caller model.Caller, request model.Pu
 	})
 	tested = model.PushTested{Channel: draft.Channel, Sent: len(people) - len(receipt.Problems), Problems: []string{}}
 	for _, problem := range receipt.Problems {
-		tested.Problems = append(tested.Problems, cleanReason(problem.Reason))
+		tested.Problems = append(tested.Problems, CleanReason(problem.Reason))
 	}
 	return tested, err
 }

@@ -1,4 +1,4 @@
-// Package rows writes and reads package files: RFC 4180 CSV with LF line ends.
+// Package rows writes and reads package files: RFC 4180 CSV with LF line ends. It also splits JSON Lines.
 // encoding/csv cannot serve: it writes a record of one empty field as a blank line, skips blank
 // lines, and reads a CRLF within a value as LF. Each of these loses or changes a person's data.
 package rows
