@@ -136,7 +136,7 @@ func TestCallbackListenServesOnlyExecutors(t *testing.T) {
 			"/healthz": http.StatusOK, "/api/package/callback": http.StatusBadRequest, "/api/package/pushResult": http.StatusBadRequest,
 			"/api/packageManager/receive": http.StatusBadRequest, "/api/ruleManager/outGenerate": http.StatusBadRequest,
 			"/api/strategy/decide": http.StatusBadRequest, "/api/policy/unsubscribe": http.StatusBadRequest, "/api/message/add": http.StatusBadRequest,
-			"/api/profile/update": http.StatusOK,
+			"/api/profile/update": http.StatusOK, "/api/route/ingest": http.StatusBadRequest,
 		}[route.path]
 		if want == 0 {
 			want = http.StatusNotFound
