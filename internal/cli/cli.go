@@ -37,7 +37,26 @@ func Main() int {
 	return exitUsage
 }
 
+// topCommands gives the commands, and the headings under which --help lists them.
+func topCommands() (commands []*cobra.Command, headings []*cobra.Group) {
+	under := func(title string, members ...*cobra.Command) {
+		for _, cmd := range members {
+			cmd.GroupID = title
+		}
+		commands, headings = append(commands, members...), append(headings, &cobra.Group{ID: title, Title: title + ":"})
+	}
+	under("Getting started", demoCommand(), initCommand(), doctorCommand(), serveCommand(), tuiCommand())
+	under("Picking people", sourceCommand(), ruleCommand(), excludeCommand(), packageCommand(), queueCommand(), scheduleCommand())
+	under("Reaching them", channelCommand(), pushCommand(), policyCommand(), messageCommand(), hourlyCommand(), personCommand())
+	under("Profiles and live events", profileCommand(), loadCommand(), audienceCommand(), routeCommand())
+	under("Failures", strategyCommand(), unknownCommand(), alertCommand())
+	under("Looking after the server", reloadCommand(), auditCommand(), backupCommand(), restoreCommand(), checkCommand(), compactCommand(), retentionCommand())
+	under("The cluster", azkabanCommand(), executeCommand())
+	return append(commands, versionCommand(), completionCommand()), headings
+}
+
 func rootCommand() *cobra.Command {
+	commands, headings := topCommands()
 	root := group(&cobra.Command{
 		Use:   "crowdpick",
 		Short: "Turn selection rules into lists of people, and deliver them",
@@ -48,19 +67,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-	},
-		demoCommand(), initCommand(), serveCommand(), tuiCommand(), doctorCommand(), azkabanCommand(),
-		executeCommand(), reloadCommand(), versionCommand(),
-		backupCommand(), restoreCommand(), checkCommand(), compactCommand(), retentionCommand(),
-		ruleCommand(), packageCommand(), pushCommand(), scheduleCommand(), queueCommand(), strategyCommand(),
-		sourceCommand(), channelCommand(), excludeCommand(), personCommand(), auditCommand(),
-		alertCommand(), unknownCommand(), loadCommand(),
-		policyCommand(),
-		profileCommand(), audienceCommand(),
-		messageCommand(), hourlyCommand(),
-		routeCommand(),
-		completionCommand(),
-	)
+	}, commands...)
+	root.AddGroup(headings...)
 	markFailures(root)
 	addCompletions(root)
 	root.InitDefaultHelpCmd()

@@ -103,6 +103,15 @@ func (c call) ruleIDOr(ctx context.Context, name string, otherwise model.RuleID)
 	return rule.RuleID, err
 }
 
+// idOf reads an argument that can only be a number, such as "a run's id", which the command lister shows.
+func idOf[ID ~int | ~int64 | ~uint64](text, what, lister string) (ID, error) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, misusef(`%s is not %s; "crowdpick %s" shows them`, model.Quote(text), what, lister)
+	}
+	return ID(id), nil
+}
+
 // verbOn is remote.verb for a command whose first argument names what it works on.
 func verbOn[T any](r *remote, cmd *cobra.Command, find func(call, context.Context, string) (T, error), run func(context.Context, call, T) error) *cobra.Command {
 	return r.verb(cmd, func(ctx context.Context, c call) error {

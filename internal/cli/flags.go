@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -37,4 +42,17 @@ func queueingFlags(flags *pflag.FlagSet, queueing *model.Queueing) {
 
 func waitFlag(flags *pflag.FlagSet, wait *bool) {
 	flags.BoolVar(wait, "wait", false, "follow the work to its end; exit 1 if it fails for good")
+}
+
+// statusOf reads a status from first to last, as its word or its number.
+func statusOf[Status model.PullStatus | model.PushStatus](text string, first, last Status) (Status, error) {
+	var words []string
+	for status := first; status <= last; status++ {
+		word := fmt.Sprint(status)
+		if strings.EqualFold(text, word) || text == strconv.Itoa(int(status)) {
+			return status, nil
+		}
+		words = append(words, word)
+	}
+	return 0, errors.New(model.Unknown("status", text, words))
 }

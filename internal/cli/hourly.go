@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -27,13 +26,9 @@ func hourlyCommand() *cobra.Command {
 
 // runVerb is a verb whose argument is a run's id.
 func (r *remote) runVerb(cmd *cobra.Command, run func(context.Context, call, model.RunID) error) *cobra.Command {
-	return r.verb(cmd, func(ctx context.Context, c call) error {
-		id, err := strconv.ParseInt(c.args[0], 10, 64)
-		if err != nil {
-			return misusef("%s is not a run's id; \"crowdpick hourly list\" shows them", model.Quote(c.args[0]))
-		}
-		return run(ctx, c, model.RunID(id))
-	})
+	return verbOn(r, cmd, func(_ call, _ context.Context, text string) (model.RunID, error) {
+		return idOf[model.RunID](text, "a run's id", "hourly list")
+	}, run)
 }
 
 func (c call) printHourly(ctx context.Context) error {
@@ -116,27 +111,16 @@ func hourlyShow(r *remote) *cobra.Command {
 
 // showRun, if it is to wait, follows the feed until the run is done or a stage has failed.
 func (c call) showRun(ctx context.Context, id model.RunID, wait bool) error {
-	run, err := c.api.Run(ctx, id)
-	if err != nil {
-		return err
-	} else if !wait {
-		return c.printRun(run)
+	read := c.api.Run
+	if wait {
+		read = c.api.WaitRun
 	}
-	feed, err := c.api.Changes(ctx, 0)
+	run, err := read(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer feed.Close()
-	for ; err == nil; _, err = feed.Next() {
-		if run, err = c.api.Run(ctx, id); err != nil {
-			break
-		} else if run.Stage != model.RunDone && run.RetryAt.IsZero() {
-			continue
-		}
-		if err = c.printRun(run); err == nil && run.Faulty() {
-			err = errors.New(run.Fault + run.Remark)
-		}
-		break
+	if err = c.printRun(run); err == nil && wait && run.Faulty() {
+		return errors.New(run.Fault + run.Remark)
 	}
 	return err
 }

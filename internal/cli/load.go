@@ -42,20 +42,13 @@ func loadList(r *remote) *cobra.Command {
 		return printList(c.printer, list, []string{"NAME", "MODE", "FROM", "TO", "STATE", "WRITTEN", "NEXT"}, func(load model.Load) []string {
 			return []string{
 				string(load.Name), string(load.Mode), load.From, load.To, display.LoadState(load, time.Now()),
-				display.Count(load.Latest().Counts.Written), whenIfEver(load.NextRun),
+				display.Count(load.Latest().Counts.Written), whenIfSet(load.NextRun),
 			}
 		})
 	})
 	cmd.Flags().StringVar(&filter.Search, "search", "", "keep those whose name, reader or writer holds `TEXT`")
 	cmd.Flags().BoolVar(&filter.Faults, "faults", false, "keep those that failed, are held or met bad lines")
 	return cmd
-}
-
-func whenIfEver(at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return when(at)
 }
 
 func loadRun(r *remote) *cobra.Command {
@@ -109,7 +102,7 @@ func loadTables(load model.Load) []table {
 	now, latest := time.Now(), load.Latest()
 	facts.fact("Load", fmt.Sprintf("%s: %s, from %s to %s", load.Name, load.Mode, load.From, load.To))
 	facts.fact("When", load.When)
-	facts.fact("Next", whenIfEver(load.NextRun))
+	facts.fact("Next", whenIfSet(load.NextRun))
 	facts.fact("Watermark", load.Watermark)
 	facts.fact("State", display.LoadState(load, now))
 	facts.fact("Held", load.Hold)

@@ -143,4 +143,11 @@ func joined[Name ~string](names []Name) string {
 
 func when(at time.Time) string { return at.Local().Format(time.DateTime) }
 
+func whenIfSet(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return when(at)
+}
+
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,17 +24,6 @@ func packageCommand() *cobra.Command {
 		packageCut(r), packageMerge(r), packageExclude(r), packageDistinct(r), packageOverlap(r),
 		packageTag(r), packageTransfer(r), packagePriority(r), packageDelete(r),
 	)
-}
-
-func pullStatus(text string) (model.PullStatus, error) {
-	var words []string
-	for status := model.PullQueueing; status <= model.PullDistinctFinish; status++ {
-		if strings.EqualFold(text, status.String()) || text == strconv.Itoa(int(status)) {
-			return status, nil
-		}
-		words = append(words, status.String())
-	}
-	return 0, errors.New(model.Unknown("status", text, words))
 }
 
 func packageList(r *remote) *cobra.Command {
@@ -69,7 +55,7 @@ func packageList(r *remote) *cobra.Command {
 	flags.StringVar(&filter.Search, "search", "", "only packages with this `TEXT` in their name, code, rule, operator or tags")
 	flags.StringVar(&ruleName, "rule", "", "only packages of this `RULE`")
 	flags.Func("status", "only packages at this `STATUS`, by number or word: 1 queued, 2 pulling, 3 picked, 4 failed, 5 and 6 for tag dedup", func(text string) (err error) {
-		filter.PullStatus, err = pullStatus(text)
+		filter.PullStatus, err = statusOf(text, model.PullQueueing, model.PullDistinctFinish)
 		return err
 	})
 	flags.StringVar(&filter.Operator, "operator", "", "only packages of this `OPERATOR`")

@@ -11,7 +11,6 @@ import (
 	"crowdpick/internal/client"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
-	"crowdpick/internal/strictjson"
 )
 
 func policyCommand() *cobra.Command {
@@ -45,15 +44,8 @@ func listPolicies(ctx context.Context, api *client.Client, _ string) []candidate
 	return candidates(api.Policies(ctx))(func(policy model.Policy) candidate { return candidate{policy.Remark, []string{string(policy.Name)}} })
 }
 
-func readPolicyFile(path string) (policy model.Policy, _ error) {
-	text, err := readLimited(path, maxRuleFileMiB, "a policy; shorten its templates")
-	if err != nil {
-		return policy, err
-	}
-	if err := strictjson.Decode("", text, &policy); err != nil {
-		return policy, fmt.Errorf("%s: %w", fileTitle(path), err)
-	}
-	return policy, nil
+func readPolicyFile(path string) (model.Policy, error) {
+	return readJSON[model.Policy](path, "a policy; shorten its templates")
 }
 
 func policySave(r *remote) *cobra.Command {

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,17 +62,6 @@ func (r *remote) pushVerb(cmd *cobra.Command, run func(context.Context, call, mo
 	return verbOn(r, cmd, call.findPush, run)
 }
 
-func pushStatus(text string) (model.PushStatus, error) {
-	var words []string
-	for status := model.PushPushing; status <= model.PushEnded; status++ {
-		if strings.EqualFold(text, status.String()) || text == strconv.Itoa(int(status)) {
-			return status, nil
-		}
-		words = append(words, status.String())
-	}
-	return 0, errors.New(model.Unknown("status", text, words))
-}
-
 func pushList(r *remote) *cobra.Command {
 	var filter model.PushFilter
 	var ruleName, packageName string
@@ -107,7 +94,7 @@ func pushList(r *remote) *cobra.Command {
 	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only pushes of the `SCHEDULE` with this id")
 	flags.StringVar((*string)(&filter.Channel), "channel", "", "only pushes to this `CHANNEL`")
 	flags.Func("status", "only pushes at this `STATUS`, by number or word: 1 pushing, 2 succeeded, 3 failed, 4 scheduled, 5 ended", func(text string) (err error) {
-		filter.PushStatus, err = pushStatus(text)
+		filter.PushStatus, err = statusOf(text, model.PushPushing, model.PushEnded)
 		return err
 	})
 	flags.StringVar((*string)(&filter.Policy), "policy", "", "only pushes under this `POLICY`")

@@ -95,10 +95,3 @@ func onlyNew(days int) string {
 	}
 	return display.OnlyNew(days)
 }
-
-func whenIfSet(at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return when(at)
-}

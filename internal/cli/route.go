@@ -10,7 +10,6 @@ import (
 	"crowdpick/internal/client"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
-	"crowdpick/internal/strictjson"
 )
 
 const revealUsage = "mask nothing; the audit log records it"
@@ -39,15 +38,8 @@ func listInputs(ctx context.Context, api *client.Client, _ string) []candidate {
 	})
 }
 
-func readRouteFile(path string) (route model.Route, _ error) {
-	text, err := readLimited(path, maxRuleFileMiB, "a route; shorten its mapping")
-	if err != nil {
-		return route, err
-	}
-	if err := strictjson.Decode("", text, &route); err != nil {
-		return route, fmt.Errorf("%s: %w", fileTitle(path), err)
-	}
-	return route, nil
+func readRouteFile(path string) (model.Route, error) {
+	return readJSON[model.Route](path, "a route; shorten its mapping")
 }
 
 func (r *remote) routeFileVerb(cmd *cobra.Command, done string, save func(*client.Client, context.Context, model.Route) (model.Route, error)) *cobra.Command {

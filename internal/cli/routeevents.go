@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"crowdpick/internal/client"
 	"crowdpick/internal/display"
@@ -31,7 +29,7 @@ func routeIngest(r *remote) *cobra.Command {
 			return err
 		}
 		defer file.Close()
-		ingested, err := c.api.Ingest(ctx, model.InputName(c.args[0]), transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+		ingested, err := c.api.Ingest(ctx, model.InputName(c.args[0]), withoutBOM(file))
 		if err != nil {
 			return err
 		} else if ingested.DeadLetters > 0 {

@@ -156,7 +156,7 @@ func freeFileName(dir string, rule model.Rule) string {
 
 // saveRule leaves alone a file that already says the same, whatever its line ends.
 func saveRule(path string, rule model.Rule) (changed bool, err error) {
-	old, err := readRuleText(path, maxExportMiB)
+	old, err := readLimited(path, maxExportMiB, ruleFileAdvice)
 	if err == nil && strings.ReplaceAll(string(old), "\r\n", "\n") == display.RuleFile(rule.RuleCode, rule.RuleSpec)+"\n" {
 		return false, nil
 	}

@@ -4,81 +4,22 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"crowdpick/internal/model"
 	"crowdpick/internal/strictjson"
 )
 
 const (
-	maxRuleFileMiB = 8
 	// maxExportMiB bounds what export writes and apply reads: many rules, laid out for people.
-	maxExportMiB = 128
+	maxExportMiB   = 128
+	ruleFileAdvice = "a rule file; shorten its lists"
 )
 
-// readRuleFile decodes a file, or standard input for "-".
-func readRuleFile[Rule any](path string) (rule Rule, err error) {
-	text, err := readRuleText(path, maxRuleFileMiB)
-	if err != nil {
-		return rule, err
-	}
-	if err := strictjson.Decode("", text, &rule); err != nil {
-		return rule, fmt.Errorf("%s: %w", fileTitle(path), err)
-	}
-	return rule, nil
-}
-
-func readRuleText(path string, limitMiB int) ([]byte, error) {
-	return readLimited(path, limitMiB, "a rule file; shorten its lists")
-}
-
-// openInput opens a file, or standard input for "-".
-func openInput(path string) (io.ReadCloser, error) {
-	if path == "-" {
-		return io.NopCloser(os.Stdin), nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the file: %w", err)
-	}
-	return file, nil
-}
-
-// readLimited reads a text file, or standard input for "-". The limit is for what advice begins with.
-func readLimited(path string, limitMiB int, advice string) (text []byte, err error) {
-	file, err := openInput(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err = io.ReadAll(io.LimitReader(withoutBOM(file), int64(limitMiB)<<20+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the file: %w", err)
-	}
-	if len(text) > limitMiB<<20 {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for %s", fileTitle(path), limitMiB, advice)
-	}
-	return text, nil
-}
-
-// withoutBOM also reads UTF-16 that has one.
-func withoutBOM(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-}
-
-func fileTitle(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
-}
+func readRuleFile[Rule any](path string) (Rule, error) { return readJSON[Rule](path, ruleFileAdvice) }
 
 // filedRule is a rule as a file has it.
 type filedRule struct {
@@ -91,7 +32,7 @@ type filedRule struct {
 
 // readRules reads a file that holds one rule or a list of them.
 func readRules(path string) ([]filedRule, error) {
-	text, err := readRuleText(path, maxExportMiB)
+	text, err := readLimited(path, maxExportMiB, ruleFileAdvice)
 	if err != nil {
 		return nil, err
 	}

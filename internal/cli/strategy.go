@@ -29,11 +29,7 @@ func strategyCommand() *cobra.Command {
 }
 
 func strategyID(text string) (model.StrategyID, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, misusef("%s is not a strategy's id; \"crowdpick strategy list\" shows them", model.Quote(text))
-	}
-	return model.StrategyID(id), nil
+	return idOf[model.StrategyID](text, "a strategy's id", "strategy list")
 }
 
 func (c call) findStrategy(ctx context.Context, text string) (model.Strategy, error) {

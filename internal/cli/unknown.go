@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -52,12 +51,8 @@ func unknownList(r *remote) *cobra.Command {
 	return cmd
 }
 
-func unknownID(word string) (model.UnknownID, error) {
-	id, err := strconv.ParseInt(word, 10, 64)
-	if err != nil {
-		return 0, misusef(`%s is not a group's number; "crowdpick unknown list" shows them`, model.Quote(word))
-	}
-	return model.UnknownID(id), nil
+func unknownID(text string) (model.UnknownID, error) {
+	return idOf[model.UnknownID](text, "a group's number", "unknown list")
 }
 
 func unknownDraft(r *remote) *cobra.Command {

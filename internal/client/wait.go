@@ -43,6 +43,16 @@ func (c *Client) WaitPush(ctx context.Context, id model.PushID, watch func(model
 	}.wait(ctx, c)
 }
 
+// WaitRun is Wait for an hourly run, which it follows until that is done or waits to retry a stage.
+func (c *Client) WaitRun(ctx context.Context, id model.RunID) (model.MessageRun, error) {
+	return follower[model.MessageRun]{
+		read:    func() (model.MessageRun, error) { return c.Run(ctx, id) },
+		settled: func(run model.MessageRun) bool { return run.Stage == model.RunDone || !run.RetryAt.IsZero() },
+		watch:   func(model.MessageRun) {},
+		apply:   func(*model.MessageRun, model.Change) bool { return true },
+	}.wait(ctx, c)
+}
+
 // follower keeps a record up to date from the feed.
 type follower[Record any] struct {
 	read    func() (Record, error)
