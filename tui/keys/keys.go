@@ -98,8 +98,8 @@ var (
 
 	Generate = operate("m", "generate", "make a package from the rule or schedule, now, or of the people listed")
 	Operate  = operate("A", "operations", "apply an operation: cut, merge, exclude, distinct, overlap, tag, transfer")
-	New      = rowless(operate("n", "new", "build a rule, upload a package or add a schedule"))
-	Edit     = operate("e", "edit", "edit the rule, the schedule or a push's time")
+	New      = rowless(operate("n", "new", "add one to this list"))
+	Edit     = operate("e", "edit", "edit it; on a push, its time")
 	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry or a scheduled push")
 	Retry    = operate("r", "retry", "queue a failed pick again, or send to those whom a push failed")
 	Priority = operate("P", "priority", "change the priority")

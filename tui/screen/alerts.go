@@ -41,10 +41,7 @@ func newAlertLines(d *desk) *alertLines {
 		Title: lang.T("Alerts"), ID: func(line model.AlertLine) string { return string(line.Line) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.AlertLine], error) {
 			list, err := d.API.AlertLines(ctx)
-			list.Items = slices.DeleteFunc(list.Items, func(line model.AlertLine) bool {
-				return !strings.Contains(strings.ToLower(string(line.Line)), strings.ToLower(query.Search))
-			})
-			return list, err
+			return holding(list, query, func(line model.AlertLine) string { return string(line.Line) }), err
 		},
 		Summary: func(doc *widget.Doc, line model.AlertLine) string {
 			if settings := line.Settings; settings == nil {

@@ -103,7 +103,7 @@ func (d *desk) scheduleConcern(owed model.OverdueSchedule) concern {
 		open = func() tea.Cmd { return d.Open(newPackageDetail(d, model.Package{PackageCode: owed.WaitsFor})) }
 	}
 	c.actions = func() []ui.Action {
-		return slices.Concat([]ui.Action{seeCause(open)}, d.scheduleActions(schedule, func() {}))
+		return slices.Concat([]ui.Action{seeCause(open)}, d.scheduleActions(schedule, nil))
 	}
 	return c
 }

@@ -180,9 +180,7 @@ func (a *audienceDetail) Actions() []ui.Action {
 
 func (a *audienceDetail) View(width, height int) []string {
 	doc, audience := &widget.Doc{Width: widget.Inner(width)}, a.data.Value
-	if a.data.Err != nil {
-		doc.Text(theme.Bad, lang.F("✗ Stale: %s", a.data.Err.Error()))
-	}
+	describeStale(doc, a.data.Err)
 	doc.Add(audienceState(audience), widget.Styled(theme.Strong, "  "+people(audience.People)),
 		widget.Faint("  "+display.AudienceKind(audience)+", "+lang.F("priority %d", audience.Priority)+", "+lang.F("version %d", audience.Version)+byWhom(audience.UpdatedBy)))
 	a.desk.describeAudience(doc, audience)

@@ -50,9 +50,9 @@ func marked[T any](d *desk, list *widget.List[T], name func(T) string, steps ...
 		fit := slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !step.fits(row) })
 		actions = append(actions, ui.Action{Key: step.key, Word: step.word, Why: unless(len(fit) > 0, step.unfit), Run: func() tea.Cmd {
 			left := leftOut(len(rows) - len(fit))
-			d.Show(widget.Confirm(d.Env, step.verb, step.question(fit)+left+"\n\n"+bullets(fit, name), step.verb, func() tea.Cmd {
+			d.confirm(step.verb, step.question(fit)+left+"\n\n"+bullets(fit, name), func() tea.Cmd {
 				return batch[T]{d, fit, name, list.Unmark}.run(step.outcome(fit)+left, limited(step.call))
-			}))
+			})
 			return nil
 		}})
 	}

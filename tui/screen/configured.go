@@ -27,10 +27,7 @@ type configured[T any] struct {
 func newConfigured[T any](d *desk, read ui.Work[model.List[T]], spec widget.ListSpec[T]) *configured[T] {
 	spec.Fetch = func(ctx context.Context, query widget.Query) (model.List[T], error) {
 		list, err := read(ctx)
-		list.Items = slices.DeleteFunc(list.Items, func(row T) bool {
-			return !strings.Contains(strings.ToLower(spec.ID(row)), strings.ToLower(query.Search))
-		})
-		return list, err
+		return holding(list, query, spec.ID), err
 	}
 	return &configured[T]{widget.NewList(d.Env, spec), d, spec}
 }
@@ -89,6 +86,8 @@ func newSources(d *desk) ui.Screen {
 func tableOf(source model.Source) string {
 	if source.Flow != "" {
 		return lang.F("%s, by the flow %s", source.Table, source.Flow)
+	} else if source.Database == "" {
+		return string(source.Table)
 	}
 	return lang.F("%s in %s", source.Table, source.Database)
 }

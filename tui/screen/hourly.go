@@ -114,7 +114,7 @@ func (d *desk) actOnHourly(outcome string, work func(context.Context) error) tea
 }
 
 func (d *desk) confirmHourly(verb, text, outcome string, work func(context.Context) error) {
-	d.Show(widget.Confirm(d.Env, verb, text, verb, func() tea.Cmd { return d.actOnHourly(outcome, work) }))
+	d.confirm(verb, text, func() tea.Cmd { return d.actOnHourly(outcome, work) })
 }
 
 func (d *desk) pauseHourly(state model.Hourly) tea.Cmd {
@@ -137,7 +137,7 @@ func (d *desk) pauseHourly(state model.Hourly) tea.Cmd {
 func (d *desk) runActions(run model.MessageRun) []ui.Action {
 	unpushed := unless(run.PushID != 0, lang.T("the run has pushed nobody"))
 	return []ui.Action{
-		worded(lang.T("left out"), action(keys.Outcome, unless(run.Counts.TotalDropped() > 0, lang.T("the run has left no message out")), func() tea.Cmd {
+		explained(lang.T("left out"), lang.T("list the messages that the run left out of its package"), action(keys.Outcome, unless(run.Counts.TotalDropped() > 0, lang.T("the run has left no message out")), func() tea.Cmd {
 			return d.Open(newRunDropped(d, run, ""))
 		})),
 		action(keys.People, unpushed, func() tea.Cmd {
@@ -149,7 +149,7 @@ func (d *desk) runActions(run model.MessageRun) []ui.Action {
 				return d.Open(newPushPeople(d, push))
 			})
 		}),
-		worded(lang.T("rerun"), action(keys.Retry, unless(run.Fault != "", lang.T("no stage of the run has failed")), func() tea.Cmd {
+		explained(lang.T("rerun"), lang.T("try the failed stage again"), action(keys.Retry, unless(run.Fault != "", lang.T("no stage of the run has failed")), func() tea.Cmd {
 			return d.actOnHourly(lang.T("The stage is tried again."), func(ctx context.Context) error {
 				_, err := d.API.Rerun(ctx, run.RunID)
 				return err
@@ -170,20 +170,15 @@ func (d *desk) describeRunFault(doc *widget.Doc, run model.MessageRun) {
 
 // runDetail shows what entered and left each stage of a run.
 type runDetail struct {
-	widget.Pane
-	desk *desk
-	data *ui.Loader[model.MessageRun]
+	detail[model.MessageRun]
 }
 
 func newRunDetail(d *desk, known model.MessageRun) *runDetail {
 	fetch := func(ctx context.Context) (model.MessageRun, error) { return d.API.Run(ctx, known.RunID) }
-	r := &runDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[model.MessageRun] { return fetch }, nil)}
-	r.data.Value = known
-	return r
+	return &runDetail{newDetail(d, known, fetch)}
 }
 
 func (r *runDetail) Title() string                  { return runTitle(r.data.Value) }
-func (r *runDetail) Refresh() tea.Cmd               { return r.data.Refresh() }
 func (*runDetail) Follows(change model.Change) bool { return followsRuns(change) }
 func (r *runDetail) Polls() bool                    { return r.data.Value.Outcomes.Pending > 0 }
 
@@ -193,10 +188,7 @@ func (r *runDetail) Actions() []ui.Action {
 
 func (r *runDetail) View(width, height int) []string {
 	d, run := r.desk, r.data.Value
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		if r.data.Err != nil {
-			doc.Text(theme.Bad, lang.F("✗ Stale: %s", r.data.Err.Error()))
-		}
+	return r.draw(r.Title(), width, height, func(doc *widget.Doc) {
 		state := runState(run)
 		state.Text += lang.F(" at %s", d.Clock(run.StartedAt)) + byWhom(run.By)
 		doc.Field(lang.T("Status"), state)
@@ -215,5 +207,4 @@ func (r *runDetail) View(width, height int) []string {
 			describeReasons(doc, run.Reasons)
 		}
 	})
-	return r.Pane.View(r.Title(), content, width, height)
 }

@@ -3,7 +3,6 @@ package screen
 import (
 	"context"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -115,7 +114,7 @@ func (d *desk) openLineage(pkg model.Package) ui.Action {
 			}
 			sources, err := d.readSources(ctx, pkg, len(sourcesOf(pkg)))
 			for _, source := range slices.Backward(sources) {
-				if !source.deleted() && strings.Contains(strings.ToLower(source.PackageName), strings.ToLower(query.Search)) {
+				if !source.deleted() && query.Finds(source.PackageName) {
 					list.Items = slices.Insert(list.Items, 0, source.Package)
 				}
 			}

@@ -84,7 +84,7 @@ func (d *desk) describeLoad(doc *widget.Doc, load model.Load) {
 	}
 	doc.Field(lang.T("When"), widget.Plain(load.When+unless(load.NextRun.IsZero(), ", "+d.nextLoad(load))))
 	doc.Field(lang.T("Watermark"), widget.Plain(load.Watermark))
-	doc.Field(lang.T("Route"), widget.Plain(load.From+" → "+load.To))
+	doc.Field(lang.T("Goes"), widget.Plain(load.From+" → "+load.To))
 }
 
 func isLoading(load model.Load) bool { return load.Latest().Status == model.LoadRunning }
@@ -113,7 +113,7 @@ func (d *desk) loadActions(load model.Load) []ui.Action {
 	}
 	confirmed := func(word, question string, run func() tea.Cmd) func() tea.Cmd {
 		return func() tea.Cmd {
-			d.Show(widget.Confirm(d.Env, word, question, word, run))
+			d.confirm(word, question, run)
 			return nil
 		}
 	}
@@ -147,20 +147,15 @@ func (d *desk) loadActions(load model.Load) []ui.Action {
 
 // loadDetail shows a load's latest runs, and the bad lines of the last.
 type loadDetail struct {
-	widget.Pane
-	desk *desk
-	data *ui.Loader[model.Load]
+	detail[model.Load]
 }
 
 func newLoadDetail(d *desk, known model.Load) *loadDetail {
 	fetch := func(ctx context.Context) (model.Load, error) { return d.API.Load(ctx, known.Name) }
-	l := &loadDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[model.Load] { return fetch }, nil)}
-	l.data.Value = known
-	return l
+	return &loadDetail{newDetail(d, known, fetch)}
 }
 
 func (l *loadDetail) Title() string                    { return lang.F("Load %s", l.data.Value.Name) }
-func (l *loadDetail) Refresh() tea.Cmd                 { return l.data.Refresh() }
 func (l *loadDetail) Follows(change model.Change) bool { return change.Kind == model.ChangeLoad }
 func (l *loadDetail) Polls() bool                      { return isLoading(l.data.Value) }
 
@@ -170,10 +165,10 @@ func (l *loadDetail) Actions() []ui.Action {
 
 func (l *loadDetail) View(width, height int) []string {
 	if model.CodeOf(l.data.Err) == model.CodeNotFound {
-		return l.Pane.View(l.Title(), widget.Pending(l.data.Err, widget.Inner(width)), width, height)
+		return l.pending(l.Title(), width, height)
 	}
 	d, load := l.desk, l.data.Value
-	return l.Pane.View(l.Title(), widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+	return l.draw(l.Title(), width, height, func(doc *widget.Doc) {
 		doc.Field(lang.T("State"), d.loadState(load))
 		d.describeLoad(doc, load)
 		doc.Heading(lang.T("Runs"), "")
@@ -188,5 +183,5 @@ func (l *loadDetail) View(width, height int) []string {
 				doc.Text(theme.Plain, display.LoadFault(fault))
 			}
 		}
-	}), width, height)
+	})
 }

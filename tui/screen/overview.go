@@ -194,7 +194,7 @@ func (o *overview) health(width int) (lines []string) {
 }
 
 func (o *overview) feed(width, height int) []string {
-	const whatWidth = 18
+	const whatWidth = 20
 	doc := widget.Doc{Width: width}
 	for _, change := range o.data.Value.Recent[:min(len(o.data.Value.Recent), height)] {
 		what := widget.Plain(lang.T(string(change.Kind)) + " " + eventWords(change.Event))

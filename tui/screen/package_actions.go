@@ -128,7 +128,7 @@ func (s selection) askRetry(fit []model.Package) tea.Cmd {
 		return retry()
 	}
 	text := lang.F("Queue %s again?%s\n\n%s", named(fit), s.leftOut(fit), roll(fit, func(pkg model.Package) string { return model.Shorten(pkg.Remark, 30) }))
-	s.Show(widget.Confirm(s.Env, lang.T("Retry"), text, lang.T("Retry"), retry))
+	s.confirm(lang.T("Retry"), text, retry)
 	return nil
 }
 
@@ -139,7 +139,7 @@ func (s selection) askCancel(fit []model.Package) tea.Cmd {
 		}
 		return lang.F("%s, nobody picked yet", display.Status(pkg.PullStatus))
 	}))
-	s.Show(widget.Confirm(s.Env, lang.T("Stop picking"), text, lang.T("Stop picking"), func() tea.Cmd { return s.apply(fit, lang.F("Cancelled %s.", named(fit)), s.API.Cancel) }))
+	s.confirm(lang.T("Stop picking"), text, func() tea.Cmd { return s.apply(fit, lang.F("Cancelled %s.", named(fit)), s.API.Cancel) })
 	return nil
 }
 
@@ -148,7 +148,7 @@ func (s selection) askDelete(fit []model.Package) tea.Cmd {
 	if len(fit) > 1 {
 		text += "\n\n" + roll(fit, func(pkg model.Package) string { return people(pkg.PeopleNumber) })
 	}
-	s.Show(widget.Confirm(s.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd { return s.apply(fit, lang.F("Deleted %s.", named(fit)), s.API.DeletePackage) }))
+	s.confirm(lang.T("Delete"), text, func() tea.Cmd { return s.apply(fit, lang.F("Deleted %s.", named(fit)), s.API.DeletePackage) })
 	return nil
 }
 

@@ -82,14 +82,12 @@ func (p *person) portraitAction() ui.Action {
 
 // personProfile shows all of a person's tags and audiences.
 type personProfile struct {
-	widget.Pane
-	desk   *desk
-	data   *ui.Loader[portrait]
+	detail[portrait]
 	reveal bool
 }
 
 func newPersonProfile(d *desk, known portrait) *personProfile {
-	p := &personProfile{desk: d}
+	p := &personProfile{detail: detail[portrait]{desk: d}}
 	p.data = ui.NewLoader(d.Env, func() ui.Work[portrait] {
 		reveal := p.reveal
 		return func(ctx context.Context) (portrait, error) { return d.readPortrait(ctx, reveal, known.ref) }
@@ -125,10 +123,8 @@ func (p *personProfile) Actions() []ui.Action {
 
 func (p *personProfile) View(width, height int) []string {
 	found := p.data.Value
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		if p.data.Err != nil {
-			doc.Text(theme.Bad, lang.F("✗ Stale: %s", p.data.Err.Error()))
-		} else if p.reveal {
+	return p.draw(p.Title(), width, height, func(doc *widget.Doc) {
+		if p.reveal && p.data.Err == nil {
 			doc.Text(theme.Warning, lang.T("Revealed, and recorded in the audit log."))
 		}
 		doc.Heading(lang.T("Profile tags"), unless(found.profile != nil, lang.T("they have no profile")))
@@ -141,7 +137,6 @@ func (p *personProfile) View(width, height int) []string {
 			doc.Add(widget.Plain(string(audience.Name)), widget.Faint("  "+lang.F("priority %d", audience.Priority)+"  "+string(audience.Payload)))
 		}
 	})
-	return p.Pane.View(p.Title(), content, width, height)
 }
 
 func (d *desk) describeProfile(doc *widget.Doc, profile model.Profile) {

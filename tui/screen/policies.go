@@ -34,18 +34,12 @@ func policyChannels(policy model.Policy) string {
 	return strings.Join(names, ", ")
 }
 
-// holding keeps those of a short list, which the server gives whole, that hold a text.
-func holding[T any](list model.List[T], search string, text func(T) string) model.List[T] {
-	list.Items = slices.DeleteFunc(list.Items, func(item T) bool { return !strings.Contains(strings.ToLower(text(item)), strings.ToLower(search)) })
-	return list
-}
-
 func newPolicies(d *desk) *policies {
 	return &policies{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Policy]{
 		Title: lang.T("Policies"), ID: policyID, Empty: lang.F("No policies, so only unsubscribes stand before a push. Press %s to write one.", keys.New.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Policy], error) {
 			list, err := d.API.Policies(ctx)
-			return holding(list, query.Search, func(p model.Policy) string { return policyID(p) + " " + p.Remark + " " + policyChannels(p) }), err
+			return holding(list, query, func(p model.Policy) string { return policyID(p) + " " + p.Remark + " " + policyChannels(p) }), err
 		},
 		Summary: func(doc *widget.Doc, policy model.Policy) string {
 			describePolicy(doc, policy.PolicySpec)
@@ -97,19 +91,6 @@ func (d *desk) policyActions(policy model.Policy, own ui.Screen) []ui.Action {
 	}
 }
 
-func (d *desk) deleteAction(question string, work ui.Work[string], leave ui.Screen) ui.Action {
-	return ui.Do(keys.Delete, func() {
-		d.Show(widget.Confirm(d.Env, lang.T("Delete"), question, lang.T("Delete"), func() tea.Cmd {
-			return ui.Call(d.Env, ui.Limited(work), func(outcome string, err error) tea.Cmd {
-				if err == nil && leave != nil {
-					d.Leave(leave)
-				}
-				return d.Report(outcome, err)
-			})
-		}))
-	})
-}
-
 // policyRuns is a policy with its latest pushes.
 type policyRuns struct {
 	model.Policy
@@ -118,9 +99,7 @@ type policyRuns struct {
 
 // policyDetail shows what a policy says, how fast it sends and whom it has stopped.
 type policyDetail struct {
-	widget.Pane
-	desk *desk
-	data *ui.Loader[policyRuns]
+	detail[policyRuns]
 }
 
 func newPolicyDetail(d *desk, known model.Policy) *policyDetail {
@@ -133,13 +112,10 @@ func newPolicyDetail(d *desk, known model.Policy) *policyDetail {
 		runs, err := d.API.Pushes(ctx, model.PushFilter{Policy: known.Name, Page: model.Page{Limit: shownRuns}})
 		return policyRuns{policy, runs.Items}, err
 	}
-	p := &policyDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[policyRuns] { return fetch }, nil)}
-	p.data.Value.Policy = known
-	return p
+	return &policyDetail{newDetail(d, policyRuns{Policy: known}, fetch)}
 }
 
-func (p *policyDetail) Title() string    { return lang.F("Policy %s", p.data.Value.Name) }
-func (p *policyDetail) Refresh() tea.Cmd { return p.data.Refresh() }
+func (p *policyDetail) Title() string { return lang.F("Policy %s", p.data.Value.Name) }
 
 // Polls keeps the pace up, which changes as time passes.
 func (p *policyDetail) Polls() bool { return true }
@@ -154,10 +130,7 @@ func (p *policyDetail) Actions() []ui.Action {
 
 func (p *policyDetail) View(width, height int) []string {
 	d, policy := p.desk, p.data.Value
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		if p.data.Err != nil {
-			doc.Text(theme.Bad, lang.F("✗ Stale: %s", p.data.Err.Error()))
-		}
+	return p.draw(p.Title(), width, height, func(doc *widget.Doc) {
 		d.describePace(doc, policy.Pace)
 		d.describePolicyRuns(doc, policy.runs)
 	}, func(doc *widget.Doc) {
@@ -165,7 +138,6 @@ func (p *policyDetail) View(width, height int) []string {
 		doc.Field(lang.T("Channel"), widget.Plain(policyChannels(policy.Policy)))
 		describePolicy(doc, policy.PolicySpec)
 	})
-	return p.Pane.View(p.Title(), content, width, height)
 }
 
 func (d *desk) describePace(doc *widget.Doc, paces []model.ProviderPace) {

@@ -53,7 +53,7 @@ func readMessaging(values map[string]string, prefix string) model.Messaging {
 }
 
 func (d *desk) dryRunAction(request model.DryRunRequest, spec model.PolicySpec) ui.Action {
-	return worded(lang.T("dry run"), action(keys.Preview, "", func() tea.Cmd {
+	return explained(lang.T("dry run"), lang.T("try the policy on a package; sends nothing"), action(keys.Preview, "", func() tea.Cmd {
 		return d.choosePackage(lang.T("Try it on which package?"), func(pkg model.Package) tea.Cmd {
 			request.PackageCode = pkg.PackageCode
 			d.askDryRun(request, lang.F("Dry run of %s on %s", spec.Name, model.Quote(pkg.PackageName)))

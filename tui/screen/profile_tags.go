@@ -33,7 +33,7 @@ func newProfileTags(d *desk) *profileTags {
 		Title: lang.T("Profile tags"), ID: name, Empty: lang.T("There are no profile tags yet. A load or \"crowdpick profile update\" brings them."),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.ProfileTag], error) {
 			catalogue, err := d.API.ProfileCatalogue(ctx)
-			return holding(model.List[model.ProfileTag]{Items: catalogue.Items}, query.Search, func(tag model.ProfileTag) string { return tag.Name + " " + tag.Origin }), err
+			return holding(model.List[model.ProfileTag]{Items: catalogue.Items}, query, func(tag model.ProfileTag) string { return tag.Name + " " + tag.Origin }), err
 		},
 		Summary: func(doc *widget.Doc, tag model.ProfileTag) string {
 			doc.Field(lang.T("People"), widget.Plain(display.Count(tag.People)))

@@ -41,11 +41,6 @@ func (d *desk) openPushesOfRule(rule model.Rule) ui.Action {
 // unsent counts those whom a push may still send to.
 func unsent(counts model.PushCounts) int64 { return counts.Failed + counts.Pending - counts.Awaiting }
 
-func worded(word string, action ui.Action) ui.Action {
-	action.Word = word
-	return action
-}
-
 // pushActions gives the keys that act on one push.
 func (d *desk) pushActions(push model.Push) []ui.Action {
 	push = d.LivePush(push)
@@ -63,7 +58,7 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 		}
 	}
 	ask := func(key *keys.Key, why, verb, text string, run func() tea.Cmd) ui.Action {
-		return action(key, why, func() tea.Cmd { d.Show(widget.Confirm(d.Env, verb, text, verb, run)); return nil })
+		return action(key, why, func() tea.Cmd { d.confirm(verb, text, run); return nil })
 	}
 	goes := lang.T("at once")
 	if push.PushStatus == model.PushScheduled && push.DelayedPushTime.After(d.Now) {
@@ -139,7 +134,7 @@ func (d *desk) askReschedule(push model.Push) tea.Cmd {
 		Done: func(at time.Time, stillOpen bool) tea.Cmd {
 			if stillOpen {
 				text := lang.F("Send %s, with %s, %s?", pushWords(push), people(push.Counts.Total), d.whenWords(at))
-				d.Show(widget.Confirm(d.Env, lang.T("Reschedule"), text, lang.T("Reschedule"), func() tea.Cmd { return move(at) }))
+				d.confirm(lang.T("Reschedule"), text, func() tea.Cmd { return move(at) })
 			}
 			return nil
 		},

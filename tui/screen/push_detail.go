@@ -4,32 +4,24 @@ import (
 	"context"
 	"slices"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
-	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
 )
 
 // pushDetail tells one push's whole story.
 type pushDetail struct {
-	widget.Pane
-	desk *desk
-	data *ui.Loader[model.Push]
+	detail[model.Push]
 }
 
 func newPushDetail(d *desk, known model.Push) *pushDetail {
 	fetch := func(ctx context.Context) (model.Push, error) { return d.API.Push(ctx, known.PushID) }
-	p := &pushDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[model.Push] { return fetch }, nil)}
-	p.data.Value = known
-	return p
+	return &pushDetail{newDetail(d, known, fetch)}
 }
 
 func (p *pushDetail) Title() string                    { return "#" + pushID(p.data.Value) + " " + pushName(p.data.Value) }
-func (p *pushDetail) Refresh() tea.Cmd                 { return p.data.Refresh() }
 func (p *pushDetail) Follows(change model.Change) bool { return change.PushID == p.data.Value.PushID }
 func (p *pushDetail) Polls() bool                      { return isSending(p.data.Value) || p.data.Value.Counts.Awaiting > 0 }
 
@@ -39,10 +31,7 @@ func (p *pushDetail) Actions() []ui.Action {
 
 func (p *pushDetail) View(width, height int) []string {
 	d, push := p.desk, p.desk.LivePush(p.data.Value)
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		if p.data.Err != nil {
-			doc.Text(theme.Bad, lang.F("✗ Stale: %s", p.data.Err.Error()))
-		}
+	return p.draw(p.Title(), width, height, func(doc *widget.Doc) {
 		doc.Field(lang.T("Status"), d.pushState(push))
 		d.describeNext(doc, push)
 		describeOutcomes(doc, push.Counts)
@@ -68,5 +57,4 @@ func (p *pushDetail) View(width, height int) []string {
 		doc.Field(lang.T("Asked"), widget.Plain(lang.F("%s, for %s%s", d.Clock(push.CreatedAt), push.Operator, unless(push.ScheduleID == "", lang.F(", by schedule %s", string(push.ScheduleID))))))
 		d.describePushHistory(doc, push)
 	})
-	return p.Pane.View(p.Title(), content, width, height)
 }

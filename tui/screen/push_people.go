@@ -115,7 +115,7 @@ func (p *pushPeople) Actions() []ui.Action {
 	}
 	return slices.Concat(actions, []ui.Action{
 		ui.Do(keys.Outcome, p.askOutcome),
-		worded(lang.T("find"), ui.Do(keys.Filter, p.askValue)),
+		explained(lang.T("find"), lang.T("find one person by key, phone or email"), ui.Do(keys.Filter, p.askValue)),
 		worded(lang.T("export"), action(keys.Download, nobody, chosen.askExport)),
 		worded(lang.T("package"), action(keys.Generate, nobody, chosen.askRepack)),
 		worded(unless(!p.reveal, lang.T("mask")), action(keys.Reveal, nobody, func() tea.Cmd {

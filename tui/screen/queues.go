@@ -91,7 +91,7 @@ func (d *desk) fetchQueues(ctx context.Context, query widget.Query) (model.List[
 
 func (r queueRow) matches(query widget.Query) bool {
 	text := strings.Join([]string{r.entry.PackageName, string(r.entry.PackageCode), r.entry.Operator, string(r.queue.Queue)}, "\n")
-	return (!query.Faults || r.pkg.Faulty()) && strings.Contains(strings.ToLower(text), strings.ToLower(query.Search))
+	return (!query.Faults || r.pkg.Faulty()) && query.Finds(text)
 }
 
 func rowsOf(queue *model.Queue) []queueRow {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -39,7 +38,7 @@ func newRouteTail(d *desk, route model.Route) *routeTail {
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
 			list, err := d.API.RouteTail(ctx, model.TailRequest{RouteID: route.RouteID})
 			list.Next, list.Items = "", slices.DeleteFunc(list.Items, func(entry one) bool {
-				return query.Faults && entry.Fate == model.FateOut || !strings.Contains(strings.ToLower(entry.Event+entry.Reason), strings.ToLower(query.Search))
+				return query.Faults && entry.Fate == model.FateOut || !query.Finds(entry.Event+entry.Reason)
 			})
 			return list, err
 		},
@@ -166,7 +165,7 @@ func (l *deadLetters) Actions() []ui.Action {
 	show := func(reveal bool) func() tea.Cmd { return func() tea.Cmd { return l.show(current.ID, reveal) } }
 	return slices.Concat(barred(unless(ok, lang.T("there is no event under the cursor")),
 		action(keys.Open, "", show(false)),
-		worded(lang.T("send again"), ui.Do(keys.Retry, func() { l.ask(true) })), worded(lang.T("discard unsent"), ui.Do(keys.Delete, func() { l.ask(false) })),
+		explained(lang.T("send again"), lang.T("send the events through their route again"), ui.Do(keys.Retry, func() { l.ask(true) })), worded(lang.T("discard unsent"), ui.Do(keys.Delete, func() { l.ask(false) })),
 		action(keys.Reveal, "", show(true)),
 	), []ui.Action{action(keys.Filter, lang.T("dead letters cannot be searched"), nil)}, l.List.Actions())
 }

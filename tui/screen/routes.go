@@ -60,8 +60,7 @@ func newRoutes(d *desk) *routes {
 			// There are so few that they are read whole.
 			list, err := d.API.Routes(ctx, model.RouteFilter{Page: model.Page{Limit: model.MaxRoutes}})
 			list.Items = slices.DeleteFunc(list.Items, func(route model.Route) bool {
-				text := strings.ToLower(fmt.Sprintln(route.Name, route.Input, route.Output, route.Condition))
-				return query.Faults && !routeFault(route) || !strings.Contains(text, strings.ToLower(query.Search))
+				return query.Faults && !routeFault(route) || !query.Finds(fmt.Sprintln(route.Name, route.Input, route.Output, route.Condition))
 			})
 			return list, err
 		},
@@ -142,22 +141,22 @@ func (r *routes) Actions() []ui.Action {
 	route, ok := r.Current()
 	open := action(keys.Open, "", func() tea.Cmd { return d.Open(newRouteDetail(d, route)) })
 	seek := func(saved model.Route) { r.Seek(routeID(saved)) }
-	own := barred(unless(ok, lang.T("there is no route under the cursor")), append([]ui.Action{open}, d.routeActions(route, func() {})...)...)
+	own := barred(unless(ok, lang.T("there is no route under the cursor")), append([]ui.Action{open}, d.routeActions(route, nil)...)...)
 	return slices.Concat(own[:1], []ui.Action{
 		ui.Do(keys.New, func() { d.askRoute(model.Route{RouteSpec: model.RouteSpec{Input: route.Input}}, seek) }),
-		worded(lang.T("dead letters"), action(keys.SetAside, "", func() tea.Cmd { return d.Open(newDeadLetters(d, model.Route{})) })),
+		explained(lang.T("dead letters"), lang.T("list the events that could not be read or delivered"), action(keys.SetAside, "", func() tea.Cmd { return d.Open(newDeadLetters(d, model.Route{})) })),
 	}, own[1:], r.List.Actions())
 }
 
 // routeActions calls gone once the route is deleted.
-func (d *desk) routeActions(route model.Route, gone func()) []ui.Action {
+func (d *desk) routeActions(route model.Route, own ui.Screen) []ui.Action {
 	return []ui.Action{
-		worded(lang.T("tail"), action(keys.Log, "", func() tea.Cmd { return d.Open(newRouteTail(d, route)) })),
+		explained(lang.T("tail"), lang.T("watch the route's latest events, masked"), action(keys.Log, "", func() tea.Cmd { return d.Open(newRouteTail(d, route)) })),
 		ui.Do(keys.Edit, func() { d.askRoute(route, func(model.Route) {}) }),
 		worded(lang.T("test"), ui.Do(keys.Test, func() { d.askRouteTest(route) })),
 		worded(unless(!route.Paused, lang.T("resume")), action(keys.Pause, "", func() tea.Cmd { return d.pauseRoute(route) })),
 		action(keys.People, "", func() tea.Cmd { return d.Open(newRouteDeliveries(d, route, "")) }),
-		ui.Do(keys.Delete, func() { d.askDeleteRoute(route, gone) }),
+		d.deleteRouteAction(route, own),
 	}
 }
 
@@ -177,30 +176,22 @@ func (d *desk) pauseRoute(route model.Route) tea.Cmd {
 		return run()
 	}
 	text := lang.F("Resume %s? The events that have waited go to %s: %s.", route.Name, route.Output, display.Count(waiting))
-	d.Show(widget.Confirm(d.Env, lang.T("Resume the route"), strings.TrimSpace(text+"\n\n"+route.PauseReason), lang.T("Resume the route"), run))
+	d.confirm(lang.T("Resume the route"), strings.TrimSpace(text+"\n\n"+route.PauseReason), run)
 	return nil
 }
 
-func (d *desk) askDeleteRoute(route model.Route, gone func()) {
+func (d *desk) deleteRouteAction(route model.Route, own ui.Screen) ui.Action {
 	waiting := display.RouteStats(route).Waiting
 	text := lang.F("Delete the route %s?", route.Name) + unless(waiting == 0, " "+lang.F("The events that wait for it are never sent: %s.", display.Count(waiting)))
-	d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd {
-		request := model.DeleteRoute{RouteRef: model.RouteRef{RouteID: route.RouteID}, Discard: waiting > 0}
-		work := ui.Limited(func(ctx context.Context) (model.Route, error) { return d.API.DeleteRoute(ctx, request) })
-		return ui.Call(d.Env, work, func(_ model.Route, err error) tea.Cmd {
-			if err == nil {
-				gone()
-			}
-			return d.Report(lang.F("Deleted the route %s.", route.Name), err)
-		})
-	}))
+	return d.deleteAction(text, func(ctx context.Context) (string, error) {
+		_, err := d.API.DeleteRoute(ctx, model.DeleteRoute{RouteRef: model.RouteRef{RouteID: route.RouteID}, Discard: waiting > 0})
+		return lang.F("Deleted the route %s.", route.Name), err
+	}, own)
 }
 
 // routeDetail shows all of a route, with its recent rate.
 type routeDetail struct {
-	widget.Pane
-	desk  *desk
-	data  *ui.Loader[model.Route]
+	detail[model.Route]
 	rates []float64
 }
 
@@ -209,7 +200,7 @@ func newRouteDetail(d *desk, known model.Route) *routeDetail {
 	fetch := func(ctx context.Context) (model.Route, error) {
 		return d.API.Route(ctx, model.RouteRef{RouteID: known.RouteID})
 	}
-	r := &routeDetail{desk: d}
+	r := &routeDetail{detail: detail[model.Route]{desk: d}}
 	r.data = ui.NewLoader(d.Env, func() ui.Work[model.Route] { return fetch }, func() tea.Cmd {
 		r.rates = append(r.rates[max(len(r.rates)-samples+1, 0):], display.RouteStats(r.data.Value).Out.PerSecond)
 		return nil
@@ -219,22 +210,18 @@ func newRouteDetail(d *desk, known model.Route) *routeDetail {
 }
 
 func (r *routeDetail) Title() string                  { return r.data.Value.Name }
-func (r *routeDetail) Refresh() tea.Cmd               { return r.data.Refresh() }
 func (*routeDetail) Follows(change model.Change) bool { return followsRoutes(change) }
 func (*routeDetail) Polls() bool                      { return true }
 
 func (r *routeDetail) Actions() []ui.Action {
 	d, route := r.desk, r.data.Value
-	dead := worded(lang.T("dead letters"), action(keys.SetAside, "", func() tea.Cmd { return d.Open(newDeadLetters(d, route)) }))
-	return slices.Concat([]ui.Action{dead}, d.routeActions(route, func() { d.Leave(r) }), r.Pane.Actions())
+	dead := explained(lang.T("dead letters"), lang.T("list the events that could not be read or delivered"), action(keys.SetAside, "", func() tea.Cmd { return d.Open(newDeadLetters(d, route)) }))
+	return slices.Concat([]ui.Action{dead}, d.routeActions(route, r), r.Pane.Actions())
 }
 
 func (r *routeDetail) View(width, height int) []string {
 	route, stats := r.data.Value, display.RouteStats(r.data.Value)
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
-		if r.data.Err != nil {
-			doc.Text(theme.Bad, lang.F("✗ Stale: %s", r.data.Err.Error()))
-		}
+	return r.draw(r.Title(), width, height, func(doc *widget.Doc) {
 		doc.Field(lang.T("Status"), routeState(route))
 		r.desk.describeRouteFlow(doc, route)
 		doc.Field(lang.T("Out"), widget.Plain(display.PerSecond(stats.Out)+"/s "+widget.Spark(r.rates)))
@@ -256,5 +243,4 @@ func (r *routeDetail) View(width, height int) []string {
 		doc.Field(lang.T("Type"), widget.Plain(string(route.Type)))
 		doc.Field(lang.T("Limit"), widget.Plain(display.RouteLimit(route.Limit)))
 	})
-	return r.Pane.View(r.Title(), content, width, height)
 }

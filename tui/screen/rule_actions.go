@@ -55,22 +55,14 @@ func (d *desk) historyAction(rule model.Rule) ui.Action {
 	return action(keys.History, "", func() tea.Cmd { return d.Open(newRuleHistory(d, rule.RuleID)) })
 }
 
-func (d *desk) deleteRuleAction(rule model.Rule, deleted func()) ui.Action {
+func (d *desk) deleteRuleAction(rule model.Rule, own ui.Screen) ui.Action {
 	name := model.Quote(rule.RuleName)
 	why := unless(!rule.IsUse, lang.F("packages refer to this rule, or a schedule does; %s lists the packages, so that you can delete them first", keys.ToRuns.Label))
-	remove := ui.Limited(func(ctx context.Context) (model.Rule, error) { return d.API.DeleteRule(ctx, rule.RuleID) })
-	return action(keys.Delete, why, func() tea.Cmd {
-		text := lang.F("Delete the rule %s for good, with its %s? No package refers to it.", name, plural(rule.Version, "version", "versions"))
-		d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd {
-			return ui.Call(d.Env, remove, func(_ model.Rule, err error) tea.Cmd {
-				if err == nil {
-					deleted()
-				}
-				return d.Report(lang.F("Deleted the rule %s.", name), err)
-			})
-		}))
-		return nil
-	})
+	question := lang.F("Delete the rule %s for good, with its %s? No package refers to it.", name, plural(rule.Version, "version", "versions"))
+	return barred(why, d.deleteAction(question, func(ctx context.Context) (string, error) {
+		_, err := d.API.DeleteRule(ctx, rule.RuleID)
+		return lang.F("Deleted the rule %s.", name), err
+	}, own))[0]
 }
 
 func (d *desk) copyRuleAction(rule model.Rule) ui.Action {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
@@ -28,9 +26,7 @@ type ruleWithRuns struct {
 
 // ruleDetail shows a rule in plain words, and its size over past runs.
 type ruleDetail struct {
-	widget.Pane
-	desk *desk
-	data *ui.Loader[ruleWithRuns]
+	detail[ruleWithRuns]
 }
 
 func newRuleDetail(d *desk, id model.RuleID, name string) *ruleDetail {
@@ -46,13 +42,12 @@ func newRuleDetail(d *desk, id model.RuleID, name string) *ruleDetail {
 		runs, err := d.API.Packages(ctx, model.PackageFilter{RuleID: id, Runs: true, Page: model.Page{Limit: runsShown}})
 		return ruleWithRuns{rule, runs.Items, lists.Items}, err
 	}
-	r := &ruleDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[ruleWithRuns] { return fetch }, nil)}
+	r := &ruleDetail{newDetail(d, ruleWithRuns{}, fetch)}
 	r.data.Value.RuleID, r.data.Value.RuleName = id, name
 	return r
 }
 
-func (r *ruleDetail) Title() string    { return r.data.Value.RuleName }
-func (r *ruleDetail) Refresh() tea.Cmd { return r.data.Refresh() }
+func (r *ruleDetail) Title() string { return r.data.Value.RuleName }
 
 func (r *ruleDetail) Follows(change model.Change) bool { return change.RuleID == r.data.Value.RuleID }
 
@@ -64,16 +59,16 @@ func (r *ruleDetail) Actions() []ui.Action {
 	d, rule := r.desk, r.data.Value.Rule
 	return slices.Concat(barred(unless(r.shown(), lang.T("the rule is not on screen")),
 		d.generateAction(rule), d.editAction(rule), d.scheduleAction(rule), d.previewAction(rule), d.historyAction(rule),
-		d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, func() { d.Leave(r) }),
+		d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.copyRuleAction(rule), d.deleteRuleAction(rule, r),
 	), r.Pane.Actions())
 }
 
 func (r *ruleDetail) View(width, height int) []string {
 	if !r.shown() {
-		return r.Pane.View(r.Title(), widget.Pending(r.data.Err, widget.Inner(width)), width, height)
+		return r.pending(r.Title(), width, height)
 	}
 	rule := r.data.Value.Rule
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+	return r.draw(r.Title(), width, height, func(doc *widget.Doc) {
 		doc.Heading(lang.T("Selects"), "")
 		doc.Text(theme.Plain, rule.Words)
 		doc.Gap()
@@ -86,7 +81,6 @@ func (r *ruleDetail) View(width, height int) []string {
 		doc.Field(lang.T("Operator"), widget.Plain(rule.Operator))
 		doc.Field(lang.T("Code"), widget.Plain(lang.F("%s, id %d", rule.RuleCode, rule.RuleID)))
 	}, r.describeRuns)
-	return r.Pane.View(r.Title(), content, width, height)
 }
 
 func (r *ruleDetail) describeRuns(doc *widget.Doc) {

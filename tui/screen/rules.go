@@ -71,7 +71,7 @@ func (r *rules) Actions() []ui.Action {
 			return builder.Open(d.Env, model.Rule{}, model.RuleSpec{}, func(saved model.Rule) { r.Seek(ruleID(saved)) })
 		})},
 		r.List.Actions(),
-		barred(why, d.previewAction(rule), d.historyAction(rule), d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.deleteRuleAction(rule, func() {}), d.copyRuleAction(rule)),
+		barred(why, d.previewAction(rule), d.historyAction(rule), d.openRunsOf(rule), d.openPushesOfRule(rule), d.openSchedulesOf(rule), d.deleteRuleAction(rule, nil), d.copyRuleAction(rule)),
 	)
 }
 

@@ -17,39 +17,32 @@ import (
 )
 
 // scheduleActions gives the keys that act on one schedule.
-func (d *desk) scheduleActions(schedule model.Schedule, deleted func()) []ui.Action {
+func (d *desk) scheduleActions(schedule model.Schedule, own ui.Screen) []ui.Action {
 	id, name := schedule.ScheduleID, lang.F("the schedule of %s", model.Quote(schedule.RuleName))
-	act := func(call func(context.Context, model.ScheduleID) (model.Schedule, error), outcome string, then func()) func() tea.Cmd {
-		return func() tea.Cmd {
-			work := ui.Limited(func(ctx context.Context) (model.Schedule, error) { return call(ctx, id) })
-			return ui.Call(d.Env, work, func(_ model.Schedule, err error) tea.Cmd {
-				if err == nil {
-					then()
-				}
-				return d.Report(outcome, err)
-			})
+	act := func(call func(context.Context, model.ScheduleID) (model.Schedule, error), outcome string) ui.Work[string] {
+		return func(ctx context.Context) (string, error) {
+			_, err := call(ctx, id)
+			return outcome, err
 		}
 	}
-	pause := action(keys.Pause, "", act(d.API.PauseSchedule, lang.F("Paused %s.", name)+bookedStay(schedule), func() {}))
+	word, toggle := "", act(d.API.PauseSchedule, lang.F("Paused %s.", name)+bookedStay(schedule))
 	if schedule.Paused {
-		pause.Word, pause.Run = lang.T("resume"), act(d.API.ResumeSchedule, lang.F("Resumed %s.", name), func() {})
+		word, toggle = lang.T("resume"), act(d.API.ResumeSchedule, lang.F("Resumed %s.", name))
 	}
+	pause := worded(word, action(keys.Pause, "", func() tea.Cmd { return ui.Act(d.Env, ui.Limited(toggle)) }))
 	run := ui.Do(keys.Generate, func() {
-		d.Show(widget.Confirm(d.Env, lang.T("Run now"), lang.F("Run %s now? Its due times stay as they are.", name)+contactWarning(schedule), lang.T("Run now"), func() tea.Cmd {
+		d.confirm(lang.T("Run now"), lang.F("Run %s now? Its due times stay as they are.", name)+contactWarning(schedule), func() tea.Cmd {
 			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
 				pkg, err := d.API.RunSchedule(ctx, id)
 				return lang.F("Queued %s.", model.Quote(pkg.PackageName)), err
 			}))
-		}))
+		})
 	})
 	run.Word = lang.T("run now")
 	code := display.Text(string(id))
 	return []ui.Action{
 		action(keys.Edit, "", func() tea.Cmd { return d.editSchedule(schedule) }), pause, run,
-		ui.Do(keys.Delete, func() {
-			text := lang.F("Delete %s (%s)? The rule and its packages stay.%s", name, schedule.Words, bookedStay(schedule))
-			d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), act(d.API.DeleteSchedule, lang.F("Deleted %s.", name), deleted)))
-		}),
+		d.deleteAction(lang.F("Delete %s (%s)? The rule and its packages stay.%s", name, schedule.Words, bookedStay(schedule)), act(d.API.DeleteSchedule, lang.F("Deleted %s.", name)), own),
 		action(keys.ToRuns, "", func() tea.Cmd {
 			return d.Open(newPackages(d, lang.F("Packages of %s", name), model.PackageFilter{ScheduleID: id}))
 		}),

@@ -75,7 +75,7 @@ func (s *schedules) Actions() []ui.Action {
 	return slices.Concat(
 		barred(why, action(keys.Open, "", func() tea.Cmd { return d.Open(newScheduleDetail(d, current)) })),
 		[]ui.Action{s.newAction()},
-		s.bulkActions(), barred(why, d.scheduleActions(current, func() {})...), s.List.Actions(),
+		s.bulkActions(), barred(why, d.scheduleActions(current, nil)...), s.List.Actions(),
 	)
 }
 
@@ -177,16 +177,12 @@ func (d *desk) describeScheduleRuns(doc *widget.Doc, runs []model.ScheduleRun) {
 
 // scheduleDetail shows a schedule's next times and latest runs.
 type scheduleDetail struct {
-	widget.Pane
-	desk *desk
-	data *ui.Loader[model.Schedule]
+	detail[model.Schedule]
 }
 
 func newScheduleDetail(d *desk, known model.Schedule) *scheduleDetail {
 	fetch := func(ctx context.Context) (model.Schedule, error) { return d.API.Schedule(ctx, known.ScheduleID) }
-	s := &scheduleDetail{desk: d, data: ui.NewLoader(d.Env, func() ui.Work[model.Schedule] { return fetch }, nil)}
-	s.data.Value = known
-	return s
+	return &scheduleDetail{newDetail(d, known, fetch)}
 }
 
 // known is false while only the id is.
@@ -199,21 +195,20 @@ func (s *scheduleDetail) Title() string {
 	return lang.F("Schedule of %s", model.Quote(s.data.Value.RuleName))
 }
 
-func (s *scheduleDetail) Refresh() tea.Cmd                 { return s.data.Refresh() }
 func (s *scheduleDetail) Follows(change model.Change) bool { return followsSchedules(change) }
 func (s *scheduleDetail) gone() bool                       { return model.CodeOf(s.data.Err) == model.CodeNotFound }
 
 func (s *scheduleDetail) Actions() []ui.Action {
-	own := s.desk.scheduleActions(s.data.Value, func() { s.desk.Leave(s) })
+	own := s.desk.scheduleActions(s.data.Value, s)
 	return slices.Concat(barred(cmp.Or(unless(!s.gone(), lang.T("the schedule was deleted")), unless(s.known(), lang.T("the schedule is not on screen"))), own...), s.Pane.Actions())
 }
 
 func (s *scheduleDetail) View(width, height int) []string {
 	if s.gone() || !s.known() {
-		return s.Pane.View(s.Title(), widget.Pending(s.data.Err, widget.Inner(width)), width, height)
+		return s.pending(s.Title(), width, height)
 	}
 	d, schedule := s.desk, s.data.Value
-	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {
+	return s.draw(s.Title(), width, height, func(doc *widget.Doc) {
 		var later []time.Time
 		if len(schedule.NextRuns) > 0 && !schedule.Paused {
 			later = schedule.NextRuns[1:]
@@ -229,5 +224,4 @@ func (s *scheduleDetail) View(width, height int) []string {
 			doc.Text(theme.Plain, lang.F("None yet. Press %s to run it now.", keys.Generate.Label))
 		}
 	})
-	return s.Pane.View(s.Title(), content, width, height)
 }

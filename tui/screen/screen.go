@@ -3,6 +3,7 @@ package screen
 
 import (
 	"cmp"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -11,6 +12,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
+	"crowdpick/tui/widget"
 )
 
 // desk is what every screen works with. Operations hang on it, so each is the same wherever it is offered.
@@ -52,4 +54,22 @@ func barred(why string, actions ...ui.Action) []ui.Action {
 		actions[i].Why = cmp.Or(why, actions[i].Why)
 	}
 	return actions
+}
+
+// worded gives a key the word that fits this screen.
+func worded(word string, action ui.Action) ui.Action {
+	action.Word = word
+	return action
+}
+
+// explained is worded for a key whose usual help would mislead.
+func explained(word, help string, action ui.Action) ui.Action {
+	action.Help = help
+	return worded(word, action)
+}
+
+// holding keeps the rows of a short list that the filter finds.
+func holding[T any](list model.List[T], query widget.Query, text func(T) string) model.List[T] {
+	list.Items = slices.DeleteFunc(list.Items, func(item T) bool { return !query.Finds(text(item)) })
+	return list
 }

@@ -56,12 +56,12 @@ func (s *setAside) Actions() []ui.Action {
 	current, ok := s.Current()
 	dismiss := worded(lang.T("dismiss"), ui.Do(keys.Delete, func() {
 		text := lang.F("Dismiss message %s and all that came before it? They go for good.", messageID(current))
-		d.Show(widget.Confirm(d.Env, lang.T("Dismiss"), text, lang.T("Dismiss"), func() tea.Cmd {
+		d.confirm(lang.T("Dismiss"), text, func() tea.Cmd {
 			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
 				dismissed, err := d.API.Dismiss(ctx, current.ID)
 				return lang.F("Dismissed %s.", plural(dismissed.Messages, "message", "messages")), err
 			}))
-		}))
+		})
 	}))
 	open := action(keys.Open, "", func() tea.Cmd {
 		return d.Open(&textPage{title: lang.F("Message %s", messageID(current)), write: func(doc *widget.Doc) { d.describeMessage(doc, current) }})

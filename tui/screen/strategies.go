@@ -90,20 +90,16 @@ func (s *strategies) Actions() []ui.Action {
 			worded(map[bool]string{true: lang.T("disable"), false: lang.T("enable")}[current.On()], action(keys.Pause, "", func() tea.Cmd {
 				return d.reviewStrategy(toggled, d.warnOf, seek)
 			})),
-			worded(lang.T("replay"), action(keys.Preview, "", func() tea.Cmd { return d.replayWithout(toggled) })),
+			explained(lang.T("replay"), lang.T("show what recent failures would lead to if the strategy were switched off, or on"), action(keys.Preview, "", func() tea.Cmd { return d.replayWithout(toggled) })),
 			action(keys.Compare, "", func() tea.Cmd { return d.askDiff(current.Scope) }),
-			worded(lang.T("copy to"), action(keys.Operate, "", func() tea.Cmd { return d.askCopy(current) })),
+			explained(lang.T("copy to"), lang.T("copy strategies to another line or channel"), action(keys.Operate, "", func() tea.Cmd { return d.askCopy(current) })),
 			action(keys.History, "", func() tea.Cmd { return d.Open(newStrategyHistory(d, current.StrategyID)) }),
-			ui.Do(keys.Delete, func() {
-				text := lang.F("Delete strategy %d (%s)? Its failures go to the next that matches, or stay failed.", current.StrategyID, model.Quote(current.Pattern))
-				d.Show(widget.Confirm(d.Env, lang.T("Delete"), text, lang.T("Delete"), func() tea.Cmd {
-					return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
-						_, err := d.API.DeleteStrategy(ctx, ref)
-						return lang.F("Deleted strategy %d.", ref.StrategyID), err
-					}))
-				}))
-			})),
-		[]ui.Action{worded(lang.T("resume a channel"), action(keys.Release, "", d.chooseResume))}, s.List.Actions(),
+			d.deleteAction(lang.F("Delete strategy %d (%s)? Its failures go to the next that matches, or stay failed.", current.StrategyID, model.Quote(current.Pattern)),
+				func(ctx context.Context) (string, error) {
+					_, err := d.API.DeleteStrategy(ctx, ref)
+					return lang.F("Deleted strategy %d.", ref.StrategyID), err
+				}, nil)),
+		[]ui.Action{explained(lang.T("resume a channel"), lang.T("let a paused channel send again"), action(keys.Release, "", d.chooseResume))}, s.List.Actions(),
 	)
 }
 
@@ -221,14 +217,14 @@ func (h *strategyHistory) Follows(change model.Change) bool { return followsStra
 func (h *strategyHistory) Actions() []ui.Action {
 	d := h.desk
 	current, ok := h.Current()
-	rollback := worded(lang.T("roll back"), ui.Do(keys.Undo, func() {
+	rollback := explained(lang.T("roll back"), lang.T("go back to this version"), ui.Do(keys.Undo, func() {
 		text := lang.F("Save version %d of strategy %d as its next? It takes effect at once.", current.Version, current.StrategyID)
-		d.Show(widget.Confirm(d.Env, lang.T("Roll back"), text, lang.T("Roll back"), func() tea.Cmd {
+		d.confirm(lang.T("Roll back"), text, func() tea.Cmd {
 			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
 				saved, err := d.API.RollbackStrategy(ctx, model.StrategyRef{StrategyID: current.StrategyID, Version: current.Version})
 				return savedWords(saved), err
 			}))
-		}))
+		})
 	}))
 	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")), rollback),
 		[]ui.Action{action(keys.Filter, lang.T("versions cannot be searched"), nil)}, h.List.Actions())

@@ -67,7 +67,7 @@ func (u *unknownReasons) Actions() []ui.Action {
 	})
 	ask := ui.Do(keys.Delete, func() {
 		text := lang.F("Dismiss %s? Its count goes for good, and its next failure begins it anew.", model.Quote(group.Key))
-		d.Show(widget.Confirm(d.Env, lang.T("Dismiss"), text, lang.T("Dismiss"), dismiss))
+		d.confirm(lang.T("Dismiss"), text, dismiss)
 	})
 	toPackage := action(keys.Open, lang.T("its latest failure was not of a package"), nil)
 	if group.PackageCode != "" {

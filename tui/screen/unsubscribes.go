@@ -100,10 +100,10 @@ func (u *unsubscribes) Actions() []ui.Action {
 	row, _ := u.Current()
 	question := lang.F("Delete the list %s, with %s? Its people may then be contacted again.", model.Quote(row.Name), row.Value)
 	return slices.Concat([]ui.Action{
-		worded(lang.T("look up"), ui.Do(keys.Filter, d.askStanding)),
+		explained(lang.T("look up"), lang.T("look one phone, email or key up (audited)"), ui.Do(keys.Filter, d.askStanding)),
 		worded(lang.T("unsubscribe"), ui.Do(keys.New, d.askUnsubscribe)),
-		worded(lang.T("upload"), ui.Do(keys.Add, d.askUnsubscribeList)),
-		worded(lang.T("take back"), ui.Do(keys.Undo, func() { d.askResubscribe(row.Type) })),
+		explained(lang.T("upload"), lang.T("upload a list of people who have unsubscribed"), ui.Do(keys.Add, d.askUnsubscribeList)),
+		explained(lang.T("take back"), lang.T("take an unsubscribe back"), ui.Do(keys.Undo, func() { d.askResubscribe(row.Type) })),
 	}, barred(unless(row.Origin == model.ViaList, lang.T("there is no uploaded list under the cursor")), d.deleteAction(question, func(ctx context.Context) (string, error) {
 		_, err := d.API.DeleteUnsubscribeList(ctx, row.Name)
 		return lang.F("Deleted the list %s.", row.Name), err

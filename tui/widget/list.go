@@ -26,6 +26,11 @@ type Query struct {
 	Sort   model.Sort
 }
 
+// Finds applies Search to a row of a short list, which the server gives whole.
+func (q Query) Finds(text string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(q.Search))
+}
+
 // ListSpec is what sets one list screen apart from the others.
 type ListSpec[T any] struct {
 	Title   string
