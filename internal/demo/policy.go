@@ -50,7 +50,7 @@ func (d *Demo) showPolicy(ctx context.Context) error {
 		Caps:  []model.Cap{{Max: 2, Per: "30d", Type: "promo"}},
 	}
 	if !d.options.Headless {
-		spec.Speeds = []model.SpeedLimit{{Max: 200, Per: "30s"}}
+		spec.Speeds = []model.SpeedLimit{{Max: 100, Per: "5s"}}
 	}
 	if _, err := d.api.SavePolicy(ctx, model.Policy{PolicySpec: spec}); err != nil {
 		return err

@@ -12,18 +12,13 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"crowdpick/internal/terminal"
 )
 
-const (
-	width, height = 150, 36
-	// warmUp lets the demo finish some picks while others still wait.
-	warmUp = 7 * time.Second
-)
+const width, height = 150, 36
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -54,10 +49,10 @@ func capture(ctx context.Context) (lines []string, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, demo.Close()) }()
-	if _, err := demo.Await(ctx, "Latest changes"); err != nil {
+	// At this point of the story some picks are done, some run, some wait and one has failed.
+	if _, err := demo.Await(ctx, "3/12", "4 failed"); err != nil {
 		return nil, err
 	}
-	time.Sleep(warmUp)
 	// The demo's own console would name its folder.
 	console, err := terminal.Start(exec.Command(binary, "tui", "--config", filepath.Join(folder, "config.toml")), width, height)
 	if err != nil {
