@@ -80,6 +80,6 @@ func (d *Demo) showPolicy(ctx context.Context) error {
 func (d *Demo) awaitFunnel(ctx context.Context) error {
 	return until(ctx, func() (bool, error) {
 		pushes, err := d.api.Pushes(ctx, model.PushFilter{Policy: gentlePolicy})
-		return slices.ContainsFunc(pushes.Items, func(push model.Push) bool { return push.Funnel != nil && push.Funnel.Passed > 0 }), err
+		return slices.ContainsFunc(pushes.Items, func(push model.Push) bool { return push.Funnel != nil && push.Counts.Delivered > 0 }), err
 	})
 }

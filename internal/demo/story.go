@@ -43,7 +43,7 @@ func (d *Demo) story() []step {
 			Scene: tui.Scene{Screen: "Waiting", Caption: "That push is far larger than usual, so it is held and nobody is texted. An operator may release it (U) or cancel it (c)."},
 		},
 		{
-			before: acts{d.showPolicy}, during: acts{d.awaitFunnel}, lasts: 10 * time.Second,
+			before: acts{d.showPolicy, d.awaitFunnel}, lasts: 10 * time.Second,
 			Scene: tui.Scene{Screen: "Policies", Row: string(gentlePolicy), Inside: true, Caption: "The news goes out under a policy. Its funnel shows who is spared, such as those who unsubscribed or were here lately."},
 		},
 		{
