@@ -19,7 +19,7 @@ func TestAnHourlyRunIsStartedInspectedAndExported(t *testing.T) {
 	c.resize(80, 24)
 	c.press(":Hourly runs", "enter")
 	c.see("next run at 15:00:00 · pending messages: 2")
-	c.press("n", "tab", "enter")
+	c.press("m", "tab", "enter")
 	c.see("✓ finished 2 0 1")
 	c.press("enter")
 	c.see("− no row 1", "delivered 1")

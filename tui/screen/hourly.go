@@ -42,7 +42,7 @@ func newHourlyRuns(d *desk) *hourlyRuns {
 	}
 	return &hourlyRuns{desk: d, state: ui.NewLoader(d.Env, func() ui.Work[model.Hourly] { return d.API.Hourly }, nil), List: widget.NewList(d.Env, widget.ListSpec[model.MessageRun]{
 		Title: lang.T("Hourly runs"), HasFaults: true, ID: func(run model.MessageRun) string { return fmt.Sprint(run.RunID) },
-		Empty: lang.F("There has been no run. With [messages] in the config one starts each hour, or press %s.", keys.New.Label),
+		Empty: lang.F("There has been no run. With [messages] in the config one starts each hour, or press %s.", keys.Generate.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.MessageRun], error) {
 			return d.API.Runs(ctx, model.RunFilter{Page: query.Page, Faults: query.Faults})
 		},
@@ -96,7 +96,7 @@ func (h *hourlyRuns) Actions() []ui.Action {
 	return slices.Concat(
 		barred(unless(ok, lang.T("there is no run under the cursor")), append([]ui.Action{open}, d.runActions(run)...)...),
 		[]ui.Action{
-			worded(lang.T("run now"), ui.Do(keys.New, func() {
+			worded(lang.T("run now"), ui.Do(keys.Generate, func() {
 				text := lang.F("Start a run now? It sends what the policy allows of %s.", plural(state.Pending, "message", "messages"))
 				d.confirmHourly(lang.T("Run now"), text, lang.T("The run has started."), func(ctx context.Context) error {
 					_, err := d.API.RunNow(ctx)
