@@ -126,7 +126,11 @@ func (f initFlags) converse(ctx context.Context, draft *setup.Draft, ask *asker)
 	login.Net, login.Addr = "tcp", "127.0.0.1:3306"
 	for connected := false; !connected; {
 		login.Addr, login.User = ask.text("MySQL address", login.Addr), ask.text("User (one that can only SELECT is best)", login.User)
-		if login.Passwd, login.DBName = ask.secret("Password"), ask.text("Schema", login.DBName); ask.err != nil {
+		question := "Password"
+		if login.Passwd != "" {
+			question += " [the same]"
+		}
+		if login.Passwd, login.DBName = cmp.Or(ask.secret(question), login.Passwd), ask.text("Schema", login.DBName); ask.err != nil {
 			return ask.err
 		}
 		draft.DSN = login.FormatDSN()

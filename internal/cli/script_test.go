@@ -127,7 +127,7 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 func serve(ts *testscript.TestScript, _ bool, args []string) {
 	path := ts.MkAbs(args[0])
 	listenAt := func(addr string) {
-		text := regexp.MustCompile(`listen = ".*"`).ReplaceAllString(ts.ReadFile(path), `listen = "`+addr+`"`)
+		text := regexp.MustCompile(`listen = ["'].*["']`).ReplaceAllString(ts.ReadFile(path), `listen = "`+addr+`"`)
 		ts.Check(os.WriteFile(path, []byte(text), 0o600))
 	}
 	listenAt(anyPort)

@@ -52,7 +52,7 @@ func (s *Secret) resolve(dir string) error {
 	if name, ok := strings.CutPrefix(string(*s), "env:"); ok {
 		value, set := os.LookupEnv(name)
 		if !set {
-			return fmt.Errorf("the environment variable %s is not set; export it", name)
+			return fmt.Errorf("the environment variable %s is not set; export it and, if a server runs, start that again", name)
 		}
 		*s = Secret(value)
 	} else if path, ok := strings.CutPrefix(string(*s), "file:"); ok {

@@ -18,7 +18,7 @@ import (
 func tellAll(t *testing.T, d *Demo) (waiting int) {
 	t.Helper()
 	shown, ended := 0, make(chan struct{})
-	d.tell(t.Context(), func(ctx context.Context, scene tui.Scene) {
+	d.tell(t.Context(), func(ctx context.Context, _ tui.Scene) {
 		// No upload ends between the first two scenes, as none does in a demo that is watched.
 		if shown++; shown == 1 {
 			d.refusal.Lock()

@@ -107,7 +107,7 @@ func (x extractor) each(content io.Reader, lines lines) error {
 	in := rows.NewLineReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), sheet.MaxLineBytes)
 	for {
 		text, long, end := in.Next()
-		if end != nil && end != io.EOF { // A wrapped one is a transfer cut short.
+		if end != nil && end != io.EOF { //nolint:errorlint // A wrapped one is a transfer cut short.
 			return end
 		}
 		var err error

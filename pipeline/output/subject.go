@@ -229,11 +229,12 @@ func (r *reader) column(s *subject, name string) (_ string, found bool) {
 // spell writes a key, phone or email as it is compared.
 func (o *Outputs) spell(value string, isPhone bool) string {
 	kind := model.KindPlain
-	if strings.Contains(value, "@") {
+	switch {
+	case strings.Contains(value, "@"):
 		kind = model.KindEmail
-	} else if isPhone || looksLikePhone(value) {
+	case isPhone || looksLikePhone(value):
 		kind = model.KindPhone
-	} else if isDigits(value) {
+	case isDigits(value):
 		return string(dedup.WholeNumber([]byte(value)))
 	}
 	return o.normalizer.Text(kind, strings.TrimSpace(value))

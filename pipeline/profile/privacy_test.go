@@ -9,10 +9,10 @@ import (
 	"crowdpick/internal/model"
 )
 
-func (r *rig) feed(reveal bool) string {
+func (r *rig) revealedFeed() string {
 	r.t.Helper()
 	var entries []string
-	for _, change := range must(r.Changes(0, 100, reveal))(r.t) {
+	for _, change := range must(r.Changes(0, 100, true))(r.t) {
 		entries = append(entries, strings.Join(strings.Fields(fmt.Sprintf("%d %s %s %s %s", change.Seq, change.Cause, change.UserID, change.DID, change.Tags["note"])), " "))
 	}
 	return strings.Join(entries, ", ")
@@ -28,12 +28,12 @@ func TestAnErasureVoidsThePersonsEarlierEntries(t *testing.T) {
 	r.send(`{"userId":"1","tags":{"note":"back"}}`)
 	must(r.Drop("test", "new"))(t)
 	const want = `1 void, 2 update d2 "b", 3 void, 4 void, 5 merge d2, 6 update 2 d2 "b", 7 erase 1, 8 update 1 "back", 9 drop`
-	equal(t, "at once", r.feed(true), want)
+	equal(t, "at once", r.revealedFeed(), want)
 	r.restart()
-	equal(t, "after a replay", r.feed(true), want)
+	equal(t, "after a replay", r.revealedFeed(), want)
 	check(t, r.snapshot(context.Background()))
 	r.restart()
-	equal(t, "after a snapshot", r.feed(true), want)
+	equal(t, "after a snapshot", r.revealedFeed(), want)
 }
 
 func TestUndeclaredPhonesAndEmailsAreMasked(t *testing.T) {
@@ -48,5 +48,5 @@ func TestUndeclaredPhonesAndEmailsAreMasked(t *testing.T) {
 	equal(t, "the kind", r.Kind("Phone2"), model.KindPhone)
 	equal(t, "masks sent back", r.send(`{"userId":"1","tags":{"note":"call 138****1111"}}`, `{"userId":"1","tags":{"seen":["a\nb****@example.com","tea"]}}`).Rejected, 2)
 	equal(t, "stars of its own", r.send(`{"userId":"1","tags":{"note":"*****"}}`).Changed, 1)
-	equal(t, "revealed", r.feed(true), `1 update 1 "call 13800001111", 2 update 1 "*****"`)
+	equal(t, "revealed", r.revealedFeed(), `1 update 1 "call 13800001111", 2 update 1 "*****"`)
 }

@@ -87,7 +87,7 @@ func tableOf(source model.Source) string {
 	if source.Flow != "" {
 		return lang.F("%s, by the flow %s", source.Table, source.Flow)
 	} else if source.Database == "" {
-		return string(source.Table)
+		return source.Table
 	}
 	return lang.F("%s in %s", source.Table, source.Database)
 }
