@@ -127,7 +127,7 @@ func TestTheMessageAndHourlyScreensKeepNoEnglishWordInChinese(t *testing.T) {
 	must(s.api.AddMessages(t.Context(), json.RawMessage(`{"userId": 1, "type": "私信"}`), json.RawMessage(`{"userId": 99, "type": "私信"}`)))
 	c := s.consoleAs(adminToken, Options{Language: model.Chinese})
 	seeInChinese(t, c, ":每小时任务 enter", "还没有运行过")
-	seeInChinese(t, c, "n", "立即运行")
+	seeInChinese(t, c, "m", "立即运行")
 	seeInChinese(t, c, "tab enter", "已完成")
 	for _, size := range [][2]int{{80, 24}, {160, 48}} {
 		c.resize(size[0], size[1])
