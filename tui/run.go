@@ -16,8 +16,8 @@ import (
 	"crowdpick/tui/ui"
 )
 
-// framesPerSecond is half the default, since the renderer wakes at this rate even when idle.
-const framesPerSecond = 30
+// framesPerSecond is under half the default, since the renderer wakes at this rate even when idle.
+const framesPerSecond = 25
 
 // Options adjusts the console.
 type Options struct {
