@@ -358,6 +358,35 @@ func TestADiscardedLetterDoesNotGoWithTheRestOfItsBatch(t *testing.T) {
 	equal(t, "contacts", g.contacts(), "1")
 }
 
+func TestAnEventWaitsForTheFailedOneOfItsKey(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t)
+	r := start(t, g.channel(10))
+	var mu sync.Mutex
+	var offered []string
+	g.reacts(func(batch posted) reaction {
+		mu.Lock()
+		defer mu.Unlock()
+		first := len(offered) == 0
+		for _, row := range batch.Rows {
+			offered = append(offered, row["user_id"])
+		}
+		if first {
+			return reaction{failed: map[string]bool{"1": true}}
+		}
+		return reaction{}
+	})
+	r.routeTo("live", "sms", `, "key": "cart"`)
+	r.happen("live", `{"user_id":"1","cart":"c"}`, `{"user_id":"2","cart":"c"}`)
+	r.poll("both are taken", func() bool {
+		r.clock.Advance(time.Second)
+		return g.contacts() == "1 2"
+	})
+	mu.Lock()
+	defer mu.Unlock()
+	equal(t, "offered", offered, []string{"1", "1", "2"})
+}
+
 func TestAPersonIsTheSameInEverySpellingOfAnEvent(t *testing.T) {
 	t.Parallel()
 	hook := newEventHook(t)

@@ -99,7 +99,7 @@ func (c *call) deliver(items []*item) (rest []*item, stop *route.Verdict) {
 		if size, stop = c.awaitRate(min(len(items), c.sink.BatchSize())); stop != nil {
 			break
 		}
-		size = c.alike(items[:size])
+		size = c.alike(items[:c.inOrder(items[:size])])
 		if stop = c.awaitTurn(size); stop == nil {
 			var left []*item
 			left, stop = c.sendBatch(items[:size])
@@ -125,6 +125,22 @@ type promise struct {
 func (c *call) promise(wait route.Verdict) *route.Verdict {
 	c.promised.Store(&promise{wait, c.route.Version})
 	return &wait
+}
+
+// inOrder gives how many of some events, from the first on, can go together. A webhook or a mail server may fail one
+// event and take the next, so there a batch has each key once.
+func (c *call) inOrder(items []*item) int {
+	if c.sink.settings().Kind != model.ChannelWebhook && !c.sink.mails() {
+		return len(items)
+	}
+	keys := map[string]bool{}
+	for i, it := range items {
+		if keys[it.Key] {
+			return i
+		}
+		keys[it.Key] = it.Key != ""
+	}
+	return len(items)
 }
 
 // sleep reports false if the call is to end first.
