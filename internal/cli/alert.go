@@ -136,6 +136,7 @@ func alertTest(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:     "test LINE",
 		Short:   "Send a test alert to each recipient of a line, now",
+		Long:    "It exits 1 if one is not reached.",
 		Example: "  crowdpick alert test crowdpick",
 		Args:    takes("LINE"),
 	}, func(ctx context.Context, c call) error {

@@ -128,7 +128,7 @@ func audiencePublish(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "publish AUDIENCE",
 		Short: "Add an audience, or replace that of its name",
-		Long:  "Add an audience, or replace that of its name with all its settings. A condition makes a live one, and a package or a rule a fixed one.",
+		Long:  "A condition makes a live one, and a package or a rule a fixed one. Replacing one replaces all its settings.",
 		Example: `  crowdpick audience publish vip --package "vip week 12" --follow --priority 8 --payload '{"creative": 7}'
   crowdpick audience publish parisians --condition ` + conditionExample + ` --ends +7d`,
 		Args: takes("AUDIENCE"),

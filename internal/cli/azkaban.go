@@ -27,7 +27,7 @@ func azkabanInstall() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Create the config's projects on Azkaban, and upload their flows",
-		Long: `Create each project of [azkaban.flows] that is missing, and upload its flow. It is safe to repeat.
+		Long: `Each project of [azkaban.flows] that is missing is created. It is safe to repeat, and needs no running server.
 An upload replaces all that the project held, so give crowdpick projects of its own.`,
 		Example: "  crowdpick azkaban install\n  crowdpick azkaban install --flow crowd_pick --zip flow.zip",
 		Args:    takes(),
@@ -61,7 +61,7 @@ An upload replaces all that the project held, so give crowdpick projects of its 
 	flags := cmd.Flags()
 	configFlag(flags, &path)
 	flags.StringVar(&only, "flow", "", "only the flow of this `NAME`")
-	flags.StringVar(&zipPath, "zip", "", "only write the flow to this `FILE`, to be uploaded by hand")
+	flags.StringVar(&zipPath, "zip", "", "only write the flow to this `FILE`, to be uploaded by hand; of several flows, name one")
 	return cmd
 }
 

@@ -22,7 +22,7 @@ func backupCommand() *cobra.Command {
 	return folderCommand(&cobra.Command{
 		Use:     "backup FILE",
 		Short:   "Save the data folder in one archive, while serving or stopped",
-		Long:    "Save the data folder in one archive, which appears verified or not at all. Files on an FTP server are not in it.",
+		Long:    "The archive appears verified or not at all. Files on an FTP server are not in it.",
 		Example: "  crowdpick backup /backups/crowdpick-2030-03-01.tar.gz",
 		Args:    takes("FILE"),
 	}, func(ctx context.Context, out printer, folder dataFolder, args []string) error {
@@ -58,7 +58,7 @@ func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "restore FILE",
 		Short:   "Put a backup into the data folder of a stopped server",
-		Long:    "Put a backup into the data folder of a stopped server. Its unfinished pushes and its schedules are held, since they may have gone out after it was taken.",
+		Long:    "Its unfinished pushes and its schedules are held, since they may have gone out after it was taken.",
 		Example: "  crowdpick restore /backups/crowdpick-2030-03-01.tar.gz --replace",
 		Args:    takes("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {

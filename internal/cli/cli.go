@@ -60,6 +60,16 @@ func rootCommand() *cobra.Command {
 	root := group(&cobra.Command{
 		Use:   "crowdpick",
 		Short: "Turn selection rules into lists of people, and deliver them",
+		Long: `Most commands call a running server. They find it, and a token, in --server and --token, else in
+CROWDPICK_SERVER and CROWDPICK_TOKEN, else in the config, whose token goes only to its own address. Other
+users of a machine can see flags, so prefer CROWDPICK_TOKEN. A bare HOST:PORT means TLS if a CA is given, or
+if it is the address of a config with tls_cert.
+
+Results go to standard output, and all else to standard error. Tables may change, and give times in this
+machine's zone; for scripts, --json prints the API's object. A file of JSON is UTF-8, or UTF-16 with a byte
+order mark; - is standard input.
+
+The exit status is 0 if done, 1 if failed, and 2 for wrong usage.`,
 		Example: `  crowdpick demo
   crowdpick serve --config config.toml
   crowdpick package generate vip --name "vip week 12" --wait
@@ -71,11 +81,38 @@ func rootCommand() *cobra.Command {
 	root.AddGroup(headings...)
 	markFailures(root)
 	addCompletions(root)
+	describe(root)
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Example = "  crowdpick help package generate"
 	}
 	return root
+}
+
+// placeholders says what the arguments of many commands stand for.
+var placeholders = map[string]string{
+	"RULE":     "a rule's id, else its code, else its exact name if no other has that",
+	"PACKAGE":  "a package's code, else its exact name",
+	"SCHEDULE": "a schedule's id, else the exact name of a rule that has one schedule",
+	"PUSH":     "a push's id or, if no number, the code or exact name of a package that has one push",
+	"STRATEGY": "a strategy's id",
+	"SCOPE":    "LINE/BIZTYPE/CHANNEL, such as crowdpick/push/sms; parts at the end may be left out, and * is any",
+	"ROUTE":    "a route's name",
+	"LETTER":   "a dead letter's id",
+}
+
+// describe makes each command's help of its Short, its Long and its arguments, so that none repeats another.
+func describe(cmd *cobra.Command) {
+	text := strings.TrimSpace(cmd.Short+".\n\n"+cmd.Long) + "\n"
+	for _, word := range strings.FieldsFunc(cmd.Use, func(letter rune) bool { return strings.ContainsRune(" []|.", letter) }) {
+		if meaning, known := placeholders[word]; known && !strings.Contains(text, meaning) {
+			text += fmt.Sprintf("\n%s is %s.", word, meaning)
+		}
+	}
+	cmd.Long = text
+	for _, verb := range cmd.Commands() {
+		describe(verb)
+	}
 }
 
 // group makes cmd the parent of verbs. Left to itself, cobra answers an unknown verb with help and status 0.

@@ -24,7 +24,13 @@ func completionCommand() *cobra.Command {
 		}
 	}
 	const bash = "  source <(crowdpick completion bash)"
-	return group(&cobra.Command{Use: "completion", Short: "Let a shell complete commands, flags and names", Example: bash},
+	return group(&cobra.Command{
+		Use:   "completion",
+		Short: "Let a shell complete commands, flags and names",
+		Long: `Add the line of a shell's example to ~/.bashrc (with bash-completion installed), to ~/.zshrc (after compinit)
+or to config.fish. Names come from the server; if it does not answer within ` + completionPatience.String() + `, none are offered.`,
+		Example: bash,
+	},
 		shell("bash", bash, func(root *cobra.Command) error { return root.GenBashCompletionV2(os.Stdout, true) }),
 		shell("zsh", "  source <(crowdpick completion zsh)", func(root *cobra.Command) error { return root.GenZshCompletion(os.Stdout) }),
 		shell("fish", "  crowdpick completion fish | source", func(root *cobra.Command) error { return root.GenFishCompletion(os.Stdout, true) }),

@@ -20,9 +20,9 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Try crowdpick on made-up people, with nothing to set up",
-		Long: `Start a server with an embedded database of made-up people, an embedded FTP server, a simulated
-cluster and sample rules, and open the console on it. A story of two minutes plays by itself;
-any key lets you explore. Without --dir, nothing is left behind.`,
+		Long: `It starts a server with an embedded database, an embedded FTP server, a simulated cluster and sample rules,
+and opens the console on it. A story of two minutes plays by itself; any key lets you explore. Without --dir,
+nothing is left behind.`,
 		Example: `  crowdpick demo
   crowdpick demo --headless --dir ./try
   crowdpick demo --mysql 'me:secret@tcp(127.0.0.1:3306)/' --ftp ftpes://me:secret@127.0.0.1/`,

@@ -24,9 +24,11 @@ func doctorCommand() *cobra.Command {
 	var path string
 	var out printer
 	cmd := &cobra.Command{
-		Use:     "doctor",
-		Short:   "Check the config and try everything that it names",
-		Long:    "Check the config, and try each database, source, FTP server and flow in it. No server need be running.",
+		Use:   "doctor",
+		Short: "Check the config and try everything that it names",
+		Long: `It tries each database, source, FTP server, flow and channel, and needs no running server. A warning does not
+fail it. --json prints {"ok": true, "checks": [{"name", "state", "message", "at"}]}, where state is ok,
+warning or failed.`,
 		Example: "  crowdpick doctor --config /etc/crowdpick/config.toml",
 		Args:    takes(),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return diagnose(cmd.Context(), path, out) },

@@ -21,6 +21,7 @@ func packageDownload(r *remote) *cobra.Command {
 	cmd := r.packageVerb(&cobra.Command{
 		Use:     "download PACKAGE",
 		Short:   "Fetch a package as CSV, checked against its checksum, or as xlsx",
+		Long:    "A workbook's cells are text. The download is audited.",
 		Example: "  crowdpick package download \"vip week 12\" -o vip.csv\n  crowdpick package download \"vip week 12\" -o vip.xlsx\n  crowdpick package download \"vip week 12\" | wc -l",
 		Args:    cobra.MatchAll(takes("PACKAGE"), file.check(r, "a package", "package sample")),
 	}, func(ctx context.Context, c call, pkg model.Package) error {
@@ -41,7 +42,7 @@ type outputFile struct {
 }
 
 func (o *outputFile) addFlags(flags *pflag.FlagSet) {
-	flags.StringVarP(&o.path, "output", "o", "-", "write to `FILE`, whole or not at all; - is standard output")
+	flags.StringVarP(&o.path, "output", "o", "-", "write to `FILE`, whole or not at all and for its owner only; - is standard output, which must be no terminal and is whole only at exit status 0")
 	flags.Func("format", "the `FORMAT`, csv or xlsx (default: xlsx if FILE ends in .xlsx, else csv)", func(text string) error {
 		if o.format = model.FileFormat(strings.ToLower(text)); o.format != model.FormatCSV && o.format != model.FormatXLSX {
 			return errors.New("write csv or xlsx")

@@ -14,7 +14,7 @@ func executeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "execute",
 		Short: "Run one pick on the cluster, as Azkaban's job",
-		Long: "Run the pick in the job's properties (the file that " + executor.PropertiesEnv + " names), upload its file and call the server back.\n" +
+		Long: "It reads the pick from the file that " + executor.PropertiesEnv + " names, uploads the package's file and calls the server back.\n" +
 			"The config needs only [ftp] and [executor].",
 		Example: "  crowdpick execute --config /etc/crowdpick/executor.toml",
 		Args:    takes(),

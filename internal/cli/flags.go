@@ -41,7 +41,7 @@ func queueingFlags(flags *pflag.FlagSet, queueing *model.Queueing) {
 }
 
 func waitFlag(flags *pflag.FlagSet, wait *bool) {
-	flags.BoolVar(wait, "wait", false, "follow the work to its end; exit 1 if it fails for good")
+	flags.BoolVar(wait, "wait", false, `follow the work to its end, as "package wait" does; exit 1 if any of it fails for good`)
 }
 
 // statusOf reads a status from first to last, as its word or its number.

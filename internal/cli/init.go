@@ -29,8 +29,9 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a config for your own database, and check it",
-		Long: "Ask for a MySQL server and an FTP server, list the tables, propose each one's key and its phone and email fields, write\n" +
-			"the config, and run doctor. With --mysql or --sqlite it asks nothing, and takes what it proposes.",
+		Long: `It asks for a MySQL server and an FTP server, lists the tables, proposes each one's key and its phone and
+email fields, writes the config, and runs doctor. With --mysql or --sqlite it asks nothing, and takes what it
+proposes.`,
 		Example: `  crowdpick init
   crowdpick init --mysql env:CRM_DSN --ftp ftp://crowdpick:PASSWORD@127.0.0.1/packages --tables user_info,orders`,
 		Args: takes(),

@@ -58,8 +58,9 @@ func packageUpload(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "upload FILE [--name NAME]",
 		Short: "Make a package of a CSV, TSV or xlsx file, or a bare list",
-		Long: `Make a package of a CSV, TSV or xlsx file, or of a bare list of phones or ids; - is standard input.
-Without --name, show what is found in the file and make nothing.`,
+		Long: `A bare list has phones or ids; - is standard input. Without --name, it shows the columns, key, duplicates,
+masked rows and problems that it finds, and makes nothing; --rename, --kind and --fields do not change that
+view. After a --rename, --key and --kind take either name, and --fields the new one.`,
 		Example: `  crowdpick package upload leads.xlsx
   crowdpick package upload leads.csv --name "fair leads" --encoding gbk --rename 电话=mobile --key mobile`,
 		Args: takes("FILE"),
@@ -248,8 +249,8 @@ func packageBatchCommand(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "batch FILE",
 		Short: "Queue many packages from one rule, each with its own values",
-		Long: `Queue a batch of packages from one rule, all or none. FILE is the JSON that outGenerate takes; - is
-standard input. Sent again with the same requestId, it gives the same packages.`,
+		Long: `All are queued, or none. FILE is the JSON that outGenerate takes. Sent again with the same requestId, it gives
+the same packages.`,
 		Example: "  crowdpick package batch cities.json --wait\n  crowdpick package batch cities.json --rule vip --request-id week-12",
 		Args:    takes("FILE"),
 	}, func(ctx context.Context, c call) error {

@@ -18,7 +18,7 @@ func loadCommand() *cobra.Command {
 	return r.group(&cobra.Command{
 		Use:     "load",
 		Short:   "Run and watch the loads of profiles, files and topics",
-		Long:    "Run and watch the loads of profiles, files and topics. Each is a [loads.NAME] section of the server's config.",
+		Long:    "Each is a [loads.NAME] section of the server's config.",
 		Example: "  crowdpick load list\n  crowdpick load run members --wait",
 	},
 		loadList(r), loadRun(r),
@@ -26,7 +26,7 @@ func loadCommand() *cobra.Command {
 		loadVerb(r, "retry", "Let a failed or cancelled run go on from its checkpoint", (*client.Client).RetryLoad),
 		loadVerb(r, "cancel", "End the latest run; what it has written stays", (*client.Client).CancelLoad),
 		loadVerb(r, "pause", "Stop a load at its checkpoint, and start nothing of it", (*client.Client).PauseLoad),
-		loadVerb(r, "resume", "Let a paused or held load go on", (*client.Client).ResumeLoad),
+		loadVerb(r, "resume", "Let a paused or held load go on; due times in between are left out", (*client.Client).ResumeLoad),
 	)
 }
 

@@ -45,6 +45,7 @@ func packageCut(r *remote) *cobra.Command {
 	cmd := r.operationVerb(&cobra.Command{
 		Use:   "cut PACKAGE",
 		Short: "Divide a package by size, into equal parts, by percent or by a column",
+		Long:  "The package stays as it is. Say how with one of --size, --parts, --percents and --field.",
 		Example: `  crowdpick package cut "vip week 12" --size 50000 --wait
   crowdpick package cut "vip week 12" --percents 90,10
   crowdpick package cut "vip week 12" --field city`,
@@ -146,6 +147,7 @@ func packageOverlap(r *remote) *cobra.Command {
 	cmd := r.packagesVerb(&cobra.Command{
 		Use:     "overlap PACKAGE PACKAGE...",
 		Short:   "Count the people that packages share, and make nothing",
+		Long:    "It counts those in each, in only that one, in any and in all.",
 		Example: `  crowdpick package overlap "vip week 11" "vip week 12"`,
 		Args:    takesPackages(2),
 	}, func(ctx context.Context, c call, codes []model.PackageCode) error {

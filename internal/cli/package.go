@@ -14,7 +14,6 @@ func packageCommand() *cobra.Command {
 	return r.group(&cobra.Command{
 		Use:     "package",
 		Short:   "Make, follow, combine and download packages",
-		Long:    "Make, follow, combine and download packages. PACKAGE is a package's code or exact name.",
 		Example: "  crowdpick package generate vip --name \"vip week 12\" --wait\n  crowdpick package download \"vip week 12\" -o vip.csv",
 	},
 		generateCommand(r, "package"), packageBatchCommand(r), packageUpload(r), packageReceive(r),
@@ -60,7 +59,7 @@ func packageList(r *remote) *cobra.Command {
 	})
 	flags.StringVar(&filter.Operator, "operator", "", "only packages of this `OPERATOR`")
 	flags.StringVar(&filter.Tag, "tag", "", "only packages with this `TAG`")
-	flags.StringVar(&parentName, "parent", "", "only packages that were made from this `PACKAGE`")
+	flags.StringVar(&parentName, "parent", "", "only packages that were made directly from this `PACKAGE`")
 	flags.StringVar((*string)(&filter.ScheduleID), "schedule", "", "only packages of the `SCHEDULE` with this id")
 	flags.BoolVar(&filter.Faults, "faults", false, "only packages whose pick failed other than by a cancel, or with a push that has failed or is held")
 	flags.BoolVar(&filter.Runs, "runs", false, "only packages that a rule picked as it is written, without parts and copies")
@@ -71,8 +70,10 @@ func packageList(r *remote) *cobra.Command {
 
 func packageDetail(r *remote) *cobra.Command {
 	return r.packageVerb(&cobra.Command{
-		Use:     "detail PACKAGE",
-		Short:   "Show a package with its origin, counts and history",
+		Use:   "detail PACKAGE",
+		Short: "Show a package with its origin, counts and history",
+		Long: `It also shows its pushes, tags, file and SQL, what it was made from and into, and each attempt's project and
+execution on the cluster.`,
 		Example: `  crowdpick package detail "vip week 12"`,
 		Args:    takes("PACKAGE"),
 	}, func(ctx context.Context, c call, pkg model.Package) error {
@@ -142,7 +143,7 @@ func packagePriority(r *remote) *cobra.Command {
 func packageDelete(r *remote) *cobra.Command {
 	return r.packageVerb(&cobra.Command{
 		Use:     "delete PACKAGE",
-		Short:   "Delete a picked or failed package, and its file",
+		Short:   "Delete a picked or failed package and its file, without asking",
 		Example: `  crowdpick package delete "vip week 12"`,
 		Args:    takes("PACKAGE"),
 	}, func(ctx context.Context, c call, pkg model.Package) error {

@@ -16,6 +16,7 @@ func packageLog(r *remote) *cobra.Command {
 	cmd := r.packageVerb(&cobra.Command{
 		Use:     "log PACKAGE",
 		Short:   "Show the end of the job's log, for a pick on the cluster",
+		Long:    "Phones and emails are masked, and control characters escaped.",
 		Example: "  crowdpick package log \"app users\"\n  crowdpick package log \"app users\" --attempt 1",
 		Args: cobra.MatchAll(takes("PACKAGE"), func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("attempt") && attempt < 1 {

@@ -25,8 +25,10 @@ func personExplain(r *remote) *cobra.Command {
 	var request model.ExplainRequest
 	var packageName string
 	cmd := r.verb(&cobra.Command{
-		Use:     "explain VALUE",
-		Short:   "List the packages that hold a key, phone or email, or say why one lacks it",
+		Use:   "explain VALUE",
+		Short: "List the packages that hold a key, phone or email, or say why one lacks it",
+		Long: `It also says what each push did for that person, and is audited. With --package it names the step that left
+them out, and exits 0 either way. With --json, the pages are joined into one answer.`,
 		Example: "  crowdpick person explain 10000000003\n  crowdpick person explain 1041 --package \"vip week 12\"",
 		Args:    takes("VALUE"),
 	}, func(ctx context.Context, c call) error {

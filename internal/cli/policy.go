@@ -52,7 +52,7 @@ func policySave(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:     "save FILE",
 		Short:   "Add a policy from a JSON file, or replace that of its name",
-		Long:    "Add a policy from a JSON file, or replace that of its name; - is standard input. A file with a version is refused if somebody has saved a later one.",
+		Long:    "A file with a version is refused if somebody has saved a later one.",
 		Example: "  crowdpick policy show gentle --json > gentle.json\n  crowdpick policy save gentle.json",
 		Args:    takes("FILE"),
 	}, func(ctx context.Context, c call) error {
@@ -126,7 +126,7 @@ func policyDryRun(r *remote) *cobra.Command {
 	cmd := r.packageVerb(&cobra.Command{
 		Use:   "dry-run PACKAGE",
 		Short: "Show whom a policy would stop, and whom a draft would gain or lose",
-		Long:  "Show whom a policy would stop now, and whom a draft would gain or lose against the saved policy of its name. Nothing is sent or recorded.",
+		Long:  "A draft is set against the saved policy of its name. Nothing is sent or recorded.",
 		Example: `  crowdpick policy dry-run "vip week 12" --policy gentle --type promo
   crowdpick policy dry-run "vip week 12" --draft gentle.json --type promo`,
 		Args: takes("PACKAGE"),

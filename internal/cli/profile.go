@@ -44,9 +44,10 @@ func profileRef(id string, device bool) model.ProfileRef {
 
 func profileUpdate(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
-		Use:     "update FILE",
-		Short:   "Set and remove tags from JSON Lines",
-		Long:    `Set and remove tags from lines like {"userId": "7", "tags": {"city": "Paris"}}; - is standard input. If a line is refused, the others are kept and the exit status is 1.`,
+		Use:   "update FILE",
+		Short: "Set and remove tags from JSON Lines",
+		Long: `A line is like {"userId": "7", "tags": {"city": "Paris"}}; - is standard input. Refused lines are listed by
+number; the others are kept, and the exit status is 1.`,
 		Example: "  crowdpick profile update people.jsonl",
 		Args:    takes("FILE"),
 	}, func(ctx context.Context, c call) error {

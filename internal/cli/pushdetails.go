@@ -41,6 +41,7 @@ func pushDetails(r *remote) *cobra.Command {
 	cmd := r.pushVerb(&cobra.Command{
 		Use:     "details PUSH",
 		Short:   "List a push's people with their outcomes, phones and emails masked",
+		Long:    "They come in the package's order.",
 		Example: "  crowdpick push details 7 --outcome failed,unknown\n  crowdpick push details 7 --value 10000000003 --reveal",
 		Args:    takes("PUSH"),
 	}, func(ctx context.Context, c call, push model.Push) error {
@@ -76,6 +77,7 @@ func pushExport(r *remote) *cobra.Command {
 	cmd := r.pushVerb(&cobra.Command{
 		Use:     "export PUSH",
 		Short:   "Fetch a push's people with their outcomes, as CSV or xlsx",
+		Long:    "Each row has its outcome and reason. The export is audited.",
 		Example: "  crowdpick push export 7 --outcome rejected -o dead.xlsx",
 		Args:    cobra.MatchAll(takes("PUSH"), file.check(r, "an export", "push details")),
 	}, func(ctx context.Context, c call, push model.Push) error {

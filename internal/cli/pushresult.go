@@ -17,7 +17,7 @@ func pushResult(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:   "result FILE",
 		Short: "Report late results, as a channel's receiver would",
-		Long:  "Report late results, as a channel's receiver would. FILE is the JSON that pushResult takes; - is standard input.",
+		Long:  "FILE is the JSON that pushResult takes. It is audited if an operator's token reports them.",
 		Example: `  crowdpick push result results.json
   echo '{"pushId": 7, "results": [{"deliveryId": "7-k3v9qa-1041", "success": true}]}' | crowdpick push result -`,
 		Args: takes("FILE"),

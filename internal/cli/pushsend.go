@@ -115,6 +115,7 @@ func pushTest(r *remote) *cobra.Command {
 	cmd := r.packageVerb(&cobra.Command{
 		Use:     "test PACKAGE --to ADDRESS",
 		Short:   "Send a package's first rows to yourself, and to nobody in it",
+		Long:    "It exits 1 if a row is not taken.",
 		Example: `  crowdpick push test "vip week 12" --channel mail --to me@example.com --rows 3`,
 		Args:    cobra.MatchAll(takes("PACKAGE"), needs("to", &request.To, "give the phone, email or key that is to get the rows")),
 	}, func(ctx context.Context, c call, pkg model.Package) error {

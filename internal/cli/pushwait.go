@@ -14,13 +14,15 @@ import (
 )
 
 func pushWaitFlag(flags *pflag.FlagSet, wait *bool) {
-	flags.BoolVar(wait, "wait", false, "follow the push to its end; exit 1 if it is held, cancelled or out of retries")
+	flags.BoolVar(wait, "wait", false, `follow the push to its end, as "push wait" does; exit 1 if it is held, cancelled or out of retries`)
 }
 
 func pushWait(r *remote) *cobra.Command {
 	return r.pushVerb(&cobra.Command{
-		Use:     "wait PUSH",
-		Short:   "Follow a push to its end; exit 1 if it is held, cancelled or out of retries",
+		Use:   "wait PUSH",
+		Short: "Follow a push to its end; exit 1 if it is held, cancelled or out of retries",
+		Long: `The wait lasts through a delay, a pause, automatic retries and late results. An ended push exits 0, and may
+have rejected, skipped or unknown people; the counts say so. Ctrl-C ends the wait and not the push.`,
 		Example: "  crowdpick push wait 7 || crowdpick push details 7 --outcome failed",
 		Args:    takes("PUSH"),
 	}, func(ctx context.Context, c call, push model.Push) error { return c.pushed(ctx, push, true) })

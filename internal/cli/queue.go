@@ -19,7 +19,7 @@ func queueCommand() *cobra.Command {
 	return r.group(&cobra.Command{
 		Use:     "queue",
 		Short:   "See who runs and who waits; pause and resume",
-		Long:    "See who runs and who waits; pause and resume. Each local source and each flow has a queue of its own name.",
+		Long:    "Each local source and each flow has a queue of its own name.",
 		Example: "  crowdpick queue list\n  crowdpick queue pause user_info",
 	},
 		queueList(r),
@@ -31,8 +31,10 @@ func queueCommand() *cobra.Command {
 func queueList(r *remote) *cobra.Command {
 	var filter model.QueueFilter
 	cmd := r.verb(&cobra.Command{
-		Use:     "list [QUEUE]",
-		Short:   "List the queues, and their picks in the order in which they run",
+		Use:   "list [QUEUE]",
+		Short: "List the queues, and their picks in the order in which they run",
+		Long: `It shows who runs, waits or is due for a retry. A pick on the cluster has its project, execution and stage,
+and a blocked queue its cause.`,
 		Example: "  crowdpick queue list\n  crowdpick queue list user_info --json",
 		Args:    cobra.MaximumNArgs(1),
 	}, func(ctx context.Context, c call) error {

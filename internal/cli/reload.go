@@ -11,8 +11,8 @@ func reloadCommand() *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "reload",
 		Short: "Make the server read its config again",
-		Long: `Make the server read its sources, exclusion lists, channels and tokens again, as SIGHUP does.
-Running picks and pushes go on. A config with a fault is refused, and the earlier one stays in force.`,
+		Long: `This is what SIGHUP does, and needs an admin's token. Running picks and pushes go on. Keys that change only at
+a restart are named. A config with a fault is refused, and the earlier one stays in force.`,
 		Example: "  crowdpick reload --config /etc/crowdpick/config.toml",
 		Args:    takes(),
 	}, func(ctx context.Context, c call) error {

@@ -45,7 +45,8 @@ func routeTest(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "test [ROUTE]",
 		Short: "Show what would go where, for an event or for the latest real ones",
-		Long:  "Show what a saved route or a draft, and the other routes of its input, would do with an event. Without --event, the input's latest are taken. Nothing is sent.",
+		Long: `It shows what a saved route or a draft, and the other routes of its input, would do. Without --event, the
+input's latest events are taken. Nothing is sent.`,
 		Example: `  crowdpick route test welcome --event '{"event": "signup"}'
   crowdpick route test --draft welcome.json`,
 		Args: cobra.MaximumNArgs(1),

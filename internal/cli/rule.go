@@ -19,7 +19,6 @@ func ruleCommand() *cobra.Command {
 	return r.group(&cobra.Command{
 		Use:     "rule",
 		Short:   "Save, read and run rules",
-		Long:    "Save, read and run rules. RULE is a rule's id, code or exact name.",
 		Example: "  crowdpick rule add vip.json\n  crowdpick rule generate vip --name \"vip week 12\" --wait",
 	},
 		ruleAdd(r), ruleUpdate(r), ruleList(r), ruleDetail(r), ruleVersions(r), ruleDiff(r), ruleDelete(r),
@@ -32,6 +31,7 @@ func ruleAdd(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:     "add FILE",
 		Short:   "Save a new rule from a JSON file, or from standard input with -",
+		Long:    "An unknown or repeated key is refused.",
 		Example: "  crowdpick rule add vip.json\n  crowdpick rule add - --package-name \"vip week 12\" < vip.json",
 		Args:    takes("FILE"),
 	}, func(ctx context.Context, c call) error {
@@ -58,8 +58,8 @@ func ruleUpdate(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:   "update [RULE] FILE",
 		Short: "Save a new version of a rule",
-		Long: `Save a new version of a rule, from a JSON file or from standard input with -.
-RULE may be left out if the file has a ruleId. If the file has a version, it must still be the latest.`,
+		Long: `FILE is JSON; - is standard input. RULE may be left out if the file has a ruleId. If the file has a version,
+it must still be the latest.`,
 		Example: "  crowdpick rule update vip vip.json\n  crowdpick rule detail vip --json > edit.json && vi edit.json && crowdpick rule update edit.json",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) < 2 {
@@ -124,6 +124,7 @@ func ruleDetail(r *remote) *cobra.Command {
 	cmd := r.ruleVerb(&cobra.Command{
 		Use:     "detail RULE",
 		Short:   "Show a rule",
+		Long:    "With --json, it is in the form that add and update take.",
 		Example: "  crowdpick rule detail vip\n  crowdpick rule detail 3 --version 1 --json",
 		Args:    takes("RULE"),
 	}, func(ctx context.Context, c call, rule model.Rule) (err error) {

@@ -41,8 +41,23 @@ func ruleApply(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "apply FILE|DIR...",
 		Short: "Make the server's rules match rule files",
-		Long: `Add or update a rule for each file, or each .json file in and under a folder; - is standard input.
-A file may hold a list of rules. Nothing is saved unless every file is sound, and no rule is deleted.`,
+		Long: `It reads each file, a rule or a list of them, and the .json files in and under a folder, hidden ones apart; -
+is standard input. Nothing is saved unless all are sound, and no rule is deleted. A file that says what is
+saved makes no new version, and one with no operator keeps the rule's. It needs an operator's token, and an
+admin's for a new or changed sql or scala rule. If someone saves a rule meanwhile, it stops there and can be
+run again.
+
+Every server numbers its rules from 1, so a code alone matches nothing. A file stands for the first of these:
+  1. The rule with its ruleCode and its ruleName.
+  2. The only rule with its ruleName.
+  3. The rule with its ruleCode, if nothing but the name differs or the rule once had that name,
+     and no other file has the rule's present name.
+  4. A new rule. So rename a rule in one apply, and change it in the next.
+Refused are a file that could stand for two rules, two files for one rule or one new name, and a change whose
+file has a version that is no longer the latest.
+
+--json prints dryRun and items, each with file, action (add, update or none), ruleId, ruleCode, ruleName,
+version and diff.`,
 		Example: "  crowdpick rule apply rules/ --dry-run\n  crowdpick rule apply rules/",
 		Args: func(cmd *cobra.Command, args []string) error {
 			return takes(slices.Repeat([]string{"FILE or DIR"}, max(len(args), 1))...)(cmd, args)

@@ -14,9 +14,10 @@ import (
 func ruleDiff(r *remote) *cobra.Command {
 	var asked []int
 	return r.ruleVerb(&cobra.Command{
-		Use:     "diff RULE [V1 [V2]]",
-		Short:   "Show what changed between two versions of a rule",
-		Long:    "Show what changed from version V1 to V2. V2 is the latest by default, and V1 the one before it.",
+		Use:   "diff RULE [V1 [V2]]",
+		Short: "Show what changed between two versions of a rule",
+		Long: `V2 is the latest by default, and V1 the one before it. Emails and runs of nine or more digits are masked.
+--json prints diff, a list of change (same, removed or added) and text, masked only for a viewer.`,
 		Example: "  crowdpick rule diff vip\n  crowdpick rule diff vip 1 3",
 		Args: func(cmd *cobra.Command, args []string) error {
 			names := []string{"RULE", "V1", "V2"}

@@ -35,8 +35,12 @@ func ruleExport(r *remote) *cobra.Command {
 	cmd := r.verb(&cobra.Command{
 		Use:   "export [RULE...]",
 		Short: "Write rules as files, to keep in git",
-		Long: `Write the named rules, or all, as the JSON that "rule apply" reads. One named rule is printed as an
-object, and anything else as a list. With --dir, each rule gets a file, and keeps the one it has there.`,
+		Long: `It writes the named rules, or all, as the JSON that "rule apply" reads, with no version or times, and needs an
+operator's token. One named rule is printed as an object, and anything else as a list.
+
+With --dir, each rule gets a file such as R000003-lapsed.json, for its owner only, or overwrites the one that
+it has there under any name. No file is deleted. --json then prints items with file, ruleCode, ruleName and
+changed.`,
 		Example: "  crowdpick rule export vip > vip.json\n  crowdpick rule export --dir rules/",
 	}, func(ctx context.Context, c call) error {
 		if _, err := c.editor(ctx, "export them"); err != nil {

@@ -14,8 +14,10 @@ func rulePreview(r *remote) *cobra.Command {
 	var file string
 	var withSQL bool
 	cmd := r.verb(&cobra.Command{
-		Use:     "preview RULE|--file FILE",
-		Short:   "Show whom a rule selects now, step by step, and write nothing",
+		Use:   "preview RULE|--file FILE",
+		Short: "Show whom a rule selects now, step by step, and write nothing",
+		Long: `It shows the count, the rule in words, what each step leaves, and masked rows. A rule on the cluster is not
+counted.`,
 		Example: "  crowdpick rule preview vip\n  crowdpick rule preview --file draft.json --sql",
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {

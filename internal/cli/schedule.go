@@ -15,7 +15,7 @@ func scheduleCommand() *cobra.Command {
 	return r.group(&cobra.Command{
 		Use:     "schedule",
 		Short:   "Generate packages from a rule at set times",
-		Long:    "Generate packages from a rule at set times. SCHEDULE is a schedule's id, or the exact name of a rule that has one schedule.",
+		Long:    "Due times are shown with the offset of the schedule's zone.",
 		Example: "  crowdpick schedule add vip --time 09:30 --weekday monday\n  crowdpick schedule pause vip",
 	},
 		scheduleDraft(r, "add", "Save a schedule for a rule whose pushType is daily, week or month", (*client.Client).AddSchedule),
@@ -23,7 +23,7 @@ func scheduleCommand() *cobra.Command {
 		scheduleList(r), scheduleDetail(r), scheduleUpdate(r),
 		scheduleChange(r, "pause", "Paused", "Stop a schedule's runs until it is resumed", (*client.Client).PauseSchedule),
 		scheduleChange(r, "resume", "Resumed", "Let a schedule run again, from its next due time", (*client.Client).ResumeSchedule),
-		scheduleChange(r, "delete", "Deleted", "Delete a schedule, and keep its packages", (*client.Client).DeleteSchedule),
+		scheduleChange(r, "delete", "Deleted", "Delete a schedule without asking, and keep its packages", (*client.Client).DeleteSchedule),
 		scheduleRun(r),
 	)
 }
@@ -65,6 +65,8 @@ func scheduleDraft(r *remote, verb, short string, send func(*client.Client, cont
 	cmd := r.ruleVerb(&cobra.Command{
 		Use:   verb + " RULE",
 		Short: short,
+		Long: `It prints the next five times. A --push with no channel, such as --push part=1, goes to the source's; an entry
+that holds a comma goes in double quotes.`,
 		Example: fmt.Sprintf(`  crowdpick schedule %[1]s birthdays --time 08:00 --timezone Asia/Shanghai
   crowdpick schedule %[1]s vip --time 09:30 --weekday monday --name-pattern "vip {date}"
   crowdpick schedule %[1]s lapsed --cron "0 9 * * 1-5" --last-date 2030-06-30
@@ -90,6 +92,7 @@ func scheduleUpdate(r *remote) *cobra.Command {
 	cmd := r.scheduleVerb(&cobra.Command{
 		Use:     "update SCHEDULE",
 		Short:   "Change what the flags name, and keep the rest",
+		Long:    "The --push flags together replace the schedule's pushes. An empty --first-date or --last-date clears it.",
 		Example: "  crowdpick schedule update vip --time 10:00\n  crowdpick schedule update vip --last-date \"\"\n  crowdpick schedule update vip --push sms --push mail,time=18:00",
 		Args: cobra.MatchAll(takes("SCHEDULE"), edits.check, func(*cobra.Command, []string) error {
 			if len(edits) == 0 {

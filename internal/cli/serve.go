@@ -25,8 +25,8 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
-		Long: `Run the server. Its log goes to standard error.
-SIGHUP reloads the config. SIGINT or SIGTERM lets running work finish and then stops; a second one stops at once.`,
+		Long: `Its log goes to standard error. SIGHUP reloads the config. SIGINT or SIGTERM lets running work finish and then
+stops; a second one stops at once.`,
 		Example: "  crowdpick serve --config /etc/crowdpick/config.toml",
 		Args:    takes(),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runServer(cmd.Context(), path) },

@@ -31,6 +31,7 @@ func sourceList(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:     "list",
 		Short:   "List the sources",
+		Long:    "Each has its database or flow, and the reason if it cannot be read.",
 		Example: "  crowdpick source list",
 		Args:    takes(),
 	}, func(ctx context.Context, c call) error {
@@ -55,6 +56,7 @@ func sourceDetail(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:     "detail SOURCE",
 		Short:   "Show a source's columns, with their types and common values",
+		Long:    "The common values are those of its first 10,000 rows. A source on the cluster has none.",
 		Example: "  crowdpick source detail user_info",
 		Args:    takes("SOURCE"),
 	}, func(ctx context.Context, c call) error {

@@ -17,10 +17,8 @@ import (
 func strategyCommand() *cobra.Command {
 	r := &remote{}
 	return r.group(&cobra.Command{
-		Use:   "strategy",
-		Short: "Decide what a failure leads to",
-		Long: "Decide what a failure leads to. STRATEGY is an id. SCOPE is LINE/BIZTYPE/CHANNEL, such as crowdpick/push/sms; " +
-			"parts at the end may be left out, and * is any.",
+		Use:     "strategy",
+		Short:   "Decide what a failure leads to",
 		Example: "  crowdpick strategy add crowdpick/push/sms '%blacklisted%' --action cancel\n  crowdpick strategy list crowdpick/pick",
 	},
 		strategyList(r), strategyDetail(r), strategyAdd(r), strategyUpdate(r), strategyDelete(r), strategyVersions(r), strategyRollback(r),
@@ -117,7 +115,7 @@ func strategyAdd(r *remote) *cobra.Command {
 	var edits strategyEdits
 	return edits.on(r.verb(&cobra.Command{
 		Use:   "add SCOPE PATTERN --action ACTION",
-		Short: "Save a strategy, which takes effect at once",
+		Short: "Save a strategy, which takes effect at once, and warn of conflicts",
 		Example: `  crowdpick strategy add crowdpick/push/sms '%blacklisted%' --action cancel
   crowdpick strategy add crowdpick/pick 'db.busy: %' --action pause --params '{"duration":"10m"}' --gray '{"percent":10}'`,
 		Args: cobra.MatchAll(takes("SCOPE", "PATTERN"), needs("action", &edits.action, "say what the failure leads to"), edits.read),
@@ -167,6 +165,7 @@ func strategyRollback(r *remote) *cobra.Command {
 	cmd := strategyChange(r, &cobra.Command{
 		Use:     "rollback STRATEGY",
 		Short:   "Save an earlier version as the next one",
+		Long:    "This also undoes a deletion.",
 		Example: "  crowdpick strategy rollback 14\n  crowdpick strategy rollback 14 --version 1",
 	}, "Rolled back", &ref, (*client.Client).RollbackStrategy)
 	cmd.Flags().IntVar(&ref.Version, "version", 0, "go back to version `N` (default: the one before the latest)")

@@ -19,8 +19,12 @@ import (
 
 func packageWait(r *remote) *cobra.Command {
 	return r.packageVerb(&cobra.Command{
-		Use:     "wait PACKAGE",
-		Short:   "Follow a pick to its end; exit 1 if it fails for good",
+		Use:   "wait PACKAGE",
+		Short: "Follow a pick to its end; exit 1 if it fails for good",
+		Long: `It shows a progress bar if standard error is a terminal, and else a line for each new state. The wait lasts
+through automatic retries, and for as long as the server is away. The package is printed also if the pick
+fails. Ctrl-C ends the wait and not the pick. The parts of a rule's own cut are not waited for; "package list
+--parent" finds them.`,
 		Example: `  crowdpick package wait "vip week 12" && crowdpick package download "vip week 12" -o vip.csv`,
 		Args:    takes("PACKAGE"),
 	}, func(ctx context.Context, c call, pkg model.Package) error { return c.wait(ctx, pkg) })
