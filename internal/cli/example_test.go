@@ -71,14 +71,23 @@ func configKeys(section reflect.Type) (keys []string) {
 
 func TestEveryCommandIsInTheManual(t *testing.T) {
 	manual := readText(t, "../../docs/commands.md")
+	for _, cmd := range rootCommand().Commands() {
+		if !strings.Contains(manual, "`"+cmd.Name()+"`") {
+			t.Errorf("docs/commands.md lacks %s", cmd.Name())
+		}
+	}
+}
+
+// The manual leaves verbs and flags to --help.
+func TestHelpExplainsEveryVerbAndFlag(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
-		if name := strings.TrimPrefix(cmd.CommandPath(), "crowdpick "); !strings.Contains(manual, "`"+name) {
-			t.Errorf("docs/commands.md lacks %s", name)
+		if cmd.Short == "" {
+			t.Errorf("%s lacks a summary", cmd.CommandPath())
 		}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !strings.Contains(manual, "--"+flag.Name) {
-				t.Errorf("docs/commands.md lacks --%s of %s", flag.Name, cmd.CommandPath())
+			if flag.Usage == "" {
+				t.Errorf("%s does not explain --%s", cmd.CommandPath(), flag.Name)
 			}
 		})
 		for _, verb := range cmd.Commands() {

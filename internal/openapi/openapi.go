@@ -44,6 +44,7 @@ type (
 	}
 	operation struct {
 		OperationID string                    `json:"operationId"`
+		Description string                    `json:"description"`
 		Tags        []string                  `json:"tags"`
 		Security    []map[string][]model.Role `json:"security"`
 		Parameters  []parameter               `json:"parameters,omitempty"`
@@ -71,12 +72,16 @@ func Describe(routes []Route, modelDir string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	does, err := descriptions(routes)
+	if err != nil {
+		return nil, err
+	}
 	types := &catalogue{declared: declared, schemas: map[string]*schema{}}
 	doc := document{
 		OpenAPI: "3.1.0", Paths: map[string]map[string]operation{}, Servers: []map[string]string{{"url": "http://127.0.0.1:8640"}},
 		Info: map[string]string{
 			"title": "crowdpick", "version": "1",
-			"description": "An operation's security names the least role that it needs. An unknown field or parameter is refused. api.md says which fields each route requires, and what it does.",
+			"description": "An operation's security names the least role that it needs. An unknown field or parameter is refused. api.md has what all routes share.",
 		},
 		Components: components{
 			SecuritySchemes: map[string]map[string]string{"token": {"type": "http", "scheme": "bearer"}}, Schemas: types.schemas,
@@ -87,16 +92,17 @@ func Describe(routes []Route, modelDir string) ([]byte, error) {
 		if doc.Paths[route.Path] == nil {
 			doc.Paths[route.Path] = map[string]operation{}
 		}
-		doc.Paths[route.Path][strings.ToLower(route.Method)] = types.operation(route)
+		doc.Paths[route.Path][strings.ToLower(route.Method)] = types.operation(route, does[route.name()])
 	}
 	text, err := json.MarshalIndent(doc, "", " ")
 	return append(text, '\n'), err
 }
 
-func (c *catalogue) operation(route Route) operation {
+func (c *catalogue) operation(route Route, description string) operation {
 	words := strings.Split(strings.TrimPrefix(route.Path[1:], "api/"), "/")
 	described := operation{
 		OperationID: strings.ToLower(route.Method) + "_" + strings.Join(words, "_"), Tags: words[:1], Security: []map[string][]model.Role{},
+		Description: description,
 		Responses: map[string]content{
 			"200": c.content("Done.", cmp.Or(route.Gives, JSON), route.Reply), "default": {Ref: "#/components/responses/Refusal"},
 		},

@@ -1,1 +1,0 @@
-crowdpick rule add offer.json

@@ -1,2 +1,0 @@
-crowdpick rule add lapsed.json
-crowdpick package generate lapsed --name lapsed --wait
