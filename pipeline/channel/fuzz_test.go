@@ -4,8 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"net/mail"
 	"slices"
+	"strings"
 	"testing"
+
+	"crowdpick/internal/config"
+	"crowdpick/internal/model"
 )
 
 // Those whom an answer fails are in the batch, each once, and none whom it lists passes for delivered.
@@ -47,6 +52,40 @@ func FuzzRetryAfter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, value, date string) {
 		if wait, told := retryAfter(http.Header{"Retry-After": {value}, "Date": {date}}); wait < 0 || !told && wait != 0 {
 			t.Fatal(wait, told)
+		}
+	})
+}
+
+// A template that is accepted gives a mail with our headers alone, whatever a person's fields hold.
+func FuzzMailTemplate(f *testing.F) {
+	for _, source := range []string{"Dear {{.name}}", `{{if .name}}<a href="{{index . "name"}}">{{else}}{{$.email}}{{end}}`, "{{slice .name 0 3}}", `{{define "a"}}{{.name}}{{end}}{{template "a" .}}`, "{{.typo}}", "{{"} {
+		f.Add(source, "x>\r\nBcc: b@example.com\r\n\r\n=?utf-8?q?=0A?=")
+	}
+	fields := []model.Column{{Name: "name"}, {Name: "email", Kind: model.KindEmail}, {Name: model.UnsubscribeURLField}}
+	ours := []string{"Content-Transfer-Encoding", "Content-Type", "Date", "From", "Message-Id", "Mime-Version", "Subject", "To"}
+	f.Fuzz(func(t *testing.T, source, value string) {
+		if strings.Contains(source, "range") {
+			return // It may count without end.
+		}
+		c, err := newComposer(config.Channel{Kind: model.ChannelSMTP, UnsubscribeLink: new(false), From: "news@example.com", Subject: source, Body: "text", HTMLBody: config.Secret(source)})
+		if err != nil || c.accepts(fields) != nil {
+			return
+		}
+		text, err := c.compose(addressee{address: "a@example.com", values: map[string]string{model.DeliveryIDField: "d0", "email": "a@example.com", "name": value, model.UnsubscribeURLField: value}})
+		if err != nil {
+			return // That is one person's failure.
+		}
+		message, err := mail.ReadMessage(bytes.NewReader(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name, values := range message.Header {
+			if !slices.Contains(ours, name) || len(values) > 1 {
+				t.Errorf("the mail has the header %s: %q", name, values)
+			}
+		}
+		if to := message.Header.Get("To"); to != "<a@example.com>" {
+			t.Errorf("the mail is to %q", to)
 		}
 	})
 }

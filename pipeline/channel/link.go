@@ -91,9 +91,6 @@ func (l linking) Send(ctx context.Context, batch Batch) (Receipt, error) {
 
 // offerLink gives a mail the headers of RFC 8058, and its bodies the link unless their templates have placed it.
 func offerLink(message *gomail.Msg, link, text, markup string) (string, string) {
-	if link == "" {
-		return text, markup
-	}
 	// Folded or encoded, it would be no URL to a mail program.
 	message.SetGenHeaderPreformatted(gomail.HeaderListUnsubscribe, "<"+link+">")
 	message.SetGenHeaderPreformatted(gomail.HeaderListUnsubscribePost, "List-Unsubscribe=One-Click")

@@ -34,6 +34,8 @@ type composer struct {
 	subject *mailTemplate
 	// Either body may be nil.
 	text, html *mailTemplate
+	// links is false if a field named model.UnsubscribeURLField is a person's data, which must not become a header.
+	links bool
 }
 
 func newComposer(settings config.Channel) (*composer, error) {
@@ -41,7 +43,7 @@ func newComposer(settings config.Channel) (*composer, error) {
 	subject, badSubject := parseText("subject", settings.Subject)
 	text, badText := parseText("body", string(settings.Body))
 	html, badHTML := parseHTML("html_body", string(settings.HTMLBody))
-	return &composer{from: from, to: settings.To, subject: subject, text: text, html: html}, errors.Join(badFrom, badSubject, badText, badHTML)
+	return &composer{from: from, to: settings.To, subject: subject, text: text, html: html, links: settings.Links()}, errors.Join(badFrom, badSubject, badText, badHTML)
 }
 
 // addressAt finds the field that is mailed to.
@@ -73,7 +75,9 @@ func (c *composer) compose(person addressee) ([]byte, error) {
 		return nil, err
 	}
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	text, html = offerLink(message, person.values[model.UnsubscribeURLField], text, html)
+	if link := person.values[model.UnsubscribeURLField]; c.links && link != "" {
+		text, html = offerLink(message, link, text, html)
+	}
 	message.FromMailAddress(c.from)
 	message.ToMailAddress(&mail.Address{Address: person.address})
 	// A reader would decode what begins with "=?", line breaks included.
