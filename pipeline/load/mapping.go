@@ -63,14 +63,14 @@ func newMapping(spec config.LoadSpec, read layout) (m mapping, _ error) {
 	return m, nil
 }
 
-// pairs lists the written and the read name of each field. Profiles get the ids unasked, and nobody gets a secret unasked.
+// pairs lists the written and the read name of each field. Profiles get the ids unasked, and nobody gets a secret or a withheld contact unasked.
 func pairs(spec config.LoadSpec, read layout) (all [][2]string) {
 	ids := spec.To.Profiles() && spec.Fields[userField]+spec.Fields[deviceField] == ""
 	for _, f := range read.fields {
 		switch {
 		case ids && f.Name == read.key && f.Name != deviceField:
 			all = append(all, [2]string{userField, f.Name})
-		case ids && f.Name == deviceField, len(spec.Fields) == 0 && f.Kind != model.KindSecret:
+		case ids && f.Name == deviceField, len(spec.Fields) == 0 && f.Kind != model.KindSecret && !f.Withheld:
 			all = append(all, [2]string{f.Name, f.Name})
 		}
 	}
