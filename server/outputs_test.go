@@ -173,6 +173,7 @@ func TestNoEventGoesToSomebodyWhoHasUnsubscribed(t *testing.T) {
 	stopped := []string{
 		`"user_id": 4711`, `"userId": "4711"`, `"a": {"b": {"USER_ID": 4711}}`, `"member": 4711`, `"user_id": 815`,
 		`"user_id": 1, "mobile": "+86 138-0013-8000"`, `"user_id": 1, "contact": 13800138000`, `"user_id": 1, "cc": ["x@y.com", " Ann@Example.com"]`,
+		`"user_id": 4.711e3`, `"user_id": 1, "mobile": 1.3800138E10`,
 	}
 	passing := []string{`"user_id": 1, "amount": 4711`, `"user_id": 816`, `"mobile": "13800138001"`}
 	var events []string
@@ -180,10 +181,10 @@ func TestNoEventGoesToSomebodyWhoHasUnsubscribed(t *testing.T) {
 		events = append(events, fmt.Sprintf(`{"case": %d, %s}`, i, members))
 	}
 	r.happen("live", events...)
-	equal(t, "dropped", r.dealtWith("live", 11).DroppedBy, map[string]int64{"unsubscribed": 8})
+	equal(t, "dropped", r.dealtWith("live", 13).DroppedBy, map[string]int64{"unsubscribed": 10})
 	mu.Lock()
 	defer mu.Unlock()
-	equal(t, "received", got, []int{8, 9, 10})
+	equal(t, "received", got, []int{10, 11, 12})
 	listed := r.get(model.RoleViewer, "/api/route/deliveries?value=13800138000")
 	contains(t, listed, "unsubscribed: from all messages, by mobile")
 	equal(t, "masked", strings.Contains(listed, "0013"), false)

@@ -3,10 +3,12 @@ package output
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/rows"
+	"crowdpick/pipeline/sheet"
 	"crowdpick/pipeline/unsubscribe"
 )
 
@@ -55,16 +57,28 @@ func (s *screen) reason(who *subject, kind model.MessageType) string {
 	})
 	for i := range who.leaves {
 		l, at := &who.leaves[i], asKey
-		if l.kind == model.KindPhone || l.kind == model.KindEmail || strings.Contains(l.text, "@") || looksLikePhone(whole(l.text)) {
+		text := inDigits(l.text)
+		if l.kind == model.KindPhone || l.kind == model.KindEmail || strings.Contains(text, "@") || looksLikePhone(text) {
 			at = asContact
 		} else if named && !l.isKey {
 			continue
 		}
-		s.row[at] = append(s.row[at][:0], whole(l.text)...)
+		s.row[at] = append(s.row[at][:0], text...)
 		reason := s.Reason(s.row, kind)
 		if s.row[at] = s.row[at][:0]; reason != "" {
 			return strings.TrimSuffix(reason, screened[at].Name) + model.Shorten(l.name, 60)
 		}
 	}
 	return ""
+}
+
+// inDigits also undoes the exponent of a number that has been a float, as in Java's 1.3800138E10. Digits may have been
+// lost on the way, which is good enough to stop an event, but not to address one.
+func inDigits(text string) string {
+	if sheet.IsRounded(text) {
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			return strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+	return whole(text)
 }
