@@ -223,6 +223,7 @@ func TestRabbitMQLosesNoEventInKills(t *testing.T) {
 	t.Parallel()
 	rabbit, hook := testenv.RabbitMQ(t), newEventHook(t)
 	t.Run("as an output", func(t *testing.T) { rabbitGetsEventsByteForByte(t, rabbit) })
+	t.Run("as the end of a load", func(t *testing.T) { rabbitGetsALoad(t, rabbit) })
 	channel := rabbit.Channel(t)
 	must(channel.QueueDeclare("events", true, false, false, false, nil))(t)
 	path, _ := writeConfig(t, hook.section(), rabbit.TOML("main"))

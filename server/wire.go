@@ -90,13 +90,9 @@ func (s *Server) wire(ctx context.Context) (err error) {
 	}
 	s.intake = intake.New(s.picker)
 	s.queues = queue.New(s.config, s.store, s.picker)
-	return s.openLoads()
-}
-
-func (s *Server) openLoads() (err error) {
 	s.loads, err = load.New(load.Parts{
 		Config: s.config, Store: s.store, Files: s.files, Profiles: s.profiles, Selector: s.selector, Strategies: s.strategies,
-		Clock: s.clock, Log: s.log, Metrics: s.metrics, Warn: s.monitor.Warn,
+		Clock: s.clock, Log: s.log, Metrics: s.metrics, Lend: s.pushes.Lend, Warn: s.monitor.Warn,
 	})
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/profile"
+	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/schedule"
 	"crowdpick/pipeline/selection"
 	"crowdpick/pipeline/strategy"
@@ -35,6 +36,8 @@ type Parts struct {
 	Clock      clock.Clock
 	Log        *slog.Logger
 	Metrics    *metrics.Registry
+	// Lend gives a channel, whose pace a load shares with pushes and routes.
+	Lend func(model.ChannelName) (*push.Outlet, error)
 	// Warn shows a warning under a name in the Overview, until it is given "".
 	Warn func(name, message string)
 }

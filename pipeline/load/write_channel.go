@@ -5,55 +5,54 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"crowdpick/internal/clock"
-	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
+	"crowdpick/pipeline/push"
 	"crowdpick/pipeline/rows"
 )
 
-const (
-	codeRefused model.FailureCode = "load.refused"
-	// patience is the wait for a receiver that asks for some, and does not say how much.
-	patience = time.Second
-)
+const codeRefused model.FailureCode = "load.refused"
 
 // channelWriter sends one batch at a time, so rows arrive in order.
 type channelWriter struct {
 	*attempt
-	sender   channel.Sender
-	settings config.Channel
-	written  layout
-	columns  []model.Column
-	// next is the earliest time for another batch.
-	next time.Time
+	outlet  *push.Outlet
+	written layout
+	columns []model.Column
 }
 
-func (a *attempt) openChannel(written layout) (_ writer, err error) {
-	w := &channelWriter{attempt: a, settings: a.config.Channels[a.spec.To.Channel], written: written}
+func (a *attempt) openChannel(written layout) (writer, error) {
+	if written.at(channel.LoadField) >= 0 {
+		return nil, fmt.Errorf("the channel adds a field named %s itself; give the column another name in the load's fields", channel.LoadField)
+	}
+	name := a.spec.To.Channel
+	outlet, err := a.Lend(name)
+	// Only the attempt's own config has checked that the channel contacts nobody.
+	if err != nil || !reflect.DeepEqual(outlet.Settings, a.config.Channels[name]) {
+		outlet.Return()
+		return nil, model.Passing(codeConfig, fmt.Errorf("a reload changed the channel %s as the load began", name))
+	}
+	w := &channelWriter{attempt: a, outlet: outlet, written: written}
 	for _, f := range written.fields {
 		w.columns = append(w.columns, f.Column)
 	}
-	if written.at(channel.LoadField) >= 0 {
-		return nil, fmt.Errorf("the channel adds a field named %s itself; give the column another name in the load's fields", channel.LoadField)
-	} else if w.sender, err = channel.Open(a.config, a.spec.To.Channel); err != nil {
-		return nil, err
-	} else if err := w.sender.Accepts(w.columns); err != nil {
+	if err := outlet.Accepts(w.columns); err != nil {
 		w.close()
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *channelWriter) close() { w.sender.Close() }
+func (w *channelWriter) close() { w.outlet.Return() }
 
 func (w *channelWriter) habits() habits {
-	return habits{batchRows: min(cmp.Or(w.settings.Batch, bulkRows), w.settings.RowsASecond()), resumable: true}
+	return habits{batchRows: min(cmp.Or(w.outlet.Settings.Batch, bulkRows), w.outlet.Settings.RowsASecond()), resumable: true}
 }
 
 func (*channelWriter) finish(context.Context, *model.LoadProgress) (string, error) { return "", nil }
@@ -75,7 +74,7 @@ func (w *channelWriter) identify(origins []origin, people []rows.Row) (id model.
 }
 
 func (w *channelWriter) write(ctx context.Context, b *batch) ([]refusal, error) {
-	people, isJSON := b.Rows(), w.written.isJSON && w.settings.Kind != model.ChannelFTP
+	people, isJSON := b.Rows(), w.written.isJSON && w.outlet.Settings.Kind != model.ChannelFTP
 	for i := 0; i < len(people) && w.written.isJSON && !isJSON; i++ {
 		asText(people[i])
 	}
@@ -95,7 +94,7 @@ func (w *channelWriter) write(ctx context.Context, b *batch) ([]refusal, error) 
 	// Only a rejection is final. To go on past any other row would lose it.
 	if at := slices.IndexFunc(receipt.Problems, func(p channel.Problem) bool { return p.Outcome != model.OutcomeRejected }); at >= 0 {
 		problem := receipt.Problems[at]
-		return nil, model.Passing(codeRefused, fmt.Errorf("%s has not taken row %d of batch %s: %s; check it", w.sender.Target(), problem.Index+1, id, model.MaskText(problem.Reason)))
+		return nil, model.Passing(codeRefused, fmt.Errorf("%s has not taken row %d of batch %s: %s; check it", w.outlet.Target(), problem.Index+1, id, model.MaskText(problem.Reason)))
 	}
 	var refusals []refusal
 	for _, problem := range receipt.Problems {
@@ -104,22 +103,20 @@ func (w *channelWriter) write(ctx context.Context, b *batch) ([]refusal, error) 
 	return refusals, nil
 }
 
-// send keeps to the channel's rate, and waits as long as the receiver asks.
+// send waits for the channel's turn, and for as long as the receiver asks.
 func (w *channelWriter) send(ctx context.Context, b channel.Batch) (channel.Receipt, error) {
 	for {
-		if w.next.After(w.Clock.Now()) {
-			if err := clock.Sleep(ctx, w.Clock, w.next); err != nil {
+		if until, _ := w.outlet.Claim(w.Clock.Now(), b.Size); !until.IsZero() {
+			if err := clock.Sleep(ctx, w.Clock, until); err != nil {
 				return channel.Receipt{}, err
 			}
+			continue
 		}
-		if w.settings.Rate > 0 {
-			w.next = w.Clock.Now().Add(time.Duration(float64(b.Size) / w.settings.Rate * float64(time.Second)))
-		}
-		receipt, err := w.sender.Send(ctx, b)
+		receipt, err := w.outlet.Send(ctx, b)
 		untaken, is := errors.AsType[*channel.Untaken](err)
 		if !is || !untaken.Throttled {
 			return receipt, err
 		}
-		w.next = w.Clock.Now().Add(max(untaken.RetryAfter, patience))
+		w.outlet.HoldOff(w.Store.Now(), untaken.RetryAfter)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"crowdpick/pipeline/rows"
 )
 
-// sink is a route's output, for the length of one call. Its exported methods are those of push.Lent.
+// sink is a route's output, for the length of one call. Its exported methods are those of push.Outlet.
 type sink interface {
 	Return()
 	BatchSize() int
@@ -41,16 +41,16 @@ func (o *Outputs) open(spec model.RouteSpec) (sink, error) {
 	if !isChannel {
 		return &inward{Outputs: o, spec: spec, reader: o.readerOf(spec)}, nil
 	}
-	lent, err := o.pushes.Lend(name)
+	outlet, err := o.pushes.Lend(name)
 	if err != nil {
 		return nil, model.Lasting("channel.gone", fmt.Errorf("the channel %s is no longer in the config; put it back, or change the route", name))
 	}
-	return &outward{Lent: lent, outputs: o, spec: spec, reader: o.readerOf(spec)}, nil
+	return &outward{Outlet: outlet, outputs: o, spec: spec, reader: o.readerOf(spec)}, nil
 }
 
 // outward is a channel.
 type outward struct {
-	push.Lent
+	*push.Outlet
 	outputs *Outputs
 	spec    model.RouteSpec
 	reader  *reader

@@ -35,17 +35,17 @@ func (p *Pushes) requestOf(push model.Push) policy.Request {
 }
 
 // fieldsBehind gives all that a channel gets behind a gate, unless it cannot take that.
-func fieldsBehind(gate *policy.Gate, outlet *outlet, own []model.Column) ([]model.Column, error) {
+func fieldsBehind(gate *policy.Gate, outlet *Outlet, own []model.Column) ([]model.Column, error) {
 	for _, extra := range gate.Fields() {
 		if operation.Place(own, extra.Name) >= 0 {
 			return nil, model.Invalid("channel", "the package's column %s has the name of what a policy chooses; give it another in the channel's fields", extra.Name)
 		}
 	}
 	fields := slices.Concat(own, gate.Fields())
-	if err := outlet.Accepts(fields); err != nil || outlet.settings.Kind != model.ChannelSMTP {
+	if err := outlet.Accepts(fields); err != nil || outlet.Settings.Kind != model.ChannelSMTP {
 		return fields, err
 	}
-	return fields, gate.Choices().Texts.Accepts(channel.TemplateFields(outlet.settings, fields), gate.Templates())
+	return fields, gate.Choices().Texts.Accepts(channel.TemplateFields(outlet.Settings, fields), gate.Templates())
 }
 
 // openGate takes up the policies as they are now.

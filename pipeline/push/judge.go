@@ -133,22 +133,3 @@ func (r *run) tell() error {
 	_, err := r.settle(r.push.PushID, r.folder, store.Tally{})
 	return err
 }
-
-// ResumeChannel ends a strategy's pause of a channel early.
-func (p *Pushes) ResumeChannel(ctx context.Context, caller model.Caller, ref model.ChannelRef) (model.Channel, error) {
-	if ref.Channel == "" {
-		return model.Channel{}, model.Invalid("channel", "is missing; \"crowdpick channel list\" shows the names")
-	}
-	channels, err := p.Channels(ctx, caller, struct{}{})
-	if err != nil {
-		return model.Channel{}, err
-	}
-	var names []model.ChannelName
-	for _, channel := range channels.Items {
-		if names = append(names, channel.Name); channel.Name == ref.Channel {
-			channel.PausedUntil = time.Time{}
-			return channel, p.Store.ResumeChannel(caller.Name, ref.Channel)
-		}
-	}
-	return model.Channel{}, model.Errorf(model.CodeNotFound, "%s", model.Unknown("channel", ref.Channel, names))
-}

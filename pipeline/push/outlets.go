@@ -1,56 +1,42 @@
 package push
 
 import (
+	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/channel"
 )
 
-// outlet is a channel as one config had it.
-type outlet struct {
-	channel.Sender
-	settings config.Channel
-	// pace is shared by all the channel's pushes, and outlasts a reload.
-	pace *pace
-	// users counts those who have taken it and, until it is replaced, the table.
-	users atomic.Int64
-}
-
-// release ends one use. The last closes the sender.
-func (o *outlet) release() {
-	if o != nil && o.users.Add(-1) == 0 {
-		o.Close()
-	}
-}
-
 // outlets is the channels in force. It is safe for concurrent use.
 type outlets struct {
 	mu    sync.Mutex
-	named map[model.ChannelName]*outlet
+	named map[model.ChannelName]*Outlet
 	paces map[model.ChannelName]*pace
 }
 
 // open replaces the channels by those of a config, without connecting. If one fails, nothing changes.
 func (t *outlets) open(cfg *config.Config) error {
-	opened := map[model.ChannelName]*outlet{}
+	opened := map[model.ChannelName]*Outlet{}
 	for _, name := range cfg.ChannelNames() {
 		sender, err := channel.Open(cfg, name)
 		if err != nil {
-			releaseAll(opened)
+			returnAll(opened)
 			return fmt.Errorf("channel %s: %w", name, err)
 		}
-		opened[name] = &outlet{Sender: sender, settings: cfg.Channels[name]}
+		opened[name] = &Outlet{Sender: sender, Settings: cfg.Channels[name]}
 		opened[name].users.Store(1)
 	}
-	releaseAll(t.swap(opened))
+	returnAll(t.swap(opened))
 	return nil
 }
 
-func (t *outlets) swap(opened map[model.ChannelName]*outlet) (replaced map[model.ChannelName]*outlet) {
+func (t *outlets) swap(opened map[model.ChannelName]*Outlet) (replaced map[model.ChannelName]*Outlet) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for name, outlet := range opened {
@@ -63,14 +49,19 @@ func (t *outlets) swap(opened map[model.ChannelName]*outlet) (replaced map[model
 	return replaced
 }
 
-func releaseAll(named map[model.ChannelName]*outlet) {
+func returnAll(named map[model.ChannelName]*Outlet) {
 	for _, outlet := range named {
-		outlet.release()
+		outlet.Return()
 	}
 }
 
-// take gives a channel, which stays open until it is released.
-func (t *outlets) take(name model.ChannelName) (*outlet, error) {
+// OpenChannels puts a config's channels in force. If one cannot be opened, nothing changes.
+func (p *Pushes) OpenChannels(cfg *config.Config) error { return p.outlets.open(cfg) }
+
+// Lend gives a channel, which stays open until it is returned.
+func (p *Pushes) Lend(name model.ChannelName) (*Outlet, error) { return p.outlets.take(name) }
+
+func (t *outlets) take(name model.ChannelName) (*Outlet, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	outlet := t.named[name]
@@ -81,21 +72,51 @@ func (t *outlets) take(name model.ChannelName) (*outlet, error) {
 	return outlet, nil
 }
 
-// OpenChannels puts a config's channels in force. If one cannot be opened, nothing changes.
-func (p *Pushes) OpenChannels(cfg *config.Config) error { return p.outlets.open(cfg) }
+// Channels lists the channels by name.
+func (p *Pushes) Channels(context.Context, model.Caller, struct{}) (model.List[model.Channel], error) {
+	list := model.List[model.Channel]{Items: []model.Channel{}}
+	for _, name := range p.Config.Get().ChannelNames() {
+		if outlet, err := p.Lend(name); err == nil {
+			list.Items = append(list.Items, p.describe(name, outlet))
+			outlet.Return()
+		}
+	}
+	return list, nil
+}
 
-// followReload takes up, between batches, what a reload has changed. A run keeps its channel if that
-// is gone or has become one that would treat the rest of the people differently.
-func (r *run) followReload() {
-	cfg := r.Config.Get()
-	if cfg == r.config {
-		return
+func (p *Pushes) describe(name model.ChannelName, outlet *Outlet) model.Channel {
+	described := model.Channel{
+		Name: name, Kind: outlet.Settings.Kind, Target: outlet.Target(), Batch: outlet.Settings.Batch, Rate: outlet.Settings.Rate, Policy: outlet.Settings.Policy,
+		Fields: []model.MappedField{}, DefaultFor: []model.QuotaCode{},
 	}
-	r.config, r.gate, r.folder.checked = cfg, nil, checked{attempt: r.push.Attempt, config: cfg}
-	newer, err := r.outlets.take(r.push.Channel)
-	if was := r.outlet; err == nil && newer.settings.Kind == was.settings.Kind && newer.Repeatable() == was.Repeatable() &&
-		(newer.settings.Batch == 0) == (was.settings.Batch == 0) && newer.Accepts(r.fields) == nil {
-		r.outlet, newer = newer, was
+	described.PausedUntil, _ = p.Store.ChannelPausedUntil(name) // Only a closed store refuses this.
+	for _, field := range slices.Sorted(maps.Keys(outlet.Settings.Fields)) {
+		described.Fields = append(described.Fields, model.MappedField{Name: field, Column: outlet.Settings.Fields[field]})
 	}
-	newer.release()
+	cfg := p.Config.Get()
+	for _, source := range cfg.SourceNames() {
+		if cfg.Sources[source].Channel == name {
+			described.DefaultFor = append(described.DefaultFor, source)
+		}
+	}
+	return described
+}
+
+// ResumeChannel ends a strategy's pause of a channel early.
+func (p *Pushes) ResumeChannel(ctx context.Context, caller model.Caller, ref model.ChannelRef) (model.Channel, error) {
+	if ref.Channel == "" {
+		return model.Channel{}, model.Invalid("channel", "is missing; \"crowdpick channel list\" shows the names")
+	}
+	channels, err := p.Channels(ctx, caller, struct{}{})
+	if err != nil {
+		return model.Channel{}, err
+	}
+	var names []model.ChannelName
+	for _, channel := range channels.Items {
+		if names = append(names, channel.Name); channel.Name == ref.Channel {
+			channel.PausedUntil = time.Time{}
+			return channel, p.Store.ResumeChannel(caller.Name, ref.Channel)
+		}
+	}
+	return model.Channel{}, model.Errorf(model.CodeNotFound, "%s", model.Unknown("channel", ref.Channel, names))
 }

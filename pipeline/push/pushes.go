@@ -81,7 +81,7 @@ func New(parts Parts) (*Pushes, error) {
 
 // Close lets go of the channels and ledgers, once nothing uses them.
 func (p *Pushes) Close() {
-	releaseAll(p.outlets.swap(nil))
+	returnAll(p.outlets.swap(nil))
 	for _, folder := range p.folders {
 		if folder.Ledger != nil {
 			folder.Close()

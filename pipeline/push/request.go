@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,36 +19,6 @@ const (
 	maxDelay       = 366 * 24 * time.Hour
 	maxOnlyNewDays = 3660
 )
-
-// Channels lists the channels by name.
-func (p *Pushes) Channels(context.Context, model.Caller, struct{}) (model.List[model.Channel], error) {
-	list := model.List[model.Channel]{Items: []model.Channel{}}
-	for _, name := range p.Config.Get().ChannelNames() {
-		if outlet, err := p.outlets.take(name); err == nil {
-			list.Items = append(list.Items, p.describe(name, outlet))
-			outlet.release()
-		}
-	}
-	return list, nil
-}
-
-func (p *Pushes) describe(name model.ChannelName, outlet *outlet) model.Channel {
-	described := model.Channel{
-		Name: name, Kind: outlet.settings.Kind, Target: outlet.Target(), Batch: outlet.settings.Batch, Rate: outlet.settings.Rate, Policy: outlet.settings.Policy,
-		Fields: []model.MappedField{}, DefaultFor: []model.QuotaCode{},
-	}
-	described.PausedUntil, _ = p.Store.ChannelPausedUntil(name) // Only a closed store refuses this.
-	for _, field := range slices.Sorted(maps.Keys(outlet.settings.Fields)) {
-		described.Fields = append(described.Fields, model.MappedField{Name: field, Column: outlet.settings.Fields[field]})
-	}
-	cfg := p.Config.Get()
-	for _, source := range cfg.SourceNames() {
-		if cfg.Sources[source].Channel == name {
-			described.DefaultFor = append(described.DefaultFor, source)
-		}
-	}
-	return described
-}
 
 // channelFor gives the channel that was asked for, or else that of a source.
 func (p *Pushes) channelFor(asked model.ChannelName, source model.QuotaCode) (model.ChannelName, error) {
@@ -82,11 +51,11 @@ func (p *Pushes) mapBehind(push *model.Push, request policy.Request) error {
 	if _, err := p.channelFor(push.Channel, ""); err != nil {
 		return err
 	}
-	outlet, err := p.outlets.take(push.Channel)
+	outlet, err := p.Lend(push.Channel)
 	if err != nil {
 		return err
 	}
-	defer outlet.release()
+	defer outlet.Return()
 	var names []string
 	fields := p.describe(push.Channel, outlet).Fields
 	unmapped := len(fields) == 0
@@ -183,11 +152,11 @@ func (p *Pushes) Preview(ctx context.Context, caller model.Caller, request model
 	if err != nil {
 		return model.PushPlan{}, err
 	}
-	outlet, err := p.outlets.take(push.Channel)
+	outlet, err := p.Lend(push.Channel)
 	if err != nil {
 		return model.PushPlan{}, err
 	}
-	defer outlet.release()
+	defer outlet.Return()
 	plan := model.PushPlan{PackageName: pkg.PackageName, People: pkg.PeopleNumber, Channel: p.describe(push.Channel, outlet), Fields: push.Fields, DelayedPushTime: push.DelayedPushTime}
 	gate, err := p.Policies.Open(p.requestOf(push))
 	if err != nil {

@@ -18,9 +18,8 @@ import (
 const (
 	// maxFailedInARow batches are taken to mean that the channel is down.
 	maxFailedInARow = 3
-	// A receiver that asks for patience without a time gets firstPatience, doubled up to longestPatience.
-	firstPatience, longestPatience = time.Second, time.Minute
-	maxRetryAfter                  = 24 * time.Hour
+	// A receiver that asks for patience without a time gets leastPatience, doubled up to unnamedPatience.
+	unnamedPatience = time.Minute
 
 	awaitsAnswer = "another batch to the same people is under way, and its answer decides who may be contacted"
 )
@@ -33,7 +32,7 @@ type run struct {
 	*Pushes
 	push   model.Push
 	folder *folder
-	outlet *outlet
+	outlet *Outlet
 	// config is the one that the run last took up.
 	config  *config.Config
 	ids     ids
@@ -60,7 +59,7 @@ type run struct {
 
 // send works on a push's attempt until it has nobody left, or must stop.
 func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
-	r := &run{Pushes: p, push: push, folder: f, config: p.Config.Get(), ids: idsOf(push), mapping: newMapping(push), patience: firstPatience}
+	r := &run{Pushes: p, push: push, folder: f, config: p.Config.Get(), ids: idsOf(push), mapping: newMapping(push), patience: leastPatience}
 	r.show("copying the package")
 	defer func() {
 		p.mu.Lock()
@@ -113,8 +112,8 @@ func (r *run) show(waiting string) {
 
 func (r *run) sendAll(ctx context.Context) (err error) {
 	var gone error
-	r.outlet, gone = r.outlets.take(r.push.Channel)
-	defer func() { r.outlet.release() }()
+	r.outlet, gone = r.Lend(r.push.Channel)
+	defer func() { r.outlet.Return() }()
 	if err := r.folder.Begin(r.push.Attempt, r.push.Retries == 0, r.outlet == nil || r.outlet.Repeatable()); err != nil {
 		return err
 	}
@@ -135,13 +134,29 @@ func (r *run) sendAll(ctx context.Context) (err error) {
 			more, err = true, nil
 		}
 	}
-	if nobody := r.folder.TakeNobody(); err == nil && nobody != nil && r.outlet.settings.Batch == 0 {
+	if nobody := r.folder.TakeNobody(); err == nil && nobody != nil && r.outlet.Settings.Batch == 0 {
 		// Whoever waits for the file learns that there is nobody.
 		if _, err := r.outlet.Send(r.Sending, r.outgoing(nobody)); err != nil {
 			return r.Store.NoticePush(r.push.PushID, "the empty file was not written: "+err.Error())
 		}
 	}
 	return err
+}
+
+// followReload takes up, between batches, what a reload has changed. A run keeps its channel if that
+// is gone or has become one that would treat the rest of the people differently.
+func (r *run) followReload() {
+	cfg := r.Config.Get()
+	if cfg == r.config {
+		return
+	}
+	r.config, r.gate, r.folder.checked = cfg, nil, checked{attempt: r.push.Attempt, config: cfg}
+	newer, err := r.Lend(r.push.Channel)
+	if was := r.outlet; err == nil && newer.Settings.Kind == was.Settings.Kind && newer.Repeatable() == was.Repeatable() &&
+		(newer.Settings.Batch == 0) == (was.Settings.Batch == 0) && newer.Accepts(r.fields) == nil {
+		r.outlet, newer = newer, was
+	}
+	newer.Return()
 }
 
 // stillWanted reads the push again if anything has been committed.
@@ -223,7 +238,7 @@ func (r *run) awaitTurn(ctx context.Context, rank, people int) (claimed bool, _ 
 			return false, nil
 		}
 	}
-	until, why := r.outlet.pace.take(r.Clock.Now(), people, r.outlet.settings.Rate)
+	until, why := r.outlet.Claim(r.Clock.Now(), people)
 	if why != "" { // The receiver has asked for patience.
 		rank = noRank
 	}
@@ -244,7 +259,7 @@ func (r *run) sendLined(ctx context.Context, repeats []ledger.Repeat) error {
 	} else if !ready {
 		rank = noRank
 	}
-	counts, size := r.folder.Counts(), batchSize(r.outlet.settings)
+	counts, size := r.folder.Counts(), r.outlet.BatchSize()
 	most := min(size, int(counts.Pending-counts.Awaiting))
 	if claimed, err := r.awaitTurn(ctx, rank, most); !claimed {
 		return err
@@ -252,7 +267,7 @@ func (r *run) sendLined(ctx context.Context, repeats []ledger.Repeat) error {
 	admitted, err := r.admit(ctx, repeats, size)
 	defer r.gate.Answered()
 	if err != nil || admitted.batch == nil {
-		if r.outlet.pace.giveBack(most, r.outlet.settings.Rate); err == nil && !admitted.moved && admitted.answered != nil {
+		if r.outlet.GiveBack(most); err == nil && !admitted.moved && admitted.answered != nil {
 			r.idle(ctx, awaitsAnswer, admitted.answered)
 			return nil
 		}
@@ -261,7 +276,7 @@ func (r *run) sendLined(ctx context.Context, repeats []ledger.Repeat) error {
 		}
 		return err
 	}
-	r.outlet.pace.giveBack(max(most-int(admitted.batch.People.GetCardinality()), 0), r.outlet.settings.Rate)
+	r.outlet.GiveBack(max(most-int(admitted.batch.People.GetCardinality()), 0))
 	if r.sent == 0 {
 		r.began = time.Now()
 	}
@@ -285,7 +300,7 @@ func (r *run) deliver(batch *ledger.Batch) error {
 	}
 	switch {
 	case err == nil:
-		r.failedInARow, r.patience, r.sent = 0, firstPatience, r.sent+outgoing.Size
+		r.failedInARow, r.patience, r.sent = 0, leastPatience, r.sent+outgoing.Size
 		var problems verdicts
 		handed := int64(outgoing.Size)
 		for _, problem := range receipt.Problems {
@@ -300,12 +315,11 @@ func (r *run) deliver(batch *ledger.Batch) error {
 		r.counters.handed.Add(handed, string(r.push.Channel))
 		return r.folder.Taken(batch, receipt.Later, problems.list)
 	case certain && untaken.Throttled:
-		wait := min(untaken.RetryAfter, maxRetryAfter)
+		wait := untaken.RetryAfter
 		if wait <= 0 {
-			wait, r.patience = r.patience, min(2*r.patience, longestPatience)
+			wait, r.patience = r.patience, min(2*r.patience, unnamedPatience)
 		}
-		until := r.Store.Now().Add(wait)
-		r.outlet.pace.holdOff(until, "the receiver asks for patience until "+until.Format(time.TimeOnly))
+		r.outlet.HoldOff(r.Store.Now(), wait)
 		return r.folder.NotTaken(batch, true, "")
 	case certain && untaken.OfContent && outgoing.Size == 1 && !batch.Doubtful:
 		// That is one person's failure, which must not stop the push.

@@ -56,11 +56,11 @@ func (p *Pushes) Test(ctx context.Context, caller model.Caller, request model.Pu
 		return tested, err
 	}
 	ids := ids("test-" + strings.ToLower(rand.Text()[:8]) + "-")
-	outlet, err := p.outlets.take(draft.Channel)
+	outlet, err := p.Lend(draft.Channel)
 	if err != nil {
 		return tested, err
 	}
-	defer outlet.release()
+	defer outlet.Return()
 	receipt, err := outlet.Send(ctx, channel.Batch{
 		ID: ids.batch(1, roaring.New()), Fields: mapping.fields, KeyAt: mapping.keyAt, HasHead: draft.HasHead, Size: len(people), Link: p.Unsubscribes.TestLink,
 		People: func(use func([]byte, rows.Row) error) (err error) {
