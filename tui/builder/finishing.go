@@ -17,9 +17,9 @@ import (
 // Join writes a list as forms take it.
 func Join(items []string) string { return strings.Join(items, ", ") }
 
-// Split reads a list that is typed with commas.
+// Split reads a list that is typed with commas, also those of a Chinese keyboard.
 func Split(text string) (items []string) {
-	for item := range strings.SplitSeq(text, ",") {
+	for item := range strings.SplitSeq(strings.ReplaceAll(text, "，", ","), ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}

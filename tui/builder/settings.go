@@ -113,7 +113,7 @@ func sortings(column model.SourceColumn) []string {
 	if column.Encrypted {
 		return nil
 	}
-	return []string{column.Name, lang.F("%s desc", column.Name)}
+	return []string{column.Name, column.Name + " desc"}
 }
 
 func outputs(column model.SourceColumn) []string {

@@ -52,7 +52,7 @@ func (b *builder) summary(width, height int) []string {
 }
 
 func abridge(lines []string, room int) []string {
-	if len(lines) > room {
+	if room = max(room, 1); len(lines) > room {
 		lines = lines[:room]
 		lines[room-1] += "…"
 	}
@@ -86,7 +86,7 @@ func (b *builder) describeState(doc *widget.Doc) bool {
 func (b *builder) outline(width, height int) []string {
 	inner := widget.Inner(width)
 	hints := append(b.cautions(inner), b.hints(inner, height > 24)...)
-	b.height = height - 2 - len(hints)
+	b.height = max(height-2-len(hints), 1)
 
 	refusal, faulty := b.fault()
 	message := widget.Doc{Width: inner}

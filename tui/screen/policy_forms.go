@@ -10,6 +10,7 @@ import (
 
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
 )
@@ -161,7 +162,7 @@ func contentEdits() []policyEdit {
 	return []policyEdit{
 		{lang.T("Provider"), lang.T("a group of domains that rules can name"), []widget.Field{name, {Name: "domains", Label: lang.T("Domains"), Hint: lang.T(commas)}},
 			func(spec *model.PolicySpec, values map[string]string) error {
-				putRule(&spec.Providers, values["name"], strings.Fields(strings.ReplaceAll(values["domains"], ",", " ")))
+				putRule(&spec.Providers, values["name"], builder.Split(strings.Join(strings.Fields(values["domains"]), ",")))
 				return filled(values, "name", "domains")
 			}},
 		{lang.T("Template"), lang.T("a mail's text; longer ones are easier in the JSON"), []widget.Field{name, {Name: "subject", Label: lang.T("Subject")}, {Name: "body", Label: lang.T("Body")}},

@@ -15,6 +15,7 @@ import (
 	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
+	"crowdpick/tui/builder"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -97,9 +98,7 @@ func readStrategy(s model.Strategy, values map[string]string) (model.Strategy, e
 	if typed := values["gray.keys"]; s.Gray != nil && typed == strings.Join(s.Gray.Keys, ",") {
 		gray.Keys = s.Gray.Keys
 	} else {
-		for key := range strings.FieldsFuncSeq(typed, func(letter rune) bool { return letter == ',' || letter == '，' }) {
-			gray.Keys = append(gray.Keys, strings.TrimSpace(key))
-		}
+		gray.Keys = builder.Split(typed)
 	}
 	err := cmp.Or(readNumber(values, "sequence", &s.Sequence), readNumber(values, "params.limit", &params.Limit),
 		readNumber(values, "gray.percent", &gray.Percent), readNumber(values, "gray.divisor", &gray.Divisor))
