@@ -63,7 +63,7 @@ func readAudience(audience model.Audience, values map[string]string, now time.Ti
 	return audience, err
 }
 
-// askAudience asks for the settings and publishes. A new audience never takes the place of another.
+// askAudience asks for the settings and publishes.
 func (d *desk) askAudience(audience model.Audience, fixed bool, done func()) tea.Cmd {
 	title := lang.T("Publish an audience")
 	if audience.Version != 0 {
@@ -76,8 +76,11 @@ func (d *desk) askAudience(audience model.Audience, fixed bool, done func()) tea
 			return func(ctx context.Context) (model.Audience, error) {
 				if unread != nil {
 					return asked, unread
-				} else if _, err := d.API.Audience(ctx, asked.Name); err == nil && asked.Version == 0 {
-					return asked, model.Invalid("name", "%s", lang.T("another audience has this name; choose another, or edit that one"))
+				}
+				if asked.Version == 0 {
+					if err := d.freeAudienceName(ctx, asked.Name); err != nil {
+						return asked, err
+					}
 				}
 				return d.API.Publish(ctx, asked)
 			}
@@ -88,4 +91,18 @@ func (d *desk) askAudience(audience model.Audience, fixed bool, done func()) tea
 		},
 	}))
 	return nil
+}
+
+// freeAudienceName keeps a new audience from replacing another, as publishing without a version would.
+func (d *desk) freeAudienceName(ctx context.Context, name model.AudienceName) error {
+	if _, err := model.CleanName("name", string(name)); err != nil {
+		return err
+	}
+	_, err := d.API.Audience(ctx, name)
+	if err == nil {
+		return model.Invalid("name", "%s", lang.T("another audience has this name; choose another, or edit that one"))
+	} else if model.CodeOf(err) == model.CodeNotFound {
+		return nil
+	}
+	return err
 }
