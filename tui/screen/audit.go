@@ -2,7 +2,6 @@ package screen
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,8 +21,11 @@ type audit struct {
 	desk *desk
 }
 
-// disclosures are the actions that showed somebody personal data unmasked.
-var disclosures = []model.AuditAction{model.AuditDownloaded, model.AuditRevealed, model.AuditPushExported, model.AuditPushRevealed, model.AuditPersonRevealed, model.AuditRouteDeliveriesRevealed}
+// discloses reports whether an action showed somebody personal data unmasked.
+func discloses(action model.AuditAction) bool {
+	name := strings.ToLower(string(action))
+	return strings.HasSuffix(name, "revealed") || strings.HasSuffix(name, "exported") || action == model.AuditDownloaded || action == model.AuditBackedUp
+}
 
 func newAudit(d *desk) *audit {
 	return &audit{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.AuditEntry]{
@@ -45,7 +47,7 @@ func newAudit(d *desk) *audit {
 			}},
 			{Title: lang.T("BY"), Width: 8, Grow: 1, Cell: func(entry model.AuditEntry) widget.Span { return widget.Plain(entry.By) }},
 			{Title: lang.T("ACTION"), Width: 21, Cell: func(entry model.AuditEntry) widget.Span {
-				if slices.Contains(disclosures, entry.Action) {
+				if discloses(entry.Action) {
 					return widget.Styled(theme.Warning, string(entry.Action))
 				}
 				return widget.Plain(string(entry.Action))
@@ -93,8 +95,10 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 	open := func(screen func() ui.Screen) ui.Action {
 		return action(keys.Open, "", func() tea.Cmd { return d.Open(screen()) })
 	}
+	subject, _, _ := strings.Cut(string(entry.Action), ".")
+	kind := model.ChangeKind(subject)
 	switch {
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeAudience)):
+	case kind == model.ChangeAudience:
 		return open(func() ui.Screen { return newAudiences(d) })
 	case entry.PushID != 0:
 		return action(keys.Open, "", func() tea.Cmd { return d.openPushByID(entry.PushID) })
@@ -105,24 +109,28 @@ func (a *audit) openTarget(entry model.AuditEntry) ui.Action {
 		return open(func() ui.Screen { return newScheduleDetail(d, known) })
 	case entry.RuleID != 0:
 		return open(func() ui.Screen { return newRuleDetail(d, entry.RuleID, entry.Name) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeQueue)):
-		return open(func() ui.Screen { return newQueues(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeLoad)):
-		return open(func() ui.Screen { return newLoads(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangePolicy)):
-		return open(func() ui.Screen { return newPolicies(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeUnsubscribe)):
-		return open(func() ui.Screen { return newUnsubscribes(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeAlert)):
-		return open(func() ui.Screen { return newAlertLines(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeMessages)):
-		return open(func() ui.Screen { return newHourlyRuns(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeUnknown)):
-		return open(func() ui.Screen { return newUnknownReasons(d) })
-	case strings.HasPrefix(string(entry.Action), string(model.ChangeSetAside)):
-		return open(func() ui.Screen { return newSetAside(d) })
+	case entry.Action == model.AuditPersonExplained || entry.Action == model.AuditPersonRevealed:
+		return action(keys.Open, lang.T("the log does not keep a person's whole phone or email; ask again under :person"), nil)
 	}
-	return action(keys.Open, lang.T("the log does not keep a person's whole phone or email; ask again under :person"), nil)
+	list := d.listOf(kind)
+	return barred(unless(list != nil, lang.T("no screen shows what it is about")), open(list))[0]
+}
+
+// listOf gives what makes the list of a kind's records, or nil.
+func (d *desk) listOf(kind model.ChangeKind) func() ui.Screen {
+	return map[model.ChangeKind]func() ui.Screen{
+		model.ChangeQueue:       func() ui.Screen { return newQueues(d) },
+		model.ChangeLoad:        func() ui.Screen { return newLoads(d) },
+		model.ChangePolicy:      func() ui.Screen { return newPolicies(d) },
+		model.ChangeUnsubscribe: func() ui.Screen { return newUnsubscribes(d) },
+		model.ChangeAlert:       func() ui.Screen { return newAlertLines(d) },
+		model.ChangeMessages:    func() ui.Screen { return newHourlyRuns(d) },
+		model.ChangeUnknown:     func() ui.Screen { return newUnknownReasons(d) },
+		model.ChangeSetAside:    func() ui.Screen { return newSetAside(d) },
+		model.ChangeStrategy:    func() ui.Screen { return newStrategies(d) },
+		model.ChangeRoute:       func() ui.Screen { return newRoutes(d) },
+		model.ChangeChannel:     func() ui.Screen { return newChannels(d) },
+	}[kind]
 }
 
 // openPushByID reads the push first, since its screen starts from what is known of it.
