@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http/httptrace"
-	"sync/atomic"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
@@ -51,13 +49,9 @@ func Post(ctx context.Context, settings config.Channel, id string, text []byte) 
 	body.text = append(body.text[:0], text...)
 	ctx, cancel := within(ctx, settings.Timeout.Duration)
 	defer cancel()
-	var connected atomic.Bool
-	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	response, err := w.post(traced, model.BatchID(id), body)
-	if err != nil && !connected.Load() {
-		return nil, w.unreachable(ctx, err)
-	} else if err != nil {
-		return nil, w.lost(ctx, err)
+	response, _, err := w.post(ctx, model.BatchID(id), body)
+	if err != nil {
+		return nil, err
 	}
 	defer response.Body.Close()
 	answer, err = io.ReadAll(io.LimitReader(response.Body, drainBytes))

@@ -82,30 +82,27 @@ func (w *webhook) Send(ctx context.Context, batch Batch) (Receipt, error) {
 	}
 	ctx, cancel := within(ctx, w.settings.Timeout.Duration)
 	defer cancel()
-	// net/http repeats a request that has an Idempotency-Key when a kept connection breaks. What befalls
-	// the repeat says nothing of the first try, so the connections that the request was given are counted.
-	var tries atomic.Int32
-	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { tries.Add(1) }})
-	response, err := w.post(traced, batch.ID, body)
-	if err != nil && tries.Load() == 0 {
-		return Receipt{}, untaken(w.unreachable(ctx, err))
-	} else if err != nil {
-		return Receipt{}, w.lost(ctx, err)
+	response, repeated, err := w.post(ctx, batch.ID, body)
+	if err != nil {
+		return Receipt{}, err
 	}
 	defer response.Body.Close()
 	receipt, err := w.judge(ctx, response, body.people)
-	if refusal, ok := errors.AsType[*Untaken](err); ok && tries.Load() > 1 {
+	if refusal, ok := errors.AsType[*Untaken](err); ok && repeated {
 		return Receipt{}, refusal.Failure
 	}
 	return receipt, err
 }
 
 // post goes straight to the transport, which follows no redirect and keeps the URL out of its errors.
-func (w *webhook) post(ctx context.Context, id model.BatchID, body *payload) (*http.Response, error) {
+func (w *webhook) post(ctx context.Context, id model.BatchID, body *payload) (_ *http.Response, repeated bool, _ error) {
+	// net/http repeats a request that has an Idempotency-Key when a kept connection breaks. What befalls
+	// the repeat says nothing of the first try, so the connections that the request was given are counted.
+	var tries atomic.Int32
 	request := (&http.Request{
 		Method: http.MethodPost, URL: w.url, Host: w.header.Get("Host"), Header: w.header.Clone(),
 		ContentLength: int64(len(body.text)), GetBody: body.open,
-	}).WithContext(ctx)
+	}).WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { tries.Add(1) }}))
 	request.Body, _ = body.open()
 	request.Header.Set("Idempotency-Key", string(id))
 	if user := w.url.User; user != nil && request.Header.Get("Authorization") == "" {
@@ -117,7 +114,13 @@ func (w *webhook) post(ctx context.Context, id model.BatchID, body *payload) (*h
 		signer.Write(body.text)
 		request.Header.Set(SignatureHeader, "sha256="+hex.EncodeToString(signer.Sum(nil)))
 	}
-	return w.transport.RoundTrip(request)
+	response, err := w.transport.RoundTrip(request)
+	if err != nil && tries.Load() == 0 {
+		return nil, false, untaken(w.unreachable(ctx, err))
+	} else if err != nil {
+		return nil, false, w.lost(ctx, err)
+	}
+	return response, tries.Load() > 1, nil
 }
 
 // Ping only connects: to the proxy, if the environment names one.
