@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -10,44 +9,21 @@ import (
 
 const gatherFor = 2 * time.Millisecond
 
-// Lost reports whether the connection has ended.
-func (r *Rabbit) Lost() bool { return r.conn.IsClosed() }
-
-// Backlog counts the messages of a queue that no consumer has been given.
-func (r *Rabbit) Backlog(name string) (count int, _ error) {
-	channel, err := r.open(func(channel *amqp.Channel) error {
-		queue, err := channel.QueueDeclarePassive(name, true, false, false, false, nil)
-		count = queue.Messages
-		return err
-	})
-	if err != nil {
-		return 0, err
-	}
-	return count, channel.Close()
-}
-
 // ConsumeBatches hands handle what has arrived of a queue, up to size messages or until they have maxBytes, until
 // ctx ends or something fails. It declares the queue if it is missing. A batch is acknowledged once handle has
 // returned nil; any other comes again. Several queues may be read over one connection. The error is never nil.
 func (r *Rabbit) ConsumeBatches(ctx context.Context, queue string, size, maxBytes int, handle func([]amqp.Delivery) error) error {
-	channel, err := r.Queue(queue)
+	channel, deliveries, err := r.subscribe(queue, size)
 	if err != nil {
 		return err
 	}
 	defer channel.Close()
-	if err := channel.Qos(size, 0, false); err != nil {
-		return r.Failure(err)
-	}
-	deliveries, err := channel.Consume(queue, "", false, false, false, false, nil)
-	if err != nil {
-		return r.Failure(err)
-	}
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case first, open := <-deliveries:
 			if !open {
-				return r.Failure(errors.New("the connection was lost, or the queue deleted"))
+				return r.Failure(errQueueLost)
 			}
 			batch := gather(first, deliveries, size, maxBytes)
 			if err := handle(batch); err != nil {

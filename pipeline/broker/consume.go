@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -51,7 +50,7 @@ func (c *consumer) session(ctx context.Context) error {
 	}
 	defer rabbit.Close()
 	stop := context.AfterFunc(setup, rabbit.Abort)
-	deliveries, err := c.subscribe(rabbit)
+	_, deliveries, err := rabbit.subscribe(c.queue, prefetch)
 	if stop(); err != nil {
 		return err
 	}
@@ -63,7 +62,7 @@ func (c *consumer) session(ctx context.Context) error {
 		case <-ctx.Done():
 		case delivery, open := <-deliveries:
 			if !open {
-				return rabbit.Failure(errors.New("the connection was lost, or the queue deleted"))
+				return rabbit.Failure(errQueueLost)
 			}
 			if err := c.settle(ctx, delivery); err != nil {
 				return rabbit.Failure(err)
@@ -71,21 +70,6 @@ func (c *consumer) session(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
-}
-
-func (c *consumer) subscribe(rabbit *Rabbit) (<-chan amqp.Delivery, error) {
-	channel, err := rabbit.Queue(c.queue)
-	if err != nil {
-		return nil, err
-	}
-	if err := channel.Qos(prefetch, 0, false); err != nil {
-		return nil, rabbit.Failure(err)
-	}
-	deliveries, err := channel.Consume(c.queue, "", false, false, false, false, nil)
-	if err != nil {
-		return nil, rabbit.Failure(err)
-	}
-	return deliveries, nil
 }
 
 func (c *consumer) settle(ctx context.Context, delivery amqp.Delivery) error {

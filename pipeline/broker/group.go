@@ -22,17 +22,15 @@ const (
 	quietLimit = 30 * time.Second
 )
 
-// Group is a Kafka consumer group, whose members share the partitions of its topics.
+// Group is a Kafka consumer group, whose members share the partitions of a topic.
 type Group struct {
-	Name   string
-	Topics []string
+	Name, Topic string
 	// Batch is the most messages that a handler gets at once.
 	Batch int
 }
 
 // Message is one record of a topic.
 type Message struct {
-	Topic      string
 	Partition  int32
 	Offset     int64
 	Key, Value []byte
@@ -47,7 +45,7 @@ type Message struct {
 // The error is handle's, the context's or a *model.Failure, and is never nil.
 func ConsumeGroup(ctx context.Context, settings config.Broker, group Group, handle func(context.Context, []Message) error, more ...kgo.Opt) error {
 	client, err := NewKafka(settings, append([]kgo.Opt{
-		kgo.ConsumerGroup(group.Name), kgo.ConsumeTopics(group.Topics...), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
+		kgo.ConsumerGroup(group.Name), kgo.ConsumeTopics(group.Topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(),
 	}, more...)...)
 	if err != nil {
@@ -55,7 +53,7 @@ func ConsumeGroup(ctx context.Context, settings config.Broker, group Group, hand
 	}
 	m := member{client, settings, group}
 	defer m.leave()
-	for err = m.findTopics(ctx); err == nil && ctx.Err() == nil; {
+	for err = m.findTopic(ctx); err == nil && ctx.Err() == nil; {
 		err = m.turn(ctx, handle)
 	}
 	if ctx.Err() != nil {
@@ -82,15 +80,10 @@ func (m member) leave() {
 	m.client.Close()
 }
 
-func (m member) findTopics(ctx context.Context) error {
+func (m member) findTopic(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, setupLimit)
 	defer cancel()
-	for _, topic := range m.group.Topics {
-		if err := FindTopic(ctx, m.client, m.settings, topic); err != nil {
-			return err
-		}
-	}
-	return nil
+	return FindTopic(ctx, m.client, m.settings, m.group.Topic)
 }
 
 // turn polls, handles and commits one batch.
@@ -101,7 +94,7 @@ func (m member) turn(ctx context.Context, handle func(context.Context, []Message
 	fetched := m.client.PollRecords(polling, m.group.Batch)
 	records := fetched.Records()
 	if len(records) == 0 && polling.Err() != nil {
-		return m.findTopics(ctx)
+		return m.findTopic(ctx)
 	}
 	for _, fault := range fetched.Errors() {
 		if err := m.failure(fault.Err); err != nil {
@@ -113,7 +106,7 @@ func (m member) turn(ctx context.Context, handle func(context.Context, []Message
 	}
 	batch := make([]Message, len(records))
 	for i, r := range records {
-		batch[i] = Message{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value, At: r.Timestamp}
+		batch[i] = Message{Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value, At: r.Timestamp}
 	}
 	if err := handle(ctx, batch); err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	readers = broker.Group{Name: "readers", Topics: []string{"events"}, Batch: 10}
+	readers = broker.Group{Name: "readers", Topic: "events", Batch: 10}
 	quickly = []kgo.Opt{kgo.HeartbeatInterval(100 * time.Millisecond), kgo.FetchMaxWait(50 * time.Millisecond)}
 )
 
@@ -61,7 +61,7 @@ func TestGroupCommitsOnlyWhatWasHandled(t *testing.T) {
 			t.Errorf("%s was handled %d times", value, times)
 		}
 	}
-	err := broker.ConsumeGroup(t.Context(), settings, broker.Group{Name: "g", Topics: []string{"typo"}}, handle)
+	err := broker.ConsumeGroup(t.Context(), settings, broker.Group{Name: "g", Topic: "typo"}, handle)
 	if failure, ok := errors.AsType[*model.Failure](err); !ok || failure.Code != "kafka.topic" {
 		t.Errorf("a missing topic gave %v", err)
 	}

@@ -26,6 +26,8 @@ const (
 	closeLimit = time.Second
 )
 
+var errQueueLost = errors.New("the connection was lost, or the queue deleted")
+
 // Rabbit is a connection to RabbitMQ. The library's calls take no context: Abort is what ends them.
 type Rabbit struct {
 	conn    *amqp.Connection
@@ -101,6 +103,37 @@ func (r *Rabbit) Queue(name string) (*amqp.Channel, error) {
 		_, err := channel.QueueDeclare(name, true, false, false, false, nil)
 		return err
 	})
+}
+
+// subscribe opens a channel over which a queue hands up to prefetch messages that are not yet acknowledged.
+func (r *Rabbit) subscribe(queue string, prefetch int) (_ *amqp.Channel, deliveries <-chan amqp.Delivery, _ error) {
+	channel, err := r.Queue(queue)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = channel.Qos(prefetch, 0, false); err == nil {
+		deliveries, err = channel.Consume(queue, "", false, false, false, false, nil)
+	}
+	if err != nil {
+		return nil, nil, r.Failure(err) // The channel has ended, as after any refusal.
+	}
+	return channel, deliveries, nil
+}
+
+// Lost reports whether the connection has ended.
+func (r *Rabbit) Lost() bool { return r.conn.IsClosed() }
+
+// Backlog counts the messages of a queue that no consumer has been given.
+func (r *Rabbit) Backlog(name string) (count int, _ error) {
+	channel, err := r.open(func(channel *amqp.Channel) error {
+		queue, err := channel.QueueDeclarePassive(name, true, false, false, false, nil)
+		count = queue.Messages
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return count, channel.Close()
 }
 
 // Exchange opens a channel, and checks that an exchange exists.

@@ -142,7 +142,7 @@ func (*topicReader) close() {}
 
 func (r *topicReader) read(ctx context.Context, to *pipe) error {
 	from := r.spec.From
-	group := broker.Group{Name: from.Group, Topics: []string{from.Topic}, Batch: to.batchRows}
+	group := broker.Group{Name: from.Group, Topic: from.Topic, Batch: to.batchRows}
 	return broker.ConsumeGroup(ctx, r.config.Brokers[from.Broker], group, func(ctx context.Context, messages []broker.Message) error {
 		for _, message := range messages {
 			place := origin{message.Offset, fmt.Sprint("partition ", message.Partition)}

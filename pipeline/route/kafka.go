@@ -145,7 +145,7 @@ func (in *input) readTopic(ctx context.Context, from source, shared *link) error
 	if since := in.since(from); since > 0 {
 		start = kgo.NewOffset().AfterMilli(since)
 	}
-	return broker.ConsumeGroup(ctx, from.broker, broker.Group{Name: from.group, Topics: []string{from.subject}, Batch: batchEvents},
+	return broker.ConsumeGroup(ctx, from.broker, broker.Group{Name: from.group, Topic: from.subject, Batch: batchEvents},
 		func(ctx context.Context, messages []broker.Message) error {
 			if err := m.recheck(ctx, false); err != nil {
 				return err
