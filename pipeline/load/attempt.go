@@ -16,9 +16,9 @@ import (
 const (
 	// codeConfig is for a load that does not fit what it reads or writes.
 	codeConfig model.FailureCode = "load.config"
-)
 
-const maxRemarkLetters = 2000
+	maxRemarkLetters = 2000
+)
 
 // attempt is one try of a run, under one config.
 type attempt struct {

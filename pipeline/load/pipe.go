@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,7 +111,7 @@ func (p *pipe) commit() error {
 	return p.save(p.checkpoint, progress)
 }
 
-func byLine(a, b model.LoadFault) int { return int(min(max(a.Line-b.Line, -1), 1)) }
+func byLine(a, b model.LoadFault) int { return cmp.Compare(a.Line, b.Line) }
 
 // errChanged says that an attempt cannot go on from its checkpoint, and must begin again.
 var errChanged = errors.New("what was loaded before the checkpoint has changed")

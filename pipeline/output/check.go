@@ -64,12 +64,13 @@ func (o *Outputs) checkMapped(spec model.RouteSpec) error {
 			return nil
 		}
 	}
-	to, err := o.open(spec)
+	reader := o.readerOf(spec)
+	to, err := o.open(spec, reader)
 	if err != nil {
 		return err
 	}
 	defer to.Return()
-	c := &call{Outputs: o, route: model.Route{RouteSpec: spec}, limit: limitOf(spec), sink: to, reader: o.readerOf(spec), recorded: true}
+	c := &call{Outputs: o, route: model.Route{RouteSpec: spec}, limit: limitOf(spec), sink: to, reader: reader, recorded: true}
 	sample := []*item{{Event: &route.Event{Fields: fields}}}
 	if _, isChannel := spec.Output.Channel(); isChannel {
 		if err = to.check(sample[0]); err == nil {

@@ -64,10 +64,7 @@ func (o *Outputs) find(filter model.RouteDeliveryFilter, values []string, wanted
 
 // Deliveries lists what routes have done with each event, newest first.
 func (o *Outputs) Deliveries(_ context.Context, caller model.Caller, filter model.RouteDeliveryFilter) (list model.List[model.RouteDelivery], err error) {
-	var outcomes []model.Outcome
-	for word := range strings.FieldsFuncSeq(filter.Outcome, func(letter rune) bool { return letter == ',' || letter == ' ' }) {
-		outcomes, err = append(outcomes, model.Outcome(word)), cmp.Or(err, model.OneOf("outcome", "outcome", model.Outcome(word), model.Outcomes))
-	}
+	outcomes, err := push.ParseOutcomes(filter.Outcome)
 	if err = cmp.Or(err, caller.MayReveal(filter.Reveal)); err == nil && filter.Reveal {
 		err = o.Store.Audit(caller.Name, model.AuditEntry{Action: model.AuditRouteDeliveriesRevealed, Target: fmt.Sprint("route ", filter.RouteID)})
 	}

@@ -5,6 +5,7 @@ package output
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -93,14 +94,15 @@ func (o *Outputs) Traits(r model.Route) route.Traits {
 
 // Deliver implements route.Outputs.
 func (o *Outputs) Deliver(ctx context.Context, hurry <-chan struct{}, r model.Route, chosen time.Time, events []route.Event) []route.Verdict {
-	to, err := o.open(r.RouteSpec)
+	reader := o.readerOf(r.RouteSpec)
+	to, err := o.open(r.RouteSpec, reader)
 	if err != nil {
-		return route.All(len(events), failed(err))
+		return slices.Repeat([]route.Verdict{failed(err)}, len(events))
 	}
 	defer to.Return()
 	c := &call{
 		Outputs: o, state: o.stateOf(r.RouteID), ctx: ctx, hurry: hurry, route: r, limit: limitOf(r.RouteSpec), sink: to,
-		reader: o.readerOf(r.RouteSpec), began: chosen, verdicts: make([]route.Verdict, len(events)),
+		reader: reader, began: chosen, verdicts: make([]route.Verdict, len(events)),
 	}
 	c.recorded = to.isRecorded() || c.limit.isStored()
 	items, all := make([]*item, len(events)), make([]item, len(events))

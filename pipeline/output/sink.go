@@ -36,16 +36,16 @@ type sink interface {
 	send(context.Context, *parcel) (channel.Receipt, error)
 }
 
-func (o *Outputs) open(spec model.RouteSpec) (sink, error) {
+func (o *Outputs) open(spec model.RouteSpec, reader *reader) (sink, error) {
 	name, isChannel := spec.Output.Channel()
 	if !isChannel {
-		return &inward{Outputs: o, spec: spec, reader: o.readerOf(spec)}, nil
+		return &inward{Outputs: o, spec: spec, reader: reader}, nil
 	}
 	outlet, err := o.pushes.Lend(name)
 	if err != nil {
 		return nil, model.Lasting("channel.gone", fmt.Errorf("the channel %s is no longer in the config; put it back, or change the route", name))
 	}
-	return &outward{Outlet: outlet, outputs: o, spec: spec, reader: o.readerOf(spec)}, nil
+	return &outward{Outlet: outlet, outputs: o, spec: spec, reader: reader}, nil
 }
 
 // outward is a channel.

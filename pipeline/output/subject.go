@@ -10,6 +10,7 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/route"
+	"crowdpick/pipeline/sheet"
 )
 
 // names is what one config knows of fields, by their folded names.
@@ -19,16 +20,6 @@ type names struct {
 	kinds  map[string]model.FieldKind
 }
 
-// fold lets userId, user_id and USER-ID be one name.
-func fold(name string) string {
-	return strings.Map(func(letter rune) rune {
-		if letter == '_' || letter == '-' || letter == ' ' {
-			return -1
-		}
-		return letter
-	}, strings.ToLower(name))
-}
-
 func (o *Outputs) currentNames() *names {
 	cfg := o.Config.Get()
 	if known := o.names.Load(); known != nil && known.config == cfg {
@@ -36,9 +27,9 @@ func (o *Outputs) currentNames() *names {
 	}
 	n := &names{config: cfg, keys: map[string]bool{"userid": true, "uid": true}, kinds: map[string]model.FieldKind{}}
 	for _, source := range cfg.Sources {
-		n.keys[fold(source.Key)] = fold(source.Key) != "id" // That may be anything's.
+		n.keys[sheet.FoldName(source.Key)] = sheet.FoldName(source.Key) != "id" // That may be anything's.
 		for name := range source.Fields {
-			n.kinds[fold(name)] = cfg.FieldKind(name)
+			n.kinds[sheet.FoldName(name)] = cfg.FieldKind(name)
 		}
 	}
 	o.names.Store(n)
@@ -62,16 +53,14 @@ func (m meaning) plain(text string) string {
 
 func whole(text string) string {
 	digits, fraction, _ := strings.Cut(text, ".")
-	if isDigits(digits) && strings.Trim(fraction, "0") == "" {
+	if sheet.IsDigits([]byte(digits)) && strings.Trim(fraction, "0") == "" {
 		return digits
 	}
 	return text
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-
 func (n *names) meaningOf(name string) meaning {
-	m := meaning{folded: fold(name)}
+	m := meaning{folded: sheet.FoldName(name)}
 	m.kind, m.isKey = n.kinds[m.folded], n.keys[m.folded]
 	ends := func(endings ...string) bool {
 		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(m.folded, ending) })
@@ -234,7 +223,7 @@ func (o *Outputs) spell(value string, isPhone bool) string {
 		kind = model.KindEmail
 	case isPhone || looksLikePhone(value):
 		kind = model.KindPhone
-	case isDigits(value):
+	case sheet.IsDigits([]byte(value)):
 		return string(dedup.WholeNumber([]byte(value)))
 	}
 	return o.normalizer.Text(kind, strings.TrimSpace(value))

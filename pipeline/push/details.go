@@ -29,17 +29,25 @@ type chosen struct {
 	who    *ledger.Set
 }
 
+// ParseOutcomes reads a filter's list of outcomes.
+func ParseOutcomes(list string) (outcomes []model.Outcome, _ error) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(list), func(letter rune) bool { return letter == ',' || letter == ' ' }) {
+		if err := model.OneOf("outcome", "outcome", model.Outcome(word), model.Outcomes); err != nil {
+			return nil, err
+		}
+		outcomes = append(outcomes, model.Outcome(word))
+	}
+	return outcomes, nil
+}
+
 func (p *Pushes) withChosen(ctx context.Context, filter model.DeliveryFilter, work func(chosen) error) error {
 	push, err := p.Store.Push(filter.PushID)
 	if err != nil {
 		return err
 	}
-	var outcomes []model.Outcome
-	for word := range strings.FieldsFuncSeq(strings.ToLower(filter.Outcome), func(letter rune) bool { return letter == ',' || letter == ' ' }) {
-		if err := model.OneOf("outcome", "outcome", model.Outcome(word), model.Outcomes); err != nil {
-			return err
-		}
-		outcomes = append(outcomes, model.Outcome(word))
+	outcomes, err := ParseOutcomes(filter.Outcome)
+	if err != nil {
+		return err
 	}
 	return p.withFolder(push, func(f *folder) (err error) {
 		c := chosen{push: push, folder: f, who: f.With(outcomes, filter.Reason)}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/route/formula"
 	"crowdpick/store"
@@ -216,10 +217,7 @@ func (in *input) awaitRoom(ctx context.Context) error {
 			return err
 		}
 		end := in.pressure.begin()
-		select {
-		case <-ctx.Done():
-		case <-time.After(tick / 4):
-		}
+		clock.Pause(ctx, tick/4)
 		if end(); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -98,9 +97,4 @@ type Verdict struct {
 	Until time.Time
 	// Passing is true of a failure that may go away by itself, and Unknown of one after which the receiver may have the event.
 	Passing, Unknown bool
-}
-
-// All gives the same Verdict for n events.
-func All(n int, verdict Verdict) []Verdict {
-	return slices.Repeat([]Verdict{verdict}, n)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/strategy"
 	"crowdpick/store"
@@ -178,10 +179,8 @@ func (p *pass) finish(always bool) error {
 		if p.complain("a route cannot store what it has done, and will try again", err); err == nil {
 			break
 		}
-		select {
-		case <-p.Starting.Done():
+		if clock.Pause(p.Starting, tick); p.Starting.Err() != nil {
 			return err
-		case <-time.After(tick):
 		}
 	}
 	p.remember(p.step.IDs, stored)

@@ -17,7 +17,7 @@ var (
 	noValue = regexp.MustCompile(`(?i)^(?:unknown|missing|tbd|\?+|未知|不详|暂无)$`)
 )
 
-func isCommonName(cell []byte) bool { return commonName.MatchString(foldName(string(cell))) }
+func isCommonName(cell []byte) bool { return commonName.MatchString(FoldName(string(cell))) }
 
 // doubt says why a table that was told nothing about its header may have been misread, or is nil.
 func (r *Reader) doubt() *Problem {

@@ -75,7 +75,7 @@ type keyLook struct {
 }
 
 func lookAtColumn(column model.Column, at int, body []record) keyLook {
-	look := keyLook{folded: foldName(column.Name), namedAsID: idName.MatchString(column.Name), codes: true}
+	look := keyLook{folded: FoldName(column.Name), namedAsID: idName.MatchString(column.Name), codes: true}
 	if !sharedName.MatchString(column.Name) {
 		look.own = column.Kind
 	}

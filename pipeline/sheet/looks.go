@@ -29,9 +29,10 @@ var (
 )
 
 // SameName compares column names in any case, ignoring spaces, underscores and dashes.
-func SameName(a, b string) bool { return foldName(a) == foldName(b) }
+func SameName(a, b string) bool { return FoldName(a) == FoldName(b) }
 
-func foldName(name string) string {
+// FoldName lets userId, user_id and USER-ID be one name.
+func FoldName(name string) string {
 	return strings.Map(func(letter rune) rune {
 		if unicode.IsSpace(letter) || letter == '_' || letter == '-' {
 			return -1

@@ -16,4 +16,4 @@ func ProposeKind(name string, values []string) model.FieldKind {
 }
 
 // NamesPerson reports whether a column's name says that it identifies a person, as user_id does.
-func NamesPerson(name string) bool { return personID.MatchString(foldName(name)) }
+func NamesPerson(name string) bool { return personID.MatchString(FoldName(name)) }

@@ -115,12 +115,12 @@ func (r *Reader) describe(found top) error {
 	for at := r.first; at < r.end; at++ {
 		given := r.nameAt(at)
 		name := given
-		for suffix := at - r.first + 1; name == "" || taken[foldName(name)]; suffix++ {
+		for suffix := at - r.first + 1; name == "" || taken[FoldName(name)]; suffix++ {
 			if name = fmt.Sprintf("%s_%d", given, suffix); given == "" {
 				name = fmt.Sprintf("column%d", suffix)
 			}
 		}
-		taken[foldName(name)] = true
+		taken[FoldName(name)] = true
 		r.Columns = append(r.Columns, model.Column{Name: name, Kind: proposeKind(given, at, r.ahead)})
 	}
 	if r.Keys = proposeKeys(r.Columns, r.first, r.ahead); len(r.Keys) > 0 {
