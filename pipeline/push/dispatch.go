@@ -3,7 +3,6 @@ package push
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -59,23 +58,6 @@ func (p *Pushes) Dispatch(ctx context.Context, waker timers.Waker) {
 		}
 		return next, err
 	})
-}
-
-// mayBegin also makes a push for only new people wait for its rule's others, so that it sees whom they reached.
-func mayBegin(work store.PushWork, running map[model.PushID]store.PushWork) bool {
-	if _, busy := running[work.PushID]; busy || !work.Sends {
-		return !busy
-	}
-	senders := 0
-	for other := range maps.Values(running) {
-		if !other.Sends || other.Channel != work.Channel {
-			continue
-		}
-		if senders++; other.RuleID == work.RuleID && (other.OnlyNew || work.OnlyNew) {
-			return false
-		}
-	}
-	return senders < sendersPerChannel
 }
 
 // work takes one step on a push. After a fault it lingers, since the step is due again at once.

@@ -32,6 +32,14 @@ func discreet(reason string) string {
 	return model.Shorten(model.MaskText(model.CutReason(reason)), maxReasonLetters)
 }
 
+// revealing refuses a caller who may not see personal data, and audits one who does.
+func (r *Routes) revealing(caller model.Caller, reveal bool, target, what string) error {
+	if err := caller.MayReveal(reveal); err != nil || !reveal {
+		return err
+	}
+	return r.Store.Audit(caller.Name, model.AuditEntry{Action: model.AuditEventsRevealed, Target: target, Remark: what})
+}
+
 // masker gives the kinds of fields by their last name, in lower case. A nil one reveals.
 type masker map[string]model.FieldKind
 

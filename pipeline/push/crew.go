@@ -38,6 +38,23 @@ func (c *crew) begin(work store.PushWork) bool {
 	return true
 }
 
+// mayBegin also makes a push for only new people wait for its rule's others, so that it sees whom they reached.
+func mayBegin(work store.PushWork, running map[model.PushID]store.PushWork) bool {
+	if _, busy := running[work.PushID]; busy || !work.Sends {
+		return !busy
+	}
+	senders := 0
+	for _, other := range running {
+		if !other.Sends || other.Channel != work.Channel {
+			continue
+		}
+		if senders++; other.RuleID == work.RuleID && (other.OnlyNew || work.OnlyNew) {
+			return false
+		}
+	}
+	return senders < sendersPerChannel
+}
+
 func (c *crew) end(id model.PushID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
