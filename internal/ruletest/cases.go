@@ -18,6 +18,7 @@ const (
 	FormSQL               Form = "sql"
 	FormContainsArray     Form = "containsArray"
 	FormContainsAll       Form = "containsAll"
+	FormContainsNone      Form = "containsNone"
 	FormFileURL           Form = "fileurl"
 	FormMonthDay          Form = "monthDay"
 	FormHaving            Form = "having"
@@ -38,8 +39,8 @@ const (
 
 // Forms lists every Form.
 var Forms = []Form{
-	FormElements, FormTree, FormSQL, FormContainsArray, FormContainsAll, FormFileURL, FormMonthDay, FormHaving, FormPackageByKey,
-	FormPackageByField, FormPreCondition, FormSourceList, FormFileList, FormAlways, FormOtherDatabaseList, FormBridge,
+	FormElements, FormTree, FormSQL, FormContainsArray, FormContainsAll, FormContainsNone, FormFileURL, FormMonthDay, FormHaving,
+	FormPackageByKey, FormPackageByField, FormPreCondition, FormSourceList, FormFileList, FormAlways, FormOtherDatabaseList, FormBridge,
 	FormExcludeCondition, FormSharedContact, FormEncrypted, FormHash, FormLimit,
 }
 

@@ -32,14 +32,14 @@ type node struct {
 }
 
 func (w *World) contains() node {
-	form, wanted := pick(w, []Form{FormContainsArray, FormContainsAll}), []any{pick(w, items)}
+	form, wanted := pick(w, []Form{FormContainsArray, FormContainsAll, FormContainsNone}), []any{pick(w, items)}
 	w.use(form)
 	if w.chance(2) {
 		wanted = append(wanted, pick(w, items))
 	}
 	return node{written: model.Domain{Field: tagsField, Operator: model.DomainOperator(form), Value: encode(wanted)}, holds: func(r row) bool {
 		held := filter(wanted, func(item any) bool { return slices.Contains(arrays[r[tagsField]], fmt.Sprint(item)) })
-		return w.without == form || len(held) == len(wanted) || form == FormContainsArray && len(held) > 0
+		return w.without == form || map[Form]bool{FormContainsArray: len(held) > 0, FormContainsAll: len(held) == len(wanted), FormContainsNone: len(held) == 0}[form]
 	}}
 }
 
