@@ -78,15 +78,12 @@ func describeCut(cut *model.Cut) string {
 	return strings.Join(strings.Fields(fmt.Sprintf("by %s %s %s %s", cut.By, amount, cut.Field, cut.Salt)), " ")
 }
 
-// pendingPushes gives the pushes of the run that is due at a time in the schedule's zone.
-func pendingPushes(pushes []model.FollowingPush, cut *model.Cut, due time.Time) (pending []model.PendingPush) {
+// pendingPushes gives the pushes of the run that is due at a time.
+func (t timetable) pendingPushes(pushes []model.FollowingPush, cut *model.Cut, due time.Time) (pending []model.PendingPush) {
 	for _, push := range pushes {
 		next := model.PendingPush{FollowingPush: push, Due: due}
 		if clock, err := parseClock(push.Time); err == nil {
-			next.Due = time.Date(due.Year(), due.Month(), due.Day(), clock.Hour(), clock.Minute(), 0, 0, due.Location())
-			if next.Due.Before(due) {
-				next.Due = next.Due.AddDate(0, 0, 1)
-			}
+			next.Due = t.following(due, clock)
 		}
 		switch {
 		case cut != nil && push.Part == "":

@@ -31,12 +31,13 @@ type planner struct{ rules *rules.Rules }
 func (planner) Timetable(spec model.ScheduleSpec) (store.Timetable, error) { return newTimetable(spec) }
 
 func (p planner) Draft(spec model.ScheduleSpec, rule model.Rule, due time.Time) (model.Package, error) {
-	zone, err := loadZone(spec.Timezone)
+	times, err := newTimetable(spec)
 	if err != nil {
 		return model.Package{}, err
 	}
-	draft, err := p.rules.Draft(model.Caller{Name: model.BySystem}, rule, packageName(spec.NamePattern, rule.RuleName, due.In(zone)), spec.Queueing)
-	draft.PendingPushes = pendingPushes(spec.Pushes, rule.Cut, due.In(zone))
+	due = due.In(times.zone)
+	draft, err := p.rules.Draft(model.Caller{Name: model.BySystem}, rule, packageName(spec.NamePattern, rule.RuleName, due), spec.Queueing)
+	draft.PendingPushes = times.pendingPushes(spec.Pushes, rule.Cut, due)
 	return draft, err
 }
 

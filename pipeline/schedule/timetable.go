@@ -101,6 +101,19 @@ func (t timetable) Next(after time.Time) time.Time {
 	}
 }
 
+// following gives the first moment, from a run on, at which it is a time of day.
+func (t timetable) following(run, clock time.Time) time.Time {
+	wall := t.wallOf(run)
+	// A run whose time was skipped counts from that time, or its push could slip to the next day.
+	if meant := t.wall.Next(t.wallOf(run.Add(-time.Second))); t.instantOf(meant).Equal(run) {
+		wall = meant
+	}
+	if due := t.instantOf(everyDayAt(clock).Next(wall.Add(-time.Nanosecond))); due.After(run) {
+		return due
+	}
+	return run
+}
+
 func (t timetable) offsetAt(at time.Time) time.Duration {
 	_, seconds := at.In(t.zone).Zone()
 	return time.Duration(seconds) * time.Second
@@ -150,6 +163,10 @@ type calendar struct {
 	runsOn    func(date time.Time) bool
 }
 
+func everyDayAt(clock time.Time) calendar {
+	return calendar{timeOfDay: clock.Sub(clock.Truncate(day)), runsOn: func(time.Time) bool { return true }}
+}
+
 // Next implements cron.Schedule, on the wall clock.
 func (c calendar) Next(after time.Time) time.Time {
 	at := after.Truncate(day).Add(c.timeOfDay)
@@ -172,7 +189,7 @@ func parseClock(text string) (time.Time, error) {
 func parseCalendar(spec model.ScheduleSpec) (_ calendar, words string, _ error) {
 	const shortestMonth, longestMonth = 28, 31
 	clock, err := parseClock(spec.Time)
-	times := calendar{timeOfDay: clock.Sub(clock.Truncate(day)), runsOn: func(time.Time) bool { return true }}
+	times := everyDayAt(clock)
 	switch words = "every day"; {
 	case err != nil:
 	case spec.Weekday < 0 || spec.Weekday > 7:
