@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"crowdpick/internal/model"
 )
 
 const aesKey = "sixteen byte key"
@@ -80,4 +82,14 @@ func TestHashesAreOfNormalisedValues(t *testing.T) {
 		"INSERT INTO people VALUES (1, ' Ann@Example.COM ', '+86 (138) 0000-1111', ' Ann'), (2, ' ', NULL, '')")
 	rig.wantRows(everyone+`,"selectFields":["sha256(email)","md5(mobile)","md5(name)","email"]`,
 		[]string{sha256OfEmail, md5OfMobile, md5OfName, " Ann@Example.COM "}, []string{"", "", "", " "})
+}
+
+func TestASecretDoesNotStandInForTheKeyOfThoseDropped(t *testing.T) {
+	const card = "'X9MuQRMrbvt9WviGyD7Us3upVeqmfgp7IU1lt7aMJ7w='"
+	rig := newSQLite(t).people(t, encrypted("card", "secret", "ecb"),
+		"CREATE TABLE people (id INT PRIMARY KEY, card TEXT)", "INSERT INTO people VALUES (1, "+card+"), (2, "+card+")")
+	got := rig.run(`"conditionType":"sql","ruleCondition":"SELECT card FROM people","selectFields":["md5(card)"]`)
+	if keys := got.dropped[model.DropDuplicate]; len(keys) != 1 || strings.Contains(keys[0], "110101199003071234") {
+		t.Errorf("dropped %q, want one, without the decrypted value", keys)
+	}
 }

@@ -119,6 +119,10 @@ func (s *Selection) Run(ctx context.Context, workDir string, sink Sink) (model.C
 
 func (s *Selection) drop(key []byte, reason model.DropReason, value []byte) error {
 	s.counts.Dropped[reason]++
+	// Rows without the key are named by their first column, and a side file keeps no secret for that.
+	if table := s.Plan.Table; table.Keyless && table.Key.Kind == model.KindSecret {
+		key = s.normalizer.AppendMatched(nil, model.KindSecret, key)
+	}
 	return s.sink.Drop(key, reason, value)
 }
 
