@@ -16,12 +16,23 @@ type Normalizer struct {
 	PhonePrefix string
 }
 
+// kindDigest is the kind of a hashed column's values, whose hex other systems may write in capitals.
+const kindDigest model.FieldKind = "digest"
+
+// KindOf says how a column's values are compared. A digest is no phone or email any more.
+func KindOf(column model.Column) model.FieldKind {
+	if column.Hash != "" {
+		return kindDigest
+	}
+	return column.Kind
+}
+
 // Append appends the normal spelling of value to dst.
 func (n Normalizer) Append(dst []byte, kind model.FieldKind, value []byte) []byte {
 	switch kind {
 	case model.KindPhone:
 		return n.appendPhone(dst, value)
-	case model.KindEmail:
+	case model.KindEmail, kindDigest:
 		return appendLower(dst, bytes.TrimSpace(value))
 	default:
 		return append(dst, value...)

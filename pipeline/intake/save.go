@@ -71,7 +71,7 @@ func (in *Intake) prepare(t *table, request model.SaveUpload) (*dedup.Judge, err
 		if err != nil {
 			return nil, err
 		}
-		judge.Fields = append(judge.Fields, dedup.Field{At: at, Kind: t.valueKind(at)})
+		judge.Fields = append(judge.Fields, dedup.Field{At: at, Kind: dedup.KindOf(t.columns[at])})
 	}
 	return judge, nil
 }
@@ -111,7 +111,7 @@ func (s *saving) person(row rows.Row) error {
 	case dedup.Seen:
 		s.counts.Dropped[model.DropDuplicate]++
 		at := max(s.table.key, 0)
-		key := s.judge.Normalizer.AppendMatched(nil, s.table.valueKind(at), row[at])
+		key := s.judge.Normalizer.AppendMatched(nil, dedup.KindOf(s.table.columns[at]), row[at])
 		return s.sink.Drop(key, model.DropDuplicate, s.judge.Matched(row))
 	case dedup.Blank:
 		s.counts.KeptEmpty++

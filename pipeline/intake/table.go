@@ -166,19 +166,14 @@ func (t *table) keyField() string {
 	return t.columns[t.key].Name
 }
 
-// valueKind is how a column's values are checked and spelt: the digest of a phone is no phone.
-func (t *table) valueKind(at int) model.FieldKind {
-	if t.columns[at].Hash != "" {
-		return model.KindPlain
-	}
-	return t.columns[at].Kind
-}
-
 // each is sheet.Reader.Each, by the columns as they now are. A row of nothing but placeholders such as N/A is an empty one.
 func (t *table) each(ctx context.Context, use func(rows.Row) error, skip func(*sheet.Problem) error) error {
 	t.reader.Key = t.key
 	for at, column := range t.columns {
-		t.reader.Columns[at] = model.Column{Name: column.Name, Kind: t.valueKind(at)}
+		if column.Hash != "" {
+			column.Kind = model.KindPlain // The digest of a phone is not checked as a phone.
+		}
+		t.reader.Columns[at] = model.Column{Name: column.Name, Kind: column.Kind}
 	}
 	return t.reader.Each(ctx, func(_ int, row rows.Row) error {
 		if !slices.ContainsFunc(row, func(value []byte) bool { return len(value) > 0 }) {

@@ -142,12 +142,12 @@ func (in *Intake) read(ctx context.Context, u *upload, use func(*table) error) e
 	return refusal("file", use(t))
 }
 
-// normalizing gives a function that respells the phones and emails of a row. Its result is valid until its next call.
+// normalizing gives a function that respells the phones, emails and digests of a row. Its result is valid until its next call.
 func (in *Intake) normalizing(t *table) func(rows.Row) rows.Row {
 	spelt := make(rows.Row, len(t.columns))
 	return func(row rows.Row) rows.Row {
 		for at, value := range row {
-			spelt[at] = in.normalizer.Append(spelt[at][:0], t.valueKind(at), value)
+			spelt[at] = in.normalizer.Append(spelt[at][:0], dedup.KindOf(t.columns[at]), value)
 		}
 		return spelt
 	}

@@ -152,12 +152,9 @@ func Place(columns []model.Column, name string) int {
 	return slices.IndexFunc(columns, func(column model.Column) bool { return strings.EqualFold(column.Name, name) })
 }
 
-// FieldAt says how a column's values are compared. A digest is no phone or email any more.
+// FieldAt says how a column's values are compared.
 func FieldAt(columns []model.Column, at int) dedup.Field {
-	if columns[at].Hash != "" {
-		return dedup.Field{At: at}
-	}
-	return dedup.Field{At: at, Kind: columns[at].Kind}
+	return dedup.Field{At: at, Kind: dedup.KindOf(columns[at])}
 }
 
 func (e *Engine) judge(pkg model.Package, fields []string) *dedup.Judge {

@@ -55,11 +55,7 @@ func (s *Sought) In(row rows.Row) bool {
 		if len(values) == 0 {
 			continue
 		}
-		kind := s.columns[at].Kind
-		if s.columns[at].Hash != "" {
-			kind = model.KindPlain
-		}
-		s.normal = s.normalizer.Append(s.normal[:0], kind, row[at])
+		s.normal = s.normalizer.Append(s.normal[:0], dedup.KindOf(s.columns[at]), row[at])
 		if slices.Contains(values, string(s.normal)) {
 			return true
 		}

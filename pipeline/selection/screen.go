@@ -154,8 +154,8 @@ func (s *Screen) bar(ctx context.Context, reader *reader, number, last int) erro
 func (s *Screen) Reason(row rows.Row) (string, error) {
 	for number, probe := range s.probes {
 		value := row[probe.at]
-		if s.file.Columns[probe.at].Hash != "" {
-			probe.kind = model.KindPlain
+		if column := s.file.Columns[probe.at]; column.Hash != "" {
+			probe.kind = dedup.KindOf(column)
 		} else if probe.whole {
 			value = dedup.WholeNumber(value)
 		}
