@@ -121,6 +121,7 @@ func (t *txn) checkRecords() error {
 		readable[batchRecord](t, bucketBatches), readable[model.SetAside](t, bucketSetAside), readable[Timer](t, bucketTimers),
 		readable[model.Strategy](t, bucketStrategies), readable[model.Strategy](t, bucketStrategyVersions), readable[PastFailure](t, bucketFailures),
 		readable[model.Change](t, bucketChanges), readable[model.AuditEntry](t, bucketAudit),
+		readable[model.Policy](t, bucketPolicies), readable[model.Route](t, bucketRoutes),
 		t.checkAudiences(),
 	}
 	for _, name := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketSetAside, bucketChanges, bucketAudit, bucketRuns} {

@@ -65,3 +65,12 @@ func TestCheckCatchesDamage(t *testing.T) {
 		r.reopen(time.Minute)
 	}
 }
+
+func TestCheckFindsAnUnreadablePolicyOrRoute(t *testing.T) {
+	r := newRig(t)
+	for _, in := range []bucket{bucketPolicies, bucketRoutes} {
+		check(t, r.write(model.BySystem, func(tx *txn) error { tx.put(in, numberKey(0), []byte("{")); return nil }))
+		equal(t, string(in)+" is found damaged", r.Check() != nil, true)
+		check(t, r.write(model.BySystem, func(tx *txn) error { tx.remove(in, numberKey(0)); return nil }))
+	}
+}
