@@ -7,6 +7,8 @@ import (
 	"mime/quotedprintable"
 	"net/http"
 	"net/mail"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -227,6 +229,9 @@ func TestARestoreKeepsThoseWhoUnsubscribedAfterTheBackup(t *testing.T) {
 	must(r.DeleteUnsubscribeList(r.ctx, "renewed"))(t)
 	upload("renewed", "13000000005\n")
 	upload("later", "13000000006\n")
+	// Damage to a file that holds no unsubscribes is a reason to restore, and none to forget them.
+	check(t, r.server.Close())
+	check(t, os.WriteFile(filepath.Join(r.config.Server.DataDir, "events.db"), []byte("damaged"), 0o600))
 
 	restored := r.restore(archive)
 	equal(t, "kept", restored.KeptUnsubscribes, 3)

@@ -73,6 +73,9 @@ func (t *txn) addUnsubscribe(record unsubscribeRecord) model.Unsubscribe {
 	return record.Unsubscribe
 }
 
+// HoldsUnsubscribes reports whether AdoptUnsubscribes reads one of the Databases.
+func HoldsUnsubscribes(database string) bool { return database == fileName || database == listsFile }
+
 // AdoptUnsubscribes adds the unsubscribes and lists of another store that this one lacks, and counts their values.
 func (s *Store) AdoptUnsubscribes(other *Store) (int64, error) {
 	theirs, err := view(other, func(t *txn) (records []unsubscribeRecord, _ error) {

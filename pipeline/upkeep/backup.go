@@ -78,6 +78,10 @@ func pinFile(from, to string) error {
 	if os.Link(from, to) == nil {
 		return nil
 	}
+	return copyFile(from, to)
+}
+
+func copyFile(from, to string) error {
 	content, err := os.Open(from)
 	if err != nil {
 		return err

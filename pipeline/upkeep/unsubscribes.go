@@ -2,10 +2,10 @@ package upkeep
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"crowdpick/internal/clock"
 	"crowdpick/store"
@@ -20,12 +20,18 @@ func keepUnsubscribes(dir, staging string, now clock.Clock) (int64, error) {
 	}
 	defer os.RemoveAll(copied)
 	for _, name := range store.Databases {
-		if err := copyFile(filepath.Join(dir, name), filepath.Join(copied, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if store.HoldsUnsubscribes(name) {
+			err = copyFile(filepath.Join(dir, name), filepath.Join(copied, name))
+		} else {
+			// An empty file stands in, so that damage to the others loses nobody's wish.
+			err = os.WriteFile(filepath.Join(copied, name), nil, 0o600)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return 0, err
 		}
 	}
 	if err := checkPages(copied); err != nil {
-		return 0, err
+		return 0, errors.New(strings.ReplaceAll(err.Error(), copied, dir))
 	}
 	former, err := openCopy(copied, now)
 	if err != nil {
@@ -38,18 +44,4 @@ func keepUnsubscribes(dir, staging string, now clock.Clock) (int64, error) {
 	}
 	defer records.Close()
 	return records.AdoptUnsubscribes(former)
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }
