@@ -3,10 +3,7 @@ package tui
 import (
 	"slices"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"crowdpick/internal/lang"
-	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -14,14 +11,13 @@ import (
 
 // help lists the keys of the screen that it was opened from.
 type help struct {
+	ui.Still
 	widget.Pane
 	about           string
 	own, everywhere []ui.Action
 }
 
-func (h *help) Title() string             { return lang.T("Help") }
-func (h *help) Refresh() tea.Cmd          { return nil }
-func (h *help) Follows(model.Change) bool { return false }
+func (h *help) Title() string { return lang.T("Help") }
 
 func (h *help) View(width, height int) []string {
 	content := widget.Flow(widget.Inner(width), func(doc *widget.Doc) {

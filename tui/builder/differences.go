@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
@@ -15,25 +13,9 @@ import (
 	"crowdpick/tui/widget"
 )
 
-type differences struct {
-	widget.Pane
-	title string
-	lines []display.DiffLine
-}
-
 // Differences makes a screen of the lines of a difference.
 func Differences(title string, lines []display.DiffLine) ui.Screen {
-	return &differences{title: title, lines: lines}
-}
-
-func (d *differences) Title() string             { return d.title }
-func (d *differences) Refresh() tea.Cmd          { return nil }
-func (d *differences) Follows(model.Change) bool { return false }
-
-func (d *differences) View(width, height int) []string {
-	doc := widget.Doc{Width: widget.Inner(width)}
-	DescribeDiff(&doc, d.lines)
-	return d.Pane.View(d.title, doc.Lines, width, height)
+	return widget.NewPage(title, func(doc *widget.Doc) { DescribeDiff(doc, lines) })
 }
 
 // DescribeDiff adds the lines of a difference, with phones and emails masked.

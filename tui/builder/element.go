@@ -103,13 +103,10 @@ func (b *builder) askPackage(list, old *draft.Node, element model.Element, back 
 			return nil, nil
 		},
 	})
-	fetch := ui.Limited(func(ctx context.Context) (model.List[model.Package], error) {
+	fetch := func(ctx context.Context) (model.List[model.Package], error) {
 		return b.API.Packages(ctx, model.PackageFilter{Page: model.Page{Limit: model.MaxPageSize}})
-	})
-	return ui.Call(b.Env, fetch, func(found model.List[model.Package], err error) tea.Cmd {
-		if err != nil {
-			return b.Fail(err)
-		}
+	}
+	return ui.Ask(b.Env, fetch, func(found model.List[model.Package]) tea.Cmd {
 		packages = slices.DeleteFunc(found.Items, func(pkg model.Package) bool { return !pkg.PullStatus.Ready() })
 		for _, pkg := range packages {
 			note := lang.F("%s  %s, %s ago", pkg.PackageCode, people(pkg.PeopleNumber), display.Age(b.Now.Sub(pkg.CreatedAt)))

@@ -16,6 +16,8 @@ import (
 
 // preview shows all of a preview: words, funnel, sample and SQL.
 type preview struct {
+	// Still, since the frame refreshes unasked and a preview costs as much as a pick.
+	ui.Still
 	widget.Pane
 	title   string
 	counter *counter
@@ -31,11 +33,7 @@ func Preview(env *ui.Env, rule model.Rule) tea.Cmd {
 	return tea.Batch(env.Open(p), p.counter.ask(model.PreviewRequest{RuleID: rule.RuleID, Version: rule.Version}, 0))
 }
 
-func (p *preview) Title() string             { return p.title }
-func (p *preview) Follows(model.Change) bool { return false }
-
-// Refresh does nothing, since the frame calls it unasked and a preview costs as much as a pick.
-func (p *preview) Refresh() tea.Cmd { return nil }
+func (p *preview) Title() string { return p.title }
 
 // Leaving implements ui.Guard.
 func (p *preview) Leaving(leave func() tea.Cmd) tea.Cmd {

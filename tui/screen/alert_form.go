@@ -17,10 +17,7 @@ import (
 
 // askAlerts edits a line's settings or, given no line, those of one that it asks for.
 func (d *desk) askAlerts(line model.AlertLine) tea.Cmd {
-	return ui.Call(d.Env, ui.Limited(d.API.Senders), func(senders model.List[model.Sender], err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
+	return ui.Ask(d.Env, d.API.Senders, func(senders model.List[model.Sender]) tea.Cmd {
 		var names []string
 		for _, sender := range senders.Items {
 			names = append(names, string(sender.Sender)+" ("+string(sender.Kind)+")")
@@ -68,7 +65,8 @@ func alertFields(line model.AlertLine) (fields []widget.Field) {
 }
 
 func (d *desk) testAlerts(line model.Line) tea.Cmd {
-	return ui.Act(d.Env, func(ctx context.Context) (string, error) {
+	// No time limit: each sender has its own.
+	return ui.Call(d.Env, func(ctx context.Context) (string, error) {
 		alert, err := d.API.TestAlerts(ctx, line)
 		for _, send := range alert.Sends {
 			if send.Error != "" {
@@ -76,5 +74,5 @@ func (d *desk) testAlerts(line model.Line) tea.Cmd {
 			}
 		}
 		return lang.F("The test has reached every recipient of %s.", line), err
-	})
+	}, d.Report)
 }

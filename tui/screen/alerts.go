@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -104,7 +105,7 @@ func newAlertLog(d *desk, line model.Line) *alertLog {
 			{Title: lang.T("ALERT"), Width: 24, Grow: 1, Cell: func(alert model.Alert) widget.Span { return widget.Plain(alert.Title) }},
 			{Title: lang.T("SENDING"), Width: 15, Cell: func(alert model.Alert) widget.Span { return sendState(alert.State()) }},
 			{Title: lang.T("SUPPRESSED"), Width: 10, Right: true, Cell: func(alert model.Alert) widget.Span { return widget.Plain(display.Count(alert.Suppressed)) }},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(alert model.Alert) widget.Span { return widget.Faint(display.Age(d.Now.Sub(alert.At))) }},
+			agoColumn(d, func(alert model.Alert) time.Time { return alert.At }),
 		},
 	})}
 }

@@ -7,7 +7,6 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
@@ -129,9 +128,7 @@ func (d *desk) attentionTable() widget.Table[concern] {
 		Columns: []widget.Column[concern]{
 			{Names: true, Width: 14, Grow: 1, Cell: func(c concern) widget.Span { return widget.Plain(c.name) }},
 			{Width: 16, Grow: 4, Spills: true, Cell: func(c concern) widget.Span { return widget.Styled(theme.Bad, c.cause) }},
-			{Width: 4, Right: true, Cell: func(c concern) widget.Span {
-				return widget.Faint(unless(c.since.IsZero(), display.Age(d.Now.Sub(c.since))))
-			}},
+			{Width: 4, Right: true, Cell: func(c concern) widget.Span { return d.age(c.since) }},
 			{Width: 13, Cell: d.remedy},
 		},
 	}

@@ -35,10 +35,7 @@ func (d *desk) audienceFields(audience model.Audience, fixed bool) (fields []wid
 		fields = append(fields, widget.Field{Name: "name", Label: lang.T("Name"), Proposed: audience.PackageName})
 	}
 	if fixed && audience.RuleID != 0 {
-		fields = append(fields, widget.Field{
-			Name: "follow", Label: lang.T("Follow"), Choices: []string{lang.T("no"), lang.T("yes")}, Proposed: unless(!audience.Follow, lang.T("yes")),
-			Hint: lang.T("switch to each newer package of the rule"),
-		})
+		fields = append(fields, toggle("follow", lang.T("Follow"), lang.T("switch to each newer package of the rule"), audience.Follow, nil))
 	}
 	if fixed {
 		fields = append(fields,

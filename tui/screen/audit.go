@@ -132,14 +132,3 @@ func (d *desk) listOf(kind model.ChangeKind) func() ui.Screen {
 		model.ChangeChannel:     func() ui.Screen { return newChannels(d) },
 	}[kind]
 }
-
-// openPushByID reads the push first, since its screen starts from what is known of it.
-func (d *desk) openPushByID(id model.PushID) tea.Cmd {
-	read := func(ctx context.Context) (model.Push, error) { return d.API.Push(ctx, id) }
-	return ui.Call(d.Env, ui.Limited(read), func(push model.Push, err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
-		return d.Open(newPushDetail(d, push))
-	})
-}

@@ -97,16 +97,16 @@ func (b batch[T]) run(outcome string, call func(context.Context, T) error) tea.C
 		}
 		return results, nil
 	}, func(results []error, _ error) tea.Cmd {
-		report := &failures{}
+		var failures []string
 		for i, row := range b.rows {
 			if i >= len(results) {
-				report.lines = append(report.lines, lang.F("%s: not tried, since the server is away", b.name(row)))
+				failures = append(failures, lang.F("%s: not tried, since the server is away", b.name(row)))
 			} else if results[i] != nil {
-				report.lines = append(report.lines, fmt.Sprintf("%s: %v", b.name(row), results[i]))
+				failures = append(failures, fmt.Sprintf("%s: %v", b.name(row), results[i]))
 			}
 		}
 		switch {
-		case len(report.lines) == 0:
+		case len(failures) == 0:
 			if b.done != nil {
 				b.done()
 			}
@@ -114,24 +114,15 @@ func (b batch[T]) run(outcome string, call func(context.Context, T) error) tea.C
 		case len(b.rows) == 1:
 			return b.Fail(fmt.Errorf("%s: %w", b.name(b.rows[0]), results[0]))
 		}
-		return tea.Batch(b.Fail(fmt.Errorf(lang.T("done for only %d of %d"), len(b.rows)-len(report.lines), len(b.rows))), b.Open(report))
+		return tea.Batch(b.Fail(fmt.Errorf(lang.T("done for only %d of %d"), len(b.rows)-len(failures), len(b.rows))), b.Open(failurePage(failures)))
 	})
 }
 
-// failures says for which rows of a batch nothing was done, and why.
-type failures struct {
-	widget.Pane
-	lines []string
-}
-
-func (f *failures) Title() string             { return lang.F("Not done for %d", len(f.lines)) }
-func (f *failures) Refresh() tea.Cmd          { return nil }
-func (f *failures) Follows(model.Change) bool { return false }
-
-func (f *failures) View(width, height int) []string {
-	doc := widget.Doc{Width: widget.Inner(width)}
-	for _, line := range f.lines {
-		doc.Hang(widget.Line(widget.Styled(theme.Bad, "✗ ")), widget.Plain(line))
-	}
-	return f.Pane.View(f.Title(), doc.Lines, width, height)
+// failurePage says for which rows of a batch nothing was done, and why.
+func failurePage(failures []string) ui.Screen {
+	return widget.NewPage(lang.F("Not done for %d", len(failures)), func(doc *widget.Doc) {
+		for _, failure := range failures {
+			doc.Hang(widget.Line(widget.Styled(theme.Bad, "✗ ")), widget.Plain(failure))
+		}
+	})
 }

@@ -101,15 +101,14 @@ func (s *schedules) bulkActions() []ui.Action {
 }
 
 func (r *rules) bulkActions() []ui.Action {
-	// The calls run beside the UI, so they get a copy of its clock.
-	api, clock := r.desk.API, &desk{Env: &ui.Env{Now: r.desk.Now}}
+	api, now := r.desk.API, r.desk.Now
 	words := func(format string) func([]model.Rule) string { return counted[model.Rule](format, "rule", "rules") }
 	return marked(r.desk, r.List, func(rule model.Rule) string { return model.Quote(rule.RuleName) },
 		bulkStep[model.Rule]{
 			key: keys.Generate, verb: lang.T("Generate"), fits: every[model.Rule],
 			question: words(lang.T("Generate from %s? Each package is named after its rule and the time.")), outcome: words(lang.T("Queued the packages of %s.")),
 			call: func(ctx context.Context, rule model.Rule) error {
-				_, err := api.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: clock.stamped(rule.RuleName)})
+				_, err := api.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: stamped(rule.RuleName, now)})
 				return err
 			},
 		},

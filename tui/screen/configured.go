@@ -37,30 +37,9 @@ func (c *configured[T]) Follows(model.Change) bool { return false }
 func (c *configured[T]) Actions() []ui.Action {
 	row, ok := c.Current()
 	open := action(keys.Open, unless(ok, lang.T("there is no row")), func() tea.Cmd {
-		return c.desk.Open(&textPage{title: c.spec.ID(row), write: func(doc *widget.Doc) { c.spec.Summary(doc, row) }})
+		return c.desk.Open(widget.NewPage(c.spec.ID(row), func(doc *widget.Doc) { c.spec.Summary(doc, row) }))
 	})
 	return append([]ui.Action{open}, c.List.Actions()...)
-}
-
-// textPage shows the whole of something that does not change.
-type textPage struct {
-	widget.Pane
-	title string
-	write func(*widget.Doc)
-}
-
-func (p *textPage) Title() string             { return p.title }
-func (p *textPage) Refresh() tea.Cmd          { return nil }
-func (p *textPage) Follows(model.Change) bool { return false }
-
-func (p *textPage) View(width, height int) []string {
-	doc := widget.Doc{Width: widget.Inner(width)}
-	p.write(&doc)
-	return p.Pane.View(p.title, doc.Lines, width, height)
-}
-
-func textColumn[T any](title string, width, grow int, text func(T) string) widget.Column[T] {
-	return widget.Column[T]{Title: title, Width: width, Grow: grow, Cell: func(row T) widget.Span { return widget.Plain(text(row)) }}
 }
 
 func newSources(d *desk) ui.Screen {

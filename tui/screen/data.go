@@ -3,7 +3,6 @@ package screen
 import (
 	"context"
 	"io"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 
 // dataFolder looks after the server's data. Each of its jobs reads all of that, so none runs unasked.
 type dataFolder struct {
+	ui.Still
 	widget.Pane
 	desk     *desk
 	checking bool
@@ -27,9 +27,7 @@ type dataFolder struct {
 	report func(*widget.Doc)
 }
 
-func (f *dataFolder) Title() string             { return lang.T("Data") }
-func (f *dataFolder) Refresh() tea.Cmd          { return nil }
-func (f *dataFolder) Follows(model.Change) bool { return false }
+func (f *dataFolder) Title() string { return lang.T("Data") }
 
 func (f *dataFolder) Actions() []ui.Action {
 	return slices.Concat([]ui.Action{
@@ -58,21 +56,12 @@ func (f *dataFolder) View(width, height int) []string {
 
 func (f *dataFolder) askBackup() {
 	d := f.desk
-	d.Show(widget.NewForm(d.Env, widget.FormSpec[string]{
+	d.saveFile(widget.FormSpec[string]{
 		Title: lang.T("Back up the data folder"), About: lang.T("The archive holds personal data, unmasked. The audit log records the backup."),
 		Listing: lang.T("Files on an FTP server are not in it, nor is the config."),
-		Fields:  []widget.Field{{Name: pathField, Label: lang.T("File"), Proposed: d.Now.Format("crowdpick-20060102-150405.tar.gz"), Hint: lang.T(onThisMachine)}},
-		Submit: func(values map[string]string) ui.Work[string] {
-			return func(ctx context.Context) (string, error) {
-				path, err := filepath.Abs(values[pathField])
-				if err != nil {
-					return "", err
-				}
-				return path, writeFile(path, func(to io.Writer) error { return d.API.Backup(ctx, to) })
-			}
-		},
-		Done: func(path string, _ bool) tea.Cmd { return d.Done(lang.F("Wrote %s", path)) },
-	}))
+	}, d.Now.Format("crowdpick-20060102-150405.tar.gz"), lang.T(onThisMachine), func(ctx context.Context, _ model.FileFormat, to io.Writer) error {
+		return d.API.Backup(ctx, to)
+	})
 }
 
 func (f *dataFolder) check() tea.Cmd {

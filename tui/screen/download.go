@@ -2,12 +2,8 @@ package screen
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -19,11 +15,7 @@ import (
 	"crowdpick/tui/widget"
 )
 
-const (
-	pathField     = "path"
-	onThisMachine = "on the machine that runs this console"
-	noFile        = "the package has no file until it is picked"
-)
+const noFile = "the package has no file until it is picked"
 
 func (s selection) downloadAction(format model.FileFormat) ui.Action {
 	return s.offer(keys.Download, lang.T(noFile), isReady, func(fit []model.Package) tea.Cmd {
@@ -33,7 +25,7 @@ func (s selection) downloadAction(format model.FileFormat) ui.Action {
 		}
 		size := people(headTotal(fit)) + unless(format != model.FormatCSV, ", "+display.Bytes(bytes))
 		fileName := func(pkg model.Package) string { return string(pkg.PackageCode) + "." + string(format) }
-		field := widget.Field{Name: pathField, Label: lang.T("File"), Proposed: fileName(fit[0]), Hint: lang.F("%s; .csv or .xlsx", lang.T(onThisMachine))}
+		field := widget.Field{Name: pathField, Label: lang.T("File"), Proposed: fileName(fit[0]), Hint: tableHint()}
 		if len(fit) > 1 {
 			field = widget.Field{Name: pathField, Label: lang.T("Folder"), Proposed: ".", Hint: lang.F("%s; each is CODE.%s", lang.T(onThisMachine), string(format))}
 		}
@@ -73,25 +65,8 @@ func (s selection) downloadAction(format model.FileFormat) ui.Action {
 // download writes a package's file. The path's ending overrules the format.
 func (d *desk) download(ctx context.Context, pkg model.Package, path string, format model.FileFormat) error {
 	fetch := func(to io.Writer) error { return d.API.Download(ctx, pkg, to) }
-	if ending := strings.ToLower(filepath.Ext(path)); ending == ".xlsx" || format == model.FormatXLSX && ending != ".csv" {
+	if formatOf(path, format) == model.FormatXLSX {
 		fetch = func(to io.Writer) error { return d.API.DownloadWorkbook(ctx, pkg.PackageCode, to) }
 	}
 	return writeFile(path, fetch)
-}
-
-// writeFile writes a file whole or not at all, readable only by its owner, and never over another.
-func writeFile(path string, fetch func(io.Writer) error) error {
-	if _, err := os.Lstat(path); err == nil {
-		return model.Invalid(pathField, lang.T("%s exists already; give another name"), path)
-	}
-	partial, err := os.CreateTemp(filepath.Dir(path), ".crowdpick-*.part")
-	if err != nil {
-		return model.Invalid(pathField, lang.T("cannot write in %s (%v); choose another folder"), filepath.Dir(path), errors.Unwrap(err))
-	}
-	defer os.Remove(partial.Name())
-	if err := errors.Join(fetch(partial), partial.Sync(), partial.Close()); err != nil {
-		return fmt.Errorf(lang.T("%s was not written: %w"), filepath.Base(path), err)
-	}
-	// Unlike a rename, a link fails if the name was taken meanwhile.
-	return os.Link(partial.Name(), path)
 }

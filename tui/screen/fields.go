@@ -1,7 +1,10 @@
 package screen
 
 import (
+	"cmp"
+	"encoding/json"
 	"strconv"
+	"time"
 
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
@@ -15,6 +18,8 @@ const (
 	priorityField = "priority"
 	tagsField     = "tags"
 	commas        = "with commas between them"
+	yes           = "yes"
+	no            = "no"
 )
 
 func priorityRange() string {
@@ -22,9 +27,9 @@ func priorityRange() string {
 }
 
 // stamped makes a proposed name unique to the second.
-func (d *desk) stamped(name string) string {
+func stamped(name string, now time.Time) string {
 	const stamp = " 0102-150405"
-	return model.Shorten(name, model.MaxNameLength-len(stamp)-1) + d.Now.Format(stamp)
+	return model.Shorten(name, model.MaxNameLength-len(stamp)-1) + now.Format(stamp)
 }
 
 func nameInput(proposed string) widget.Field {
@@ -51,4 +56,36 @@ func columnsHint(columns []model.Column) string {
 		names[i] = column.Name
 	}
 	return model.Shorten(builder.Join(names), letters)
+}
+
+func toggle(name, label, hint string, on bool, when func(map[string]string) bool) widget.Field {
+	return widget.Field{Name: name, Label: label, Hint: hint, Proposed: unless(!on, lang.T(yes)), Choices: []string{lang.T(no), lang.T(yes)}, When: when}
+}
+
+func always(map[string]string) bool { return true }
+
+// readCount reads a whole number that may be left empty.
+func readCount(values map[string]string, field string) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(values[field], "0"))
+	if err != nil {
+		return 0, model.Invalid(field, lang.T("%s is not a whole number"), model.Quote(values[field]))
+	}
+	return n, nil
+}
+
+// readNumber leaves into as it is if the field is empty or hidden.
+func readNumber[T any](values map[string]string, field string, into *T) error {
+	if typed := values[field]; typed != "" && json.Unmarshal([]byte(typed), into) != nil {
+		return model.Invalid(field, lang.T("%s is not a number that fits here"), model.Quote(typed))
+	}
+	return nil
+}
+
+func filled(values map[string]string, fields ...string) error {
+	for _, field := range fields {
+		if values[field] == "" {
+			return model.Invalid(field, "%s", lang.T("must be filled in"))
+		}
+	}
+	return nil
 }

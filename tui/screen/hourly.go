@@ -98,9 +98,9 @@ func (h *hourlyRuns) Actions() []ui.Action {
 		[]ui.Action{
 			worded(lang.T("run now"), ui.Do(keys.Generate, func() {
 				text := lang.F("Start a run now? It sends what the policy allows of %s.", plural(state.Pending, "message", "messages"))
-				d.confirmHourly(lang.T("Run now"), text, lang.T("The run has started."), func(ctx context.Context) error {
+				d.confirmAct(lang.T("Run now"), text, func(ctx context.Context) (string, error) {
 					_, err := d.API.RunNow(ctx)
-					return err
+					return lang.T("The run has started."), err
 				})
 			})),
 			worded(unless(!state.Paused, lang.T("resume")), action(keys.Pause, "", func() tea.Cmd { return d.pauseHourly(state) })),
@@ -109,27 +109,19 @@ func (h *hourlyRuns) Actions() []ui.Action {
 	)
 }
 
-func (d *desk) actOnHourly(outcome string, work func(context.Context) error) tea.Cmd {
-	return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) { return outcome, work(ctx) }))
-}
-
-func (d *desk) confirmHourly(verb, text, outcome string, work func(context.Context) error) {
-	d.confirm(verb, text, func() tea.Cmd { return d.actOnHourly(outcome, work) })
-}
-
 func (d *desk) pauseHourly(state model.Hourly) tea.Cmd {
 	outcome := lang.T("No run starts until they are resumed.")
 	if state.Paused {
 		outcome = lang.T("Runs go on from the next hour.")
 	}
-	work := func(ctx context.Context) error {
+	work := func(ctx context.Context) (string, error) {
 		_, err := d.API.PauseHourly(ctx, !state.Paused)
-		return err
+		return outcome, err
 	}
 	if state.Hold == "" {
-		return d.actOnHourly(outcome, work)
+		return ui.Act(d.Env, work)
 	}
-	d.confirmHourly(lang.T("Resume the runs"), state.Hold, outcome, work)
+	d.confirmAct(lang.T("Resume the runs"), state.Hold, work)
 	return nil
 }
 
@@ -141,18 +133,12 @@ func (d *desk) runActions(run model.MessageRun) []ui.Action {
 			return d.Open(newRunDropped(d, run, ""))
 		})),
 		action(keys.People, unpushed, func() tea.Cmd {
-			read := func(ctx context.Context) (model.Push, error) { return d.API.Push(ctx, run.PushID) }
-			return ui.Call(d.Env, ui.Limited(read), func(push model.Push, err error) tea.Cmd {
-				if err != nil {
-					return d.Fail(err)
-				}
-				return d.Open(newPushPeople(d, push))
-			})
+			return d.withPush(run.PushID, func(push model.Push) tea.Cmd { return d.Open(newPushPeople(d, push)) })
 		}),
 		explained(lang.T("rerun"), lang.T("try the failed stage again"), action(keys.Retry, unless(run.Fault != "", lang.T("no stage of the run has failed")), func() tea.Cmd {
-			return d.actOnHourly(lang.T("The stage is tried again."), func(ctx context.Context) error {
+			return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 				_, err := d.API.Rerun(ctx, run.RunID)
-				return err
+				return lang.T("The stage is tried again."), err
 			})
 		})),
 		worded(lang.T("its push"), action(keys.ToPushes, unpushed, func() tea.Cmd { return d.openPushByID(run.PushID) })),

@@ -4,9 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -69,24 +68,10 @@ func (r *runDropped) askReason() {
 }
 
 func (r *runDropped) askExport() {
-	d := r.desk
-	d.Show(widget.NewForm(d.Env, widget.FormSpec[string]{
-		Title: r.Title(), About: lang.T("All of them, unmasked. The audit log records the export."),
-		Fields: []widget.Field{{Name: pathField, Label: lang.T("File"), Proposed: fmt.Sprintf("run-%d-left-out.xlsx", r.run.RunID), Hint: lang.F("%s; .csv or .xlsx", lang.T(onThisMachine))}},
-		Submit: func(values map[string]string) ui.Work[string] {
-			return func(ctx context.Context) (string, error) {
-				request := model.DroppedExport{RunRef: model.RunRef{RunID: r.run.RunID}, Reason: r.reason}
-				path, err := filepath.Abs(values[pathField])
-				if err != nil {
-					return "", err
-				} else if strings.EqualFold(filepath.Ext(path), ".xlsx") {
-					request.Format = model.FormatXLSX
-				}
-				return path, writeFile(path, func(to io.Writer) error { return d.API.ExportDropped(ctx, request, to) })
-			}
-		},
-		Done: func(path string, _ bool) tea.Cmd { return d.Done(lang.F("Wrote %s", path)) },
-	}))
+	form := widget.FormSpec[string]{Title: r.Title(), About: lang.T("All of them, unmasked. The audit log records the export.")}
+	r.desk.saveFile(form, fmt.Sprintf("run-%d-left-out.xlsx", r.run.RunID), tableHint(), func(ctx context.Context, format model.FileFormat, to io.Writer) error {
+		return r.desk.API.ExportDropped(ctx, model.DroppedExport{RunRef: model.RunRef{RunID: r.run.RunID}, Reason: r.reason, Format: format}, to)
+	})
 }
 
 // pendingMessages lists what waits for a run. Its filter is a whole user id.
@@ -114,7 +99,7 @@ func newPendingMessages(d *desk) *pendingMessages {
 			{Title: lang.T("MESSAGE TYPE"), Width: 14, Cell: func(message one) widget.Span { return widget.Plain(string(message.Type)) }},
 			{Title: lang.T("STAGE"), Width: 20, Cell: func(message one) widget.Span { return widget.Plain(display.MessageState(message.State)) }},
 			{Title: lang.T("ADDED UP"), Width: 8, Right: true, Cell: func(message one) widget.Span { return widget.Plain(display.Count(int64(message.Count))) }},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(message one) widget.Span { return widget.Faint(display.Age(d.Now.Sub(message.TS))) }},
+			agoColumn(d, func(message one) time.Time { return message.TS }),
 		},
 	})}
 }
@@ -127,9 +112,9 @@ func (p *pendingMessages) Actions() []ui.Action {
 	message, ok := p.Current()
 	discard := worded(lang.T("discard unsent"), ui.Do(keys.Delete, func() {
 		text := lang.F("Discard the pending %s messages of %s? They go for good.", message.Type, message.UserID)
-		d.confirmHourly(lang.T("Discard unsent"), text, lang.T("The messages are discarded."), func(ctx context.Context) error {
+		d.confirmAct(lang.T("Discard unsent"), text, func(ctx context.Context) (string, error) {
 			_, err := d.API.DiscardMessages(ctx, model.DiscardMessages{UserID: message.UserID, Type: message.Type})
-			return err
+			return lang.T("The messages are discarded."), err
 		})
 	}))
 	discard.Why = unless(!model.IsMasked(message.UserID), lang.T("the user's id is masked; use the command message discard"))

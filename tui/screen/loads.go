@@ -105,10 +105,10 @@ func (d *desk) loadActions(load model.Load) []ui.Action {
 	latest := load.Latest()
 	do := func(outcome string, call func(context.Context, model.LoadName) (model.Load, error)) func() tea.Cmd {
 		return func() tea.Cmd {
-			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+			return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 				_, err := call(ctx, load.Name)
 				return outcome, err
-			}))
+			})
 		}
 	}
 	confirmed := func(word, question string, run func() tea.Cmd) func() tea.Cmd {

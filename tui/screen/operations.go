@@ -142,7 +142,7 @@ func (o operations) compared(values map[string]string) model.DistinctRequest {
 func (o operations) askMerge() tea.Cmd {
 	return o.ask(widget.FormSpec[packageList]{
 		Title: lang.F("Merge %s", named(o.packages)), About: lang.T("A person who is in several gets the row of the earliest:"), Listing: o.sizes(),
-		Fields: []widget.Field{nameInput(o.stamped("merged")), o.compareInput()},
+		Fields: []widget.Field{nameInput(stamped("merged", o.Now)), o.compareInput()},
 	}, lang.T("Queued"), func(ctx context.Context, values map[string]string) (packageList, error) {
 		return o.API.Merge(ctx, model.MergeRequest{DistinctRequest: o.compared(values), PackageName: values[nameField]})
 	})
@@ -155,7 +155,7 @@ func (o operations) askExclude() tea.Cmd {
 		Title:   lang.F("Exclude from %s", model.Quote(first.PackageName)),
 		About:   lang.F("A new package of its %s, without those in:", people(first.PeopleNumber)),
 		Listing: others.sizes(),
-		Fields:  []widget.Field{nameInput(o.stamped(first.PackageName + " rest")), o.compareInput()},
+		Fields:  []widget.Field{nameInput(stamped(first.PackageName+" rest", o.Now)), o.compareInput()},
 	}, lang.T("Queued"), func(ctx context.Context, values map[string]string) (packageList, error) {
 		return o.API.Exclude(ctx, model.ExcludeRequest{
 			PackageCode: first.PackageCode, Without: others.codes(), PackageName: values[nameField], Fields: o.compared(values).Fields,

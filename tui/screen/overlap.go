@@ -27,7 +27,7 @@ func (o operations) askOverlap() tea.Cmd {
 		},
 		Done: func(counts model.Overlap, stillOpen bool) tea.Cmd {
 			if stillOpen {
-				return o.Open(&overlap{counts: counts})
+				return o.Open(widget.NewPage(lang.T("Overlap"), func(doc *widget.Doc) { describeOverlap(doc, counts) }))
 			}
 			return o.Done(lang.F("%s: %s in any, %s in all.", named(o.packages), people(counts.Union), display.Count(counts.Intersection)))
 		},
@@ -35,28 +35,16 @@ func (o operations) askOverlap() tea.Cmd {
 	return nil
 }
 
-// overlap shows the counts of an overlap.
-type overlap struct {
-	widget.Pane
-	counts model.Overlap
-}
-
-func (o *overlap) Title() string             { return lang.T("Overlap") }
-func (o *overlap) Refresh() tea.Cmd          { return nil }
-func (o *overlap) Follows(model.Change) bool { return false }
-
-func (o *overlap) View(width, height int) []string {
+func describeOverlap(doc *widget.Doc, counts model.Overlap) {
 	const numbers, widest = "%12s %12s %12s", 48
-	doc := widget.Doc{Width: widget.Inner(width)}
-	doc.Field(lang.T("In any"), widget.Styled(theme.Strong, people(o.counts.Union)))
-	doc.Field(lang.T("In all"), widget.Styled(theme.Strong, people(o.counts.Intersection)))
-	doc.Field(lang.T("By"), widget.Plain(builder.Join(o.counts.Fields)))
+	doc.Field(lang.T("In any"), widget.Styled(theme.Strong, people(counts.Union)))
+	doc.Field(lang.T("In all"), widget.Styled(theme.Strong, people(counts.Intersection)))
+	doc.Field(lang.T("By"), widget.Plain(builder.Join(counts.Fields)))
 	doc.Gap()
 	nameWidth := min(doc.Width-len(fmt.Sprintf(numbers, "", "", "")), widest)
 	doc.Add(widget.Faint(widget.Fit(lang.T("PACKAGE"), nameWidth) + fmt.Sprintf(numbers, lang.T("PEOPLE"), lang.T("ONLY HERE"), lang.T("SHARED"))))
-	for _, item := range o.counts.Items {
+	for _, item := range counts.Items {
 		doc.Add(widget.Plain(widget.Fit(widget.Abridge(item.PackageName, nameWidth), nameWidth) +
 			fmt.Sprintf(numbers, display.Count(item.People), display.Count(item.Only), display.Count(item.People-item.Only))))
 	}
-	return o.Pane.View(o.Title(), doc.Lines, width, height)
 }

@@ -190,3 +190,12 @@ func (d *desk) openRuleOf(pkg model.Package) ui.Action {
 		return d.Open(newRuleDetail(d, pkg.RuleID, pkg.RuleName))
 	})
 }
+
+// announce tells of a package that a form has made, and opens it if the operator has waited.
+func (d *desk) announce(pkg model.Package, waited bool, outcome string) tea.Cmd {
+	var open tea.Cmd
+	if waited {
+		open = d.Open(newPackageDetail(d, pkg))
+	}
+	return tea.Batch(open, d.Done(outcome))
+}

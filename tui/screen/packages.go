@@ -53,7 +53,7 @@ func (d *desk) packageList(title string, scope model.PackageFilter) widget.ListS
 			{Title: lang.T("PRI"), Sort: "-" + model.SortPriority, Width: 3, Right: true, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Plain(strconv.Itoa(int(pkg.Priority))) }},
 			{Title: lang.T("QUEUE"), Width: 12, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(string(pkg.Queue)) }},
 			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(pkg.Operator) }},
-			{Title: lang.T("AGE"), Sort: model.SortCreated, Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return widget.Faint(display.Age(d.Now.Sub(pkg.CreatedAt))) }},
+			{Title: lang.T("AGE"), Sort: model.SortCreated, Width: 4, Right: true, Cell: func(pkg model.Package) widget.Span { return d.age(pkg.CreatedAt) }},
 		},
 	}
 }

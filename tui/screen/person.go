@@ -136,10 +136,7 @@ func (d *desk) choosePackage(title string, then func(model.Package) tea.Cmd) tea
 	read := func(ctx context.Context) (model.List[model.Package], error) {
 		return d.API.Packages(ctx, model.PackageFilter{Page: model.Page{Limit: model.MaxPageSize}})
 	}
-	return ui.Call(d.Env, ui.Limited(read), func(list model.List[model.Package], err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
+	return ui.Ask(d.Env, read, func(list model.List[model.Package]) tea.Cmd {
 		var choices []widget.Choice
 		for _, pkg := range list.Items {
 			if pkg.PullStatus.Ready() {

@@ -20,6 +20,7 @@ import (
 
 // policyDraft changes a policy rule by rule. Nothing applies until it is saved.
 type policyDraft struct {
+	ui.Still
 	desk  *desk
 	draft model.Policy
 	table widget.Table[display.PolicyRule]
@@ -66,9 +67,7 @@ func (p *policyDraft) change(draft model.Policy) tea.Cmd {
 	return nil
 }
 
-func (p *policyDraft) Title() string             { return lang.F("Draft of %s", p.draft.Name) }
-func (p *policyDraft) Refresh() tea.Cmd          { return nil }
-func (p *policyDraft) Follows(model.Change) bool { return false }
+func (p *policyDraft) Title() string { return lang.F("Draft of %s", p.draft.Name) }
 
 func (p *policyDraft) Actions() []ui.Action {
 	d := p.desk

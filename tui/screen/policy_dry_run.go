@@ -32,12 +32,6 @@ func messagingFields(prefix string, was model.Messaging, made, ruled func(map[st
 	}
 }
 
-func toggle(name, label, hint string, on bool, when func(map[string]string) bool) widget.Field {
-	return widget.Field{Name: name, Label: label, Hint: hint, Proposed: unless(!on, lang.T(yes)), Choices: []string{lang.T(no), lang.T(yes)}, When: when}
-}
-
-func always(map[string]string) bool { return true }
-
 // hasPolicy tells whether the channel that is chosen in a field names a policy.
 func hasPolicy(channels []model.Channel, field string) func(map[string]string) bool {
 	return func(values map[string]string) bool {
@@ -72,11 +66,8 @@ func (d *desk) askDryRun(request model.DryRunRequest, title string) {
 			asked.Policy = request.Policy
 			return func(ctx context.Context) (model.DryRun, error) { return d.API.DryRun(ctx, asked) }
 		},
-		Done: func(run model.DryRun, stillOpen bool) tea.Cmd {
-			if !stillOpen {
-				return nil
-			}
-			return d.Open(&report{title: title, write: func(doc *widget.Doc) { describeDryRun(doc, run) }})
+		Next: func(run model.DryRun, _ func(error)) tea.Cmd {
+			return d.Open(widget.NewPage(title, func(doc *widget.Doc) { describeDryRun(doc, run) }))
 		},
 	}))
 }

@@ -36,22 +36,10 @@ func (d *desk) askPolicyEdit(draft model.Policy, edit policyEdit, then func(mode
 				return changed, err
 			})
 		},
-		Done: func(changed model.Policy, stillOpen bool) tea.Cmd {
-			if !stillOpen {
-				return nil
-			}
+		Next: func(changed model.Policy, _ func(error)) tea.Cmd {
 			return then(changed)
 		},
 	}))
-}
-
-func filled(values map[string]string, fields ...string) error {
-	for _, field := range fields {
-		if values[field] == "" {
-			return model.Invalid(field, "%s", lang.T("must be filled in"))
-		}
-	}
-	return nil
 }
 
 func readPeriod(values map[string]string, field string, into *model.Period) error {

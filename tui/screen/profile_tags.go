@@ -47,9 +47,7 @@ func newProfileTags(d *desk) *profileTags {
 			{Title: lang.T("TYPE"), Width: 13, Cell: func(t model.ProfileTag) widget.Span { return widget.Plain(display.TagType(t)) }},
 			{Title: lang.T("COVERAGE"), Width: 13, Cell: coverage},
 			{Title: lang.T("ORIGIN"), Width: 12, Grow: 1, Cell: func(t model.ProfileTag) widget.Span { return widget.Faint(t.Origin) }},
-			{Title: lang.T("AGE"), Width: 5, Right: true, Cell: func(t model.ProfileTag) widget.Span {
-				return widget.Faint(unless(t.UpdatedAt.IsZero(), display.Age(d.Now.Sub(t.UpdatedAt))))
-			}},
+			{Title: lang.T("AGE"), Width: 5, Right: true, Cell: func(t model.ProfileTag) widget.Span { return d.age(t.UpdatedAt) }},
 			{Title: lang.T("LIFETIME"), Width: 8, Right: true, Extra: true, Cell: func(t model.ProfileTag) widget.Span { return widget.Faint(t.Lifetime) }},
 		},
 	})}

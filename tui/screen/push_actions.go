@@ -51,10 +51,10 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 	can := func(event model.Event) bool { return pushCan(push, event) }
 	act := func(step client.PushAction, done string) func() tea.Cmd {
 		return func() tea.Cmd {
-			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+			return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 				_, err := d.API.ActOnPush(ctx, step, push.PushID)
 				return done + " " + name + ".", err
-			}))
+			})
 		}
 	}
 	ask := func(key *keys.Key, why, verb, text string, run func() tea.Cmd) ui.Action {
@@ -105,19 +105,18 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 }
 
 func (d *desk) askReschedule(push model.Push) tea.Cmd {
-	var form *widget.Form[time.Time]
-	move := func(at time.Time) tea.Cmd {
+	move := func(at time.Time, reopen func(error)) tea.Cmd {
 		request := model.Reschedule{PushID: push.PushID, DelayedPushTime: cmp.Or(unless(at.IsZero(), at.Format(time.RFC3339)), atOnce)}
 		work := ui.Limited(func(ctx context.Context) (model.Push, error) { return d.API.Reschedule(ctx, request) })
 		return ui.Call(d.Env, work, func(moved model.Push, err error) tea.Cmd {
 			if err != nil {
-				form.Reopen(err)
+				reopen(err)
 				return nil
 			}
 			return d.Done(lang.F("Rescheduled %s: %s.%s", pushWords(push), d.whenWords(at), unless(moved.Hold == "", lang.T(" It is still held."))))
 		})
 	}
-	form = widget.NewForm(d.Env, widget.FormSpec[time.Time]{
+	d.Show(widget.NewForm(d.Env, widget.FormSpec[time.Time]{
 		Title: lang.F("Reschedule %s", pushWords(push)), About: lang.F("It is due at %s.", d.Clock(push.DelayedPushTime)),
 		Fields: []widget.Field{{Name: whenField, Label: lang.T("When"), Hint: lang.T(whenHint)}},
 		Submit: func(values map[string]string) ui.Work[time.Time] {
@@ -131,14 +130,20 @@ func (d *desk) askReschedule(push model.Push) tea.Cmd {
 			}
 			return func(context.Context) (time.Time, error) { return at, err }
 		},
-		Done: func(at time.Time, stillOpen bool) tea.Cmd {
-			if stillOpen {
-				text := lang.F("Send %s, with %s, %s?", pushWords(push), people(push.Counts.Total), d.whenWords(at))
-				d.confirm(lang.T("Reschedule"), text, func() tea.Cmd { return move(at) })
-			}
+		Next: func(at time.Time, reopen func(error)) tea.Cmd {
+			text := lang.F("Send %s, with %s, %s?", pushWords(push), people(push.Counts.Total), d.whenWords(at))
+			d.confirm(lang.T("Reschedule"), text, func() tea.Cmd { return move(at, reopen) })
 			return nil
 		},
-	})
-	d.Show(form)
+	}))
 	return nil
+}
+
+// withPush reads a push of which only the id is known, since its screens start from the whole of it.
+func (d *desk) withPush(id model.PushID, then func(model.Push) tea.Cmd) tea.Cmd {
+	return ui.Ask(d.Env, func(ctx context.Context) (model.Push, error) { return d.API.Push(ctx, id) }, then)
+}
+
+func (d *desk) openPushByID(id model.PushID) tea.Cmd {
+	return d.withPush(id, func(push model.Push) tea.Cmd { return d.Open(newPushDetail(d, push)) })
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"path/filepath"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -37,25 +35,10 @@ func (s deliveries) suffix() string {
 }
 
 func (s deliveries) askExport() tea.Cmd {
-	s.Show(widget.NewForm(s.Env, widget.FormSpec[string]{
-		Title:  lang.F("Export from %s", pushWords(s.push)),
-		About:  lang.F("%s, unmasked. The audit log records the export.", s.words()),
-		Fields: []widget.Field{{Name: pathField, Label: lang.T("File"), Proposed: "push-" + pushID(s.push) + "-" + s.suffix() + ".xlsx", Hint: lang.F("%s; .csv or .xlsx", lang.T(onThisMachine))}},
-		Submit: func(values map[string]string) ui.Work[string] {
-			return func(ctx context.Context) (string, error) {
-				path, err := filepath.Abs(values[pathField])
-				if err != nil {
-					return "", err
-				}
-				request := model.ExportRequest{DeliveryFilter: s.filter, Format: model.FormatCSV}
-				if strings.EqualFold(filepath.Ext(path), ".xlsx") {
-					request.Format = model.FormatXLSX
-				}
-				return path, writeFile(path, func(to io.Writer) error { return s.API.ExportDetails(ctx, request, to) })
-			}
-		},
-		Done: func(path string, _ bool) tea.Cmd { return s.Done(lang.F("Wrote %s", path)) },
-	}))
+	form := widget.FormSpec[string]{Title: lang.F("Export from %s", pushWords(s.push)), About: lang.F("%s, unmasked. The audit log records the export.", s.words())}
+	s.saveFile(form, "push-"+pushID(s.push)+"-"+s.suffix()+".xlsx", tableHint(), func(ctx context.Context, format model.FileFormat, to io.Writer) error {
+		return s.API.ExportDetails(ctx, model.ExportRequest{DeliveryFilter: s.filter, Format: format}, to)
+	})
 	return nil
 }
 
@@ -63,18 +46,14 @@ func (s deliveries) askRepack() tea.Cmd {
 	s.Show(widget.NewForm(s.Env, widget.FormSpec[model.Package]{
 		Title:  lang.F("Package from %s", pushWords(s.push)),
 		About:  lang.F("A new package of %s. Nothing is sent.", s.words()),
-		Fields: []widget.Field{nameInput(s.stamped(s.push.PackageName + " " + s.suffix()))},
+		Fields: []widget.Field{nameInput(stamped(s.push.PackageName+" "+s.suffix(), s.Now))},
 		Submit: func(values map[string]string) ui.Work[model.Package] {
 			return func(ctx context.Context) (model.Package, error) {
 				return s.API.Repack(ctx, model.RepackRequest{DeliveryFilter: s.filter, PackageName: values[nameField]})
 			}
 		},
 		Done: func(pkg model.Package, stillOpen bool) tea.Cmd {
-			var open tea.Cmd
-			if stillOpen {
-				open = s.Open(newPackageDetail(s.desk, pkg))
-			}
-			return tea.Batch(open, s.Done(lang.F("Made %s.", model.Quote(pkg.PackageName))))
+			return s.announce(pkg, stillOpen, lang.F("Made %s.", model.Quote(pkg.PackageName)))
 		},
 	}))
 	return nil

@@ -101,15 +101,6 @@ func (s selection) channelListing() string {
 	return strings.Join(lines, "\n")
 }
 
-// readCount reads a whole number that may be left empty.
-func readCount(values map[string]string, field string) (int, error) {
-	n, err := strconv.Atoi(cmp.Or(values[field], "0"))
-	if err != nil {
-		return 0, model.Invalid(field, lang.T("%s is not a whole number"), model.Quote(values[field]))
-	}
-	return n, nil
-}
-
 // plannedPush is a request that does just what its plan says.
 type plannedPush struct {
 	model.PushPlan
@@ -133,22 +124,18 @@ func (d *desk) planPush(ctx context.Context, pkg model.Package, values map[strin
 }
 
 func (s selection) askPush(pkg model.Package) {
-	var form *widget.Form[plannedPush]
-	form = widget.NewForm(s.Env, widget.FormSpec[plannedPush]{
+	s.Show(widget.NewForm(s.Env, widget.FormSpec[plannedPush]{
 		Title: lang.F("Push %s", model.Quote(pkg.PackageName)), About: lang.F("%s. Nothing is sent until you confirm.", people(pkg.PeopleNumber)), Listing: s.channelListing(),
 		Fields: s.pushFields(pkg.RuleID != 0),
 		// No time limit: an overlap is counted from the files.
 		Submit: func(values map[string]string) ui.Work[plannedPush] {
 			return func(ctx context.Context) (plannedPush, error) { return s.planPush(ctx, pkg, values) }
 		},
-		Done: func(plan plannedPush, stillOpen bool) tea.Cmd {
-			if stillOpen {
-				s.confirmPush(plan, form.Reopen)
-			}
+		Next: func(plan plannedPush, reopen func(error)) tea.Cmd {
+			s.confirmPush(plan, reopen)
 			return nil
 		},
-	})
-	s.Show(form)
+	}))
 }
 
 // whenWords says when something is sent. The zero time is now.

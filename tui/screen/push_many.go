@@ -45,23 +45,19 @@ func (s selection) planPushes(ctx context.Context, values map[string]string) (pl
 }
 
 func (s selection) askPushes() {
-	var form *widget.Form[plannedPushes]
 	allPicked := !slices.ContainsFunc(s.packages, func(pkg model.Package) bool { return pkg.RuleID == 0 })
-	form = widget.NewForm(s.Env, widget.FormSpec[plannedPushes]{
+	s.Show(widget.NewForm(s.Env, widget.FormSpec[plannedPushes]{
 		Title: lang.F("Push %s", named(s.packages)), Listing: s.channelListing(),
 		About:  lang.F("%s. Nothing is sent until you confirm.", people(headTotal(s.packages))),
 		Fields: s.pushFields(allPicked),
 		Submit: func(values map[string]string) ui.Work[plannedPushes] {
 			return func(ctx context.Context) (plannedPushes, error) { return s.planPushes(ctx, values) }
 		},
-		Done: func(planned plannedPushes, stillOpen bool) tea.Cmd {
-			if stillOpen {
-				s.confirmPushes(planned, form.Reopen)
-			}
+		Next: func(planned plannedPushes, reopen func(error)) tea.Cmd {
+			s.confirmPushes(planned, reopen)
 			return nil
 		},
-	})
-	s.Show(form)
+	}))
 }
 
 func (s selection) confirmPushes(planned plannedPushes, reopen func(error)) {

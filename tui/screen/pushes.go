@@ -45,7 +45,7 @@ func (d *desk) pushList(title string, scope model.PushFilter) widget.ListSpec[mo
 				missed := counts.Failed + counts.Rejected + counts.Unknown
 				return widget.Styled(theme.Warning, unless(missed == 0, display.Count(missed)))
 			}},
-			{Title: lang.T("AGE"), Sort: model.SortCreated, Width: 4, Right: true, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(display.Age(d.Now.Sub(push.CreatedAt))) }},
+			{Title: lang.T("AGE"), Sort: model.SortCreated, Width: 4, Right: true, Extra: true, Cell: func(push model.Push) widget.Span { return d.age(push.CreatedAt) }},
 			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(push model.Push) widget.Span { return widget.Faint(push.Operator) }},
 		},
 	}

@@ -226,8 +226,8 @@ func (q *queues) toggle(queue model.Queue) tea.Cmd {
 	if queue.Paused {
 		call, outcome = q.desk.API.ResumeQueue, lang.T("Resumed %s.")
 	}
-	return ui.Act(q.desk.Env, ui.Limited(func(ctx context.Context) (string, error) {
+	return ui.Act(q.desk.Env, func(ctx context.Context) (string, error) {
 		_, err := call(ctx, queue.Queue)
 		return fmt.Sprintf(outcome, queue.Queue), err
-	}))
+	})
 }

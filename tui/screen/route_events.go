@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -48,7 +49,7 @@ func newRouteTail(d *desk, route model.Route) *routeTail {
 			return d.Clock(entry.At)
 		},
 		Columns: []widget.Column[one]{
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(entry one) widget.Span { return widget.Faint(display.Age(d.Now.Sub(entry.At))) }},
+			agoColumn(d, func(entry one) time.Time { return entry.At }),
 			{Title: lang.T("OUTCOME"), Width: 20, Grow: 1, Cell: fate},
 			{Title: lang.T("EVENT"), Width: 30, Grow: 4, Cell: func(entry one) widget.Span { return widget.Plain(entry.Event) }},
 		},
@@ -66,7 +67,7 @@ func (*routeTail) Polls() bool                      { return true }
 func (t *routeTail) Actions() []ui.Action {
 	entry, ok := t.Current()
 	return append([]ui.Action{action(keys.Open, unless(ok, lang.T("there is no event under the cursor")), func() tea.Cmd {
-		return t.desk.Open(&textPage{title: t.desk.Clock(entry.At), write: func(doc *widget.Doc) { describeTailed(doc, entry) }})
+		return t.desk.Open(widget.NewPage(t.desk.Clock(entry.At), func(doc *widget.Doc) { describeTailed(doc, entry) }))
 	})}, t.List.Actions()...)
 }
 
@@ -100,7 +101,7 @@ func newRouteDeliveries(d *desk, route model.Route, outcome model.Outcome) *rout
 		Columns: []widget.Column[one]{
 			{Title: lang.T("WHO"), Width: 24, Grow: 1, Cell: func(delivery one) widget.Span { return widget.Plain(display.Addressee(delivery.Addressee)) }},
 			{Title: lang.T("OUTCOME"), Width: 24, Grow: 2, Cell: routeOutcome},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(delivery one) widget.Span { return widget.Faint(display.Age(d.Now.Sub(delivery.At))) }},
+			agoColumn(d, func(delivery one) time.Time { return delivery.At }),
 		},
 	})}
 }
@@ -145,7 +146,7 @@ func newDeadLetters(d *desk, route model.Route) *deadLetters {
 			{Title: "#", Width: 6, Right: true, Cell: func(letter one) widget.Span { return widget.Faint(fmt.Sprint(letter.ID)) }},
 			{Title: lang.T("ROUTE"), Width: 14, Cell: func(letter one) widget.Span { return widget.Plain(cmp.Or(letter.Route, "("+string(letter.Input)+")")) }},
 			{Title: lang.T("REASON"), Width: 30, Grow: 1, Cell: func(letter one) widget.Span { return widget.Plain(unless(!letter.Unknown, "? ") + letter.Reason) }},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(letter one) widget.Span { return widget.Faint(display.Age(d.Now.Sub(letter.At))) }},
+			agoColumn(d, func(letter one) time.Time { return letter.At }),
 		},
 	})}
 }
@@ -182,7 +183,7 @@ func (l *deadLetters) show(id model.DeadLetterID, reveal bool) tea.Cmd {
 		const mostLetters = 20_000 // More would be wrapped anew for every key.
 		letter := list.Items[0]
 		letter.Event = model.Shorten(letter.Event, mostLetters)
-		return d.Open(&textPage{title: lang.F("Dead letter %d", id), write: func(doc *widget.Doc) { describeLetter(doc, letter) }})
+		return d.Open(widget.NewPage(lang.F("Dead letter %d", id), func(doc *widget.Doc) { describeLetter(doc, letter) }))
 	})
 }
 
@@ -204,10 +205,10 @@ func (l *deadLetters) ask(replay bool) {
 	run := func(choice model.DeadLetterChoice) func() tea.Cmd {
 		return func() tea.Cmd {
 			l.Unmark()
-			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+			return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 				moved, err := move(ctx, choice)
 				return lang.F("Done: %s. Left as they are: %s.", display.Count(moved.Moved), display.Count(moved.Left)), err
-			}))
+			})
 		}
 	}
 	all := model.DeadLetterChoice{RouteRef: model.RouteRef{RouteID: l.route.RouteID}, All: l.route.RouteID == 0}

@@ -123,8 +123,7 @@ func (d *desk) askRoute(draft model.Route, saved func(model.Route)) {
 		route  model.Route
 		events model.List[model.TestedEvent]
 	}
-	var form *widget.Form[tried]
-	form = widget.NewForm(d.Env, widget.FormSpec[tried]{
+	d.Show(widget.NewForm(d.Env, widget.FormSpec[tried]{
 		Title: cmp.Or(draft.Name, lang.T("New route")), About: lang.T("It is tried on the input's latest events before it is saved."), Fields: d.routeFields(draft.RouteSpec),
 		Submit: func(values map[string]string) ui.Work[tried] {
 			return ui.Limited(func(ctx context.Context) (t tried, err error) {
@@ -137,14 +136,11 @@ func (d *desk) askRoute(draft model.Route, saved func(model.Route)) {
 				return t, onFormField(err)
 			})
 		},
-		Done: func(t tried, stillOpen bool) tea.Cmd {
-			if stillOpen {
-				d.confirmRoute(t.route, t.events.Items, form.Reopen, saved)
-			}
+		Next: func(t tried, reopen func(error)) tea.Cmd {
+			d.confirmRoute(t.route, t.events.Items, reopen, saved)
 			return nil
 		},
-	})
-	d.Show(form)
+	}))
 }
 
 // onFormField has a refusal of one entry of the mapping or the kinds mark their line.
@@ -208,11 +204,8 @@ func (d *desk) askRouteTest(route model.Route) {
 				return d.API.TestRoute(ctx, request)
 			})
 		},
-		Done: func(list model.List[model.TestedEvent], stillOpen bool) tea.Cmd {
-			if !stillOpen {
-				return nil
-			}
-			return d.Open(&textPage{title: title, write: func(doc *widget.Doc) { describeTested(doc, list.Items) }})
+		Next: func(list model.List[model.TestedEvent], _ func(error)) tea.Cmd {
+			return d.Open(widget.NewPage(title, func(doc *widget.Doc) { describeTested(doc, list.Items) }))
 		},
 	}))
 }

@@ -166,10 +166,10 @@ func (d *desk) pauseRoute(route model.Route) tea.Cmd {
 		change, outcome = d.API.ResumeRoute, lang.F("Resumed %s.", route.Name)
 	}
 	run := func() tea.Cmd {
-		return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+		return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 			_, err := change(ctx, model.RouteRef{RouteID: route.RouteID})
 			return outcome, err
-		}))
+		})
 	}
 	waiting := display.RouteStats(route).Waiting
 	if !route.Paused || waiting == 0 && route.PauseReason == "" {

@@ -20,7 +20,7 @@ func (d *desk) generateAction(rule model.Rule) ui.Action {
 			Title: lang.F("Generate from %s", model.Quote(rule.RuleName)),
 			About: rule.Words,
 			Fields: []widget.Field{
-				nameInput(d.stamped(rule.RuleName)),
+				nameInput(stamped(rule.RuleName, d.Now)),
 				priorityInput(model.DefaultPriority),
 			},
 			Submit: func(values map[string]string) ui.Work[model.Package] {
@@ -33,11 +33,7 @@ func (d *desk) generateAction(rule model.Rule) ui.Action {
 				})
 			},
 			Done: func(pkg model.Package, stillOpen bool) tea.Cmd {
-				var open tea.Cmd
-				if stillOpen {
-					open = d.Open(newPackageDetail(d, pkg))
-				}
-				return tea.Batch(open, d.Done(lang.F("Queued %s.", model.Quote(pkg.PackageName))))
+				return d.announce(pkg, stillOpen, lang.F("Queued %s.", model.Quote(pkg.PackageName)))
 			},
 		}))
 	})

@@ -48,7 +48,7 @@ func newRules(d *desk) *rules {
 			}},
 			{Title: lang.T("VER"), Width: 3, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Plain(strconv.Itoa(rule.Version)) }},
 			{Title: lang.T("OPERATOR"), Sort: model.SortOperator, Width: 10, Extra: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(rule.Operator) }},
-			{Title: lang.T("SAVED"), Sort: "-" + model.SortUpdated, Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return widget.Faint(display.Age(d.Now.Sub(rule.UpdatedAt))) }},
+			{Title: lang.T("SAVED"), Sort: "-" + model.SortUpdated, Width: 5, Right: true, Cell: func(rule model.Rule) widget.Span { return d.age(rule.UpdatedAt) }},
 		},
 	})}
 }

@@ -29,13 +29,11 @@ func (d *desk) scheduleActions(schedule model.Schedule, own ui.Screen) []ui.Acti
 	if schedule.Paused {
 		word, toggle = lang.T("resume"), act(d.API.ResumeSchedule, lang.F("Resumed %s.", name))
 	}
-	pause := worded(word, action(keys.Pause, "", func() tea.Cmd { return ui.Act(d.Env, ui.Limited(toggle)) }))
+	pause := worded(word, action(keys.Pause, "", func() tea.Cmd { return ui.Act(d.Env, toggle) }))
 	run := ui.Do(keys.Generate, func() {
-		d.confirm(lang.T("Run now"), lang.F("Run %s now? Its due times stay as they are.", name)+contactWarning(schedule), func() tea.Cmd {
-			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
-				pkg, err := d.API.RunSchedule(ctx, id)
-				return lang.F("Queued %s.", model.Quote(pkg.PackageName)), err
-			}))
+		d.confirmAct(lang.T("Run now"), lang.F("Run %s now? Its due times stay as they are.", name)+contactWarning(schedule), func(ctx context.Context) (string, error) {
+			pkg, err := d.API.RunSchedule(ctx, id)
+			return lang.F("Queued %s.", model.Quote(pkg.PackageName)), err
 		})
 	})
 	run.Word = lang.T("run now")
@@ -102,17 +100,14 @@ func (d *desk) scheduleAction(rule model.Rule) ui.Action {
 
 // chooseRule begins a new schedule with the rules that can have one, and lists the manual ones after them.
 func (d *desk) chooseRule(saved func(model.Schedule)) tea.Cmd {
-	return ui.Call(d.Env, ui.Limited(func(ctx context.Context) (all []model.Rule, err error) {
+	return ui.Ask(d.Env, func(ctx context.Context) (all []model.Rule, err error) {
 		for page := (model.Page{Limit: model.MaxPageSize}); ; {
 			list, err := d.API.Rules(ctx, model.RuleFilter{Page: page})
 			if all, page.Cursor = append(all, list.Items...), list.Next; err != nil || list.Next == "" {
 				return all, err
 			}
 		}
-	}), func(rules []model.Rule, err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
+	}, func(rules []model.Rule) tea.Cmd {
 		var choices, manuals []widget.Choice
 		for _, rule := range rules {
 			if repeats(rule) {
@@ -138,11 +133,8 @@ func (d *desk) chooseRule(saved func(model.Schedule)) tea.Cmd {
 
 // editSchedule reads the rule first, since its push type decides the form's fields.
 func (d *desk) editSchedule(schedule model.Schedule) tea.Cmd {
-	read := ui.Limited(func(ctx context.Context) (model.Rule, error) { return d.API.Rule(ctx, schedule.RuleID, 0) })
-	return ui.Call(d.Env, read, func(rule model.Rule, err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
+	read := func(ctx context.Context) (model.Rule, error) { return d.API.Rule(ctx, schedule.RuleID, 0) }
+	return ui.Ask(d.Env, read, func(rule model.Rule) tea.Cmd {
 		return d.askSchedule(rule, schedule, func(model.Schedule) {})
 	})
 }

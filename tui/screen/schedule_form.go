@@ -68,32 +68,11 @@ func readSchedule(spec model.ScheduleSpec, values map[string]string) (_ model.Sc
 // askSchedule edits a schedule, or adds one if was has no ID. It is saved only once its next times have been seen.
 func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model.Schedule)) tea.Cmd {
 	was.RuleID = rule.RuleID
-	var form *widget.Form[model.Schedule]
-	var save func(spec model.ScheduleSpec, version int) tea.Cmd
-	save = func(spec model.ScheduleSpec, version int) tea.Cmd {
-		return ui.Call(d.Env, ui.Limited(func(ctx context.Context) (model.Schedule, error) {
-			if was.ScheduleID == "" {
-				return d.API.AddSchedule(ctx, spec)
-			}
-			schedule, err := d.API.UpdateSchedule(ctx, model.Schedule{ScheduleID: was.ScheduleID, Version: version, ScheduleSpec: spec})
-			if model.CodeOf(err) == model.CodeConflict {
-				schedule, _ = d.API.Schedule(ctx, was.ScheduleID) // Without it the refusal just lacks the offer to overrule.
-			}
-			return schedule, err
-		}), func(schedule model.Schedule, err error) tea.Cmd {
-			if err != nil && schedule.Version > version {
-				d.settleSchedule(was, schedule, func() { form.Reopen(err) }, func() tea.Cmd { return save(spec, schedule.Version) })
-				return nil
-			}
-			if err != nil {
-				form.Reopen(err)
-				return nil
-			}
-			saved(schedule)
-			return d.Done(lang.F("Scheduled %s: %s.", model.Quote(rule.RuleName), schedule.Words))
-		})
+	done := func(schedule model.Schedule) tea.Cmd {
+		saved(schedule)
+		return d.Done(lang.F("Scheduled %s: %s.", model.Quote(rule.RuleName), schedule.Words))
 	}
-	form = widget.NewForm(d.Env, widget.FormSpec[model.Schedule]{
+	d.Show(widget.NewForm(d.Env, widget.FormSpec[model.Schedule]{
 		Title: lang.F("Schedule %s", model.Quote(rule.RuleName)), About: lang.T("You see its next five times before it is saved."),
 		Fields: slices.Concat(scheduleFields(rule.PushType, was.ScheduleSpec), followingFields(d.Channels, rule, was.Pushes)),
 		Submit: func(values map[string]string) ui.Work[model.Schedule] {
@@ -105,24 +84,44 @@ func (d *desk) askSchedule(rule model.Rule, was model.Schedule, saved func(model
 				return d.API.PreviewSchedule(ctx, spec)
 			})
 		},
-		Done: func(preview model.Schedule, stillOpen bool) tea.Cmd {
-			if !stillOpen {
-				return nil
-			}
+		Next: func(preview model.Schedule, reopen func(error)) tea.Cmd {
 			var times []string
 			for _, at := range preview.NextRuns {
 				times = append(times, "• "+d.due(preview, at))
 			}
 			pushes := unless(len(preview.Pushes) == 0, lang.F("\nEach run is pushed: %s.", followingWords(preview.Pushes, "; ")))
 			text := preview.Words + pushes + "\n\n" + cmp.Or(strings.Join(times, "\n"), lang.T("It has no time left to run.")) + unless(!was.Paused, lang.T("\n\nIt stays paused until you resume it."))
-			change := widget.Choice{Label: lang.T("Change"), Run: func() tea.Cmd { form.Reopen(nil); return nil }}
+			change := widget.Choice{Label: lang.T("Change"), Run: func() tea.Cmd { reopen(nil); return nil }}
 			question := widget.NewQuestion(d.Env, lang.F("Next runs of %s", model.Quote(rule.RuleName)), text,
-				widget.Choice{Label: lang.T("Save"), Run: func() tea.Cmd { return save(preview.ScheduleSpec, was.Version) }}, change)
+				widget.Choice{Label: lang.T("Save"), Run: func() tea.Cmd { return d.saveSchedule(was, preview.ScheduleSpec, was.Version, reopen, done) }}, change)
 			question.Dismissed = change
 			d.Show(question)
 			return nil
 		},
-	})
-	d.Show(form)
+	}))
 	return nil
+}
+
+// saveSchedule saves spec as the successor of a version of was, and offers to overrule whoever has saved a later one.
+func (d *desk) saveSchedule(was model.Schedule, spec model.ScheduleSpec, version int, reopen func(error), done func(model.Schedule) tea.Cmd) tea.Cmd {
+	return ui.Call(d.Env, ui.Limited(func(ctx context.Context) (model.Schedule, error) {
+		if was.ScheduleID == "" {
+			return d.API.AddSchedule(ctx, spec)
+		}
+		schedule, err := d.API.UpdateSchedule(ctx, model.Schedule{ScheduleID: was.ScheduleID, Version: version, ScheduleSpec: spec})
+		if model.CodeOf(err) == model.CodeConflict {
+			schedule, _ = d.API.Schedule(ctx, was.ScheduleID) // Without it the refusal just lacks the offer to overrule.
+		}
+		return schedule, err
+	}), func(schedule model.Schedule, err error) tea.Cmd {
+		switch {
+		case err == nil:
+			return done(schedule)
+		case schedule.Version > version:
+			d.settleSchedule(was, schedule, func() { reopen(err) }, func() tea.Cmd { return d.saveSchedule(was, spec, schedule.Version, reopen, done) })
+		default:
+			reopen(err)
+		}
+		return nil
+	})
 }

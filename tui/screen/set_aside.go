@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
@@ -38,7 +38,7 @@ func newSetAside(d *desk) *setAside {
 		Columns: []widget.Column[model.SetAside]{
 			{Title: "#", Width: 6, Right: true, Cell: func(message model.SetAside) widget.Span { return widget.Faint(messageID(message)) }},
 			{Title: lang.T("PROBLEM"), Width: 20, Grow: 1, Cell: func(message model.SetAside) widget.Span { return widget.Plain(message.Problem) }},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(message model.SetAside) widget.Span { return widget.Faint(display.Age(d.Now.Sub(message.At))) }},
+			agoColumn(d, func(message model.SetAside) time.Time { return message.At }),
 		},
 	})}
 }
@@ -56,15 +56,13 @@ func (s *setAside) Actions() []ui.Action {
 	current, ok := s.Current()
 	dismiss := worded(lang.T("dismiss"), ui.Do(keys.Delete, func() {
 		text := lang.F("Dismiss message %s and all that came before it? They go for good.", messageID(current))
-		d.confirm(lang.T("Dismiss"), text, func() tea.Cmd {
-			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
-				dismissed, err := d.API.Dismiss(ctx, current.ID)
-				return lang.F("Dismissed %s.", plural(dismissed.Messages, "message", "messages")), err
-			}))
+		d.confirmAct(lang.T("Dismiss"), text, func(ctx context.Context) (string, error) {
+			dismissed, err := d.API.Dismiss(ctx, current.ID)
+			return lang.F("Dismissed %s.", plural(dismissed.Messages, "message", "messages")), err
 		})
 	}))
 	open := action(keys.Open, "", func() tea.Cmd {
-		return d.Open(&textPage{title: lang.F("Message %s", messageID(current)), write: func(doc *widget.Doc) { d.describeMessage(doc, current) }})
+		return d.Open(widget.NewPage(lang.F("Message %s", messageID(current)), func(doc *widget.Doc) { d.describeMessage(doc, current) }))
 	})
 	return slices.Concat(
 		barred(unless(ok, lang.T("there is no message under the cursor")), open, dismiss),

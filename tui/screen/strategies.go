@@ -109,30 +109,10 @@ func (d *desk) warnOf(err error) {
 	}
 }
 
-// report is a screen of text that does not change.
-type report struct {
-	widget.Pane
-	title string
-	write func(*widget.Doc)
-}
-
-func (r *report) Title() string             { return r.title }
-func (r *report) Refresh() tea.Cmd          { return nil }
-func (r *report) Follows(model.Change) bool { return false }
-
-func (r *report) View(width, height int) []string {
-	doc := widget.Doc{Width: widget.Inner(width)}
-	r.write(&doc)
-	return r.Pane.View(r.title, doc.Lines, width, height)
-}
-
 // openReport opens what work gives, once that has arrived.
 func openReport[T any](d *desk, title string, work ui.Work[T], write func(*widget.Doc, T)) tea.Cmd {
-	return ui.Call(d.Env, ui.Limited(work), func(result T, err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
-		return d.Open(&report{title: title, write: func(doc *widget.Doc) { write(doc, result) }})
+	return ui.Ask(d.Env, work, func(result T) tea.Cmd {
+		return d.Open(widget.NewPage(title, func(doc *widget.Doc) { write(doc, result) }))
 	})
 }
 
@@ -170,17 +150,14 @@ func replayWords(replay model.Replay, changes, letters int) string {
 }
 
 func (d *desk) chooseResume() tea.Cmd {
-	return ui.Call(d.Env, ui.Limited(d.API.Channels), func(channels model.List[model.Channel], err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
+	return ui.Ask(d.Env, d.API.Channels, func(channels model.List[model.Channel]) tea.Cmd {
 		var choices []widget.Choice
 		for _, channel := range slices.DeleteFunc(channels.Items, func(channel model.Channel) bool { return channel.PausedUntil.IsZero() }) {
 			choices = append(choices, widget.Choice{Label: string(channel.Name), Note: lang.F("paused until %s", d.Clock(channel.PausedUntil)), Run: func() tea.Cmd {
-				return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+				return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 					_, err := d.API.ResumeChannel(ctx, channel.Name)
 					return lang.F("Resumed %s.", channel.Name), err
-				}))
+				})
 			}})
 		}
 		if len(choices) == 0 {
@@ -219,11 +196,9 @@ func (h *strategyHistory) Actions() []ui.Action {
 	current, ok := h.Current()
 	rollback := explained(lang.T("roll back"), lang.T("go back to this version"), ui.Do(keys.Undo, func() {
 		text := lang.F("Save version %d of strategy %d as its next? It takes effect at once.", current.Version, current.StrategyID)
-		d.confirm(lang.T("Roll back"), text, func() tea.Cmd {
-			return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
-				saved, err := d.API.RollbackStrategy(ctx, model.StrategyRef{StrategyID: current.StrategyID, Version: current.Version})
-				return savedWords(saved), err
-			}))
+		d.confirmAct(lang.T("Roll back"), text, func(ctx context.Context) (string, error) {
+			saved, err := d.API.RollbackStrategy(ctx, model.StrategyRef{StrategyID: current.StrategyID, Version: current.Version})
+			return savedWords(saved), err
 		})
 	}))
 	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")), rollback),

@@ -78,14 +78,6 @@ func strategyFields(was model.StrategySpec) []widget.Field {
 	}
 }
 
-// readNumber leaves into as it is if the field is empty or hidden.
-func readNumber[T any](values map[string]string, field string, into *T) error {
-	if typed := values[field]; typed != "" && json.Unmarshal([]byte(typed), into) != nil {
-		return model.Invalid(field, lang.T("%s is not a number that fits here"), model.Quote(typed))
-	}
-	return nil
-}
-
 func readStrategy(s model.Strategy, values map[string]string) (model.Strategy, error) {
 	// The form trims what is typed, and a pattern may end in a space.
 	if values["pattern"] != strings.TrimSpace(s.Pattern) {
@@ -115,8 +107,7 @@ func (d *desk) askStrategy(draft model.Strategy, saved func(model.Strategy)) tea
 		strategy model.Strategy
 		replay   model.Replay
 	}
-	var form *widget.Form[tried]
-	form = widget.NewForm(d.Env, widget.FormSpec[tried]{
+	d.Show(widget.NewForm(d.Env, widget.FormSpec[tried]{
 		Title: cmp.Or(unless(draft.StrategyID == 0, lang.F("Strategy %d", draft.StrategyID)), lang.T("New strategy")),
 		About: lang.T("You see what it makes of past failures before it is saved."), Fields: strategyFields(draft.StrategySpec),
 		Submit: func(values map[string]string) ui.Work[tried] {
@@ -127,24 +118,18 @@ func (d *desk) askStrategy(draft model.Strategy, saved func(model.Strategy)) tea
 				return t, err
 			})
 		},
-		Done: func(t tried, stillOpen bool) tea.Cmd {
-			if stillOpen {
-				d.confirmStrategy(t.strategy, t.replay, form.Reopen, saved)
-			}
+		Next: func(t tried, reopen func(error)) tea.Cmd {
+			d.confirmStrategy(t.strategy, t.replay, reopen, saved)
 			return nil
 		},
-	})
-	d.Show(form)
+	}))
 	return nil
 }
 
 // reviewStrategy is the end of askStrategy, for a change that needs no form.
 func (d *desk) reviewStrategy(s model.Strategy, back func(error), saved func(model.Strategy)) tea.Cmd {
-	work := ui.Limited(func(ctx context.Context) (model.Replay, error) { return d.API.ReplayStrategy(ctx, s) })
-	return ui.Call(d.Env, work, func(replay model.Replay, err error) tea.Cmd {
-		if err != nil {
-			return d.Fail(err)
-		}
+	work := func(ctx context.Context) (model.Replay, error) { return d.API.ReplayStrategy(ctx, s) }
+	return ui.Ask(d.Env, work, func(replay model.Replay) tea.Cmd {
 		d.confirmStrategy(s, replay, back, saved)
 		return nil
 	})
@@ -193,11 +178,8 @@ func (d *desk) askDiff(from model.Scope) tea.Cmd {
 			request := display.ParseChosen(values["line"]).Against(display.ParseChosen(values["otherLine"]))
 			return ui.Limited(func(ctx context.Context) (model.StrategyDiff, error) { return d.API.DiffStrategies(ctx, request) })
 		},
-		Done: func(diff model.StrategyDiff, stillOpen bool) tea.Cmd {
-			if !stillOpen {
-				return nil
-			}
-			return d.Open(&report{title: lang.T("Compare strategies"), write: func(doc *widget.Doc) { describeDiff(doc, diff) }})
+		Next: func(diff model.StrategyDiff, _ func(error)) tea.Cmd {
+			return d.Open(widget.NewPage(lang.T("Compare strategies"), func(doc *widget.Doc) { describeDiff(doc, diff) }))
 		},
 	}))
 	return nil
@@ -238,10 +220,8 @@ func (d *desk) askCopy(s model.Strategy) tea.Cmd {
 				return planned{batch, changes}, err
 			})
 		},
-		Done: func(plan planned, stillOpen bool) tea.Cmd {
-			if stillOpen {
-				d.confirmCopy(plan.batch, plan.changes)
-			}
+		Next: func(plan planned, _ func(error)) tea.Cmd {
+			d.confirmCopy(plan.batch, plan.changes)
 			return nil
 		},
 	}))
@@ -255,9 +235,9 @@ func (d *desk) confirmCopy(batch model.StrategyBatch, plan model.StrategyChanges
 	}
 	batch.DryRun = false
 	d.Show(widget.Confirm(d.Env, lang.T("Copy strategies"), strings.Join(lines, "\n"), lang.T("Save"), func() tea.Cmd {
-		return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
+		return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 			done, err := d.API.BatchStrategies(ctx, batch)
 			return lang.F("Strategies copied: %d.", len(done.Changes)), err
-		}))
+		})
 	}))
 }

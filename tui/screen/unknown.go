@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -46,7 +47,7 @@ func newUnknownReasons(d *desk) *unknownReasons {
 			{Title: lang.T("MASKED REASON"), Width: 24, Grow: 3, Cell: func(group model.UnknownReason) widget.Span { return widget.Plain(group.Key) }},
 			{Title: lang.T("SEEN IN"), Width: 20, Grow: 1, Cell: func(group model.UnknownReason) widget.Span { return widget.Plain(unknownPlace(group)) }},
 			{Title: lang.T("TIMES"), Width: 9, Right: true, Cell: func(group model.UnknownReason) widget.Span { return widget.Plain(display.Count(group.Count)) }},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(group model.UnknownReason) widget.Span { return widget.Faint(display.Age(d.Now.Sub(group.LastAt))) }},
+			agoColumn(d, func(group model.UnknownReason) time.Time { return group.LastAt }),
 		},
 	})}
 }
@@ -56,18 +57,16 @@ func (u *unknownReasons) Follows(change model.Change) bool { return change.Kind 
 func (u *unknownReasons) Actions() []ui.Action {
 	d := u.desk
 	group, ok := u.Current()
-	dismiss := func() tea.Cmd {
-		return ui.Act(d.Env, ui.Limited(func(ctx context.Context) (string, error) {
-			_, err := d.API.DismissUnknown(ctx, group.UnknownID)
-			return lang.T("The group is dismissed."), err
-		}))
+	dismiss := func(ctx context.Context) (string, error) {
+		_, err := d.API.DismissUnknown(ctx, group.UnknownID)
+		return lang.T("The group is dismissed."), err
 	}
 	draft := action(keys.Draft, unless(!group.Overflow, lang.T("this group holds many reasons; dismiss others to make room for them")), func() tea.Cmd {
 		return d.askStrategy(model.Strategy{StrategySpec: group.Draft()}, func(model.Strategy) {})
 	})
 	ask := ui.Do(keys.Delete, func() {
 		text := lang.F("Dismiss %s? Its count goes for good, and its next failure begins it anew.", model.Quote(group.Key))
-		d.confirm(lang.T("Dismiss"), text, dismiss)
+		d.confirmAct(lang.T("Dismiss"), text, dismiss)
 	})
 	toPackage := action(keys.Open, lang.T("its latest failure was not of a package"), nil)
 	if group.PackageCode != "" {

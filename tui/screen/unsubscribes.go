@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -54,9 +55,7 @@ func newUnsubscribes(d *desk) *unsubscribes {
 			{Title: lang.T("THROUGH"), Width: 18, Grow: 2, Cell: func(row unsubscribeRow) widget.Span {
 				return widget.Plain(display.UnsubscribeOrigin(row.Origin, row.Name))
 			}},
-			{Title: lang.T("AGO"), Width: 4, Right: true, Cell: func(row unsubscribeRow) widget.Span {
-				return widget.Faint(unless(row.At.IsZero(), display.Age(d.Now.Sub(row.At))))
-			}},
+			agoColumn(d, func(row unsubscribeRow) time.Time { return row.At }),
 		},
 	})}
 }

@@ -27,6 +27,7 @@ const (
 
 // uploadPreview shows how a file was read, and lets the operator correct its columns and save it.
 type uploadPreview struct {
+	ui.Still
 	desk   *desk
 	upload model.Upload
 	// columns and key are as the operator wants them. The table's rows number the columns.
@@ -54,9 +55,7 @@ func newUploadPreview(d *desk, upload model.Upload, again func()) *uploadPreview
 	return u
 }
 
-func (u *uploadPreview) Title() string             { return lang.F("Upload of %s", u.upload.FileName) }
-func (u *uploadPreview) Refresh() tea.Cmd          { return nil }
-func (u *uploadPreview) Follows(model.Change) bool { return false }
+func (u *uploadPreview) Title() string { return lang.F("Upload of %s", u.upload.FileName) }
 
 func (u *uploadPreview) Actions() []ui.Action {
 	change, options := ui.Do(keys.Open, u.askColumn), ui.Do(keys.Edit, func() { u.desk.Leave(u); u.again() })
@@ -89,7 +88,7 @@ func (u *uploadPreview) askColumn() {
 		Title: lang.F("Column %s", model.Quote(column.Name)), About: lang.T("Operations match the columns of packages by name and kind."),
 		Fields: []widget.Field{
 			{Name: "kind", Label: lang.T("Kind"), Proposed: string(column.Kind), Choices: kinds, Hint: lang.T("all but plain are masked on screen")},
-			{Name: "key", Label: lang.T("Key"), Proposed: unless(at != u.key, lang.T(yes)), Choices: []string{lang.T(no), lang.T(yes)}, Hint: lang.T("whether it identifies the person")},
+			toggle("key", lang.T("Key"), lang.T("whether it identifies the person"), at == u.key, nil),
 			{Name: "name", Label: lang.T("Name"), Proposed: column.Name},
 		},
 		Submit: func(values map[string]string) ui.Work[map[string]string] {
@@ -143,11 +142,8 @@ func (u *uploadPreview) askSave() {
 			}
 		},
 		Done: func(pkg model.Package, stillOpen bool) tea.Cmd {
-			var open tea.Cmd
-			if d.Leave(u); stillOpen {
-				open = d.Open(newPackageDetail(d, pkg))
-			}
-			return tea.Batch(open, d.Done(lang.F("Saved %s with %s.", model.Quote(pkg.PackageName), people(pkg.PeopleNumber))))
+			d.Leave(u)
+			return d.announce(pkg, stillOpen, lang.F("Saved %s with %s.", model.Quote(pkg.PackageName), people(pkg.PeopleNumber)))
 		},
 	}))
 }

@@ -38,8 +38,18 @@ func Call[T any](env *Env, work Work[T], then func(T, error) tea.Cmd) tea.Cmd {
 	}
 }
 
-// Act does work that gives its outcome in words, and shows that outcome.
-func Act(env *Env, work Work[string]) tea.Cmd { return Call(env, work, env.Report) }
+// Ask does Limited work, and hands its result to then, or else shows the error.
+func Ask[T any](env *Env, work Work[T], then func(T) tea.Cmd) tea.Cmd {
+	return Call(env, Limited(work), func(result T, err error) tea.Cmd {
+		if err != nil {
+			return env.Fail(err)
+		}
+		return then(result)
+	})
+}
+
+// Act does Limited work that gives its outcome in words, and shows that outcome.
+func Act(env *Env, work Work[string]) tea.Cmd { return Ask(env, work, env.Done) }
 
 // Report shows an outcome, or the error in its place.
 func (e *Env) Report(outcome string, err error) tea.Cmd {

@@ -22,6 +22,15 @@ type Screen interface {
 	View(width, height int) []string
 }
 
+// Still is embedded by a Screen that has nothing to read again.
+type Still struct{}
+
+// Refresh implements Screen.
+func (Still) Refresh() tea.Cmd { return nil }
+
+// Follows implements Screen.
+func (Still) Follows(model.Change) bool { return false }
+
 // Guard is a Screen with something to settle before the operator leaves it.
 type Guard interface {
 	// Leaving runs leave, at once or after asking, unless the operator chooses to stay.

@@ -40,6 +40,9 @@ type FormSpec[T any] struct {
 	Submit func(values map[string]string) ui.Work[T]
 	// Done follows a success. stillOpen is false if the operator did not wait for it.
 	Done func(result T, stillOpen bool) tea.Cmd
+	// Next replaces Done where the work saves nothing, and follows only if the operator has waited.
+	// reopen shows the form again as it was typed, with the refusal of a later step if there is one.
+	Next func(result T, reopen func(refusal error)) tea.Cmd
 }
 
 // Form asks for values. When its work is refused, it stays open with what was typed.
@@ -153,13 +156,16 @@ func (f *Form[T]) submit() tea.Cmd {
 	}
 	f.busy, f.refusal, f.faulty = true, nil, -1
 	return ui.Call(f.env, f.spec.Submit(values), func(result T, err error) tea.Cmd {
-		if err == nil {
-			return f.spec.Done(result, f.env.Close(f))
-		}
-		if f.closed {
+		switch {
+		case err != nil && f.closed:
 			return f.env.Fail(err)
+		case err != nil:
+			f.refuse(err)
+		case f.spec.Done != nil:
+			return f.spec.Done(result, f.env.Close(f))
+		case f.env.Close(f):
+			return f.spec.Next(result, f.reopen)
 		}
-		f.refuse(err)
 		return nil
 	})
 }
@@ -175,8 +181,7 @@ func (f *Form[T]) refuse(err error) {
 	}
 }
 
-// Reopen shows a form that is done once more, as it was typed, with the refusal of a later step if there is one.
-func (f *Form[T]) Reopen(refusal error) {
+func (f *Form[T]) reopen(refusal error) {
 	f.refuse(refusal)
 	f.env.Show(f)
 }
