@@ -4,6 +4,7 @@ package builder
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -146,4 +147,20 @@ func (b *builder) fault() (*model.Error, int) {
 		return nil, -1
 	}
 	return refusal, rowAt(b.rows, refusal)
+}
+
+func (b *builder) Follows(change model.Change) bool {
+	return change.Kind == model.ChangeRule && change.RuleID == b.id
+}
+
+func (b *builder) Refresh() tea.Cmd {
+	if b.id == 0 {
+		return b.catalog.refresh()
+	}
+	return tea.Batch(b.catalog.refresh(), b.latest.Refresh())
+}
+
+func (b *builder) readLatest() ui.Work[model.Rule] {
+	api, id := b.API, b.id
+	return func(ctx context.Context) (model.Rule, error) { return api.Rule(ctx, id, 0) }
 }

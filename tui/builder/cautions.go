@@ -1,34 +1,14 @@
 package builder
 
 import (
-	"context"
 	"slices"
 	"strings"
-
-	tea "github.com/charmbracelet/bubbletea"
 
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
-	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
 )
-
-func (b *builder) Follows(change model.Change) bool {
-	return change.Kind == model.ChangeRule && change.RuleID == b.id
-}
-
-func (b *builder) Refresh() tea.Cmd {
-	if b.id == 0 {
-		return b.catalog.refresh()
-	}
-	return tea.Batch(b.catalog.refresh(), b.latest.Refresh())
-}
-
-func (b *builder) readLatest() ui.Work[model.Rule] {
-	api, id := b.API, b.id
-	return func(ctx context.Context) (model.Rule, error) { return api.Rule(ctx, id, 0) }
-}
 
 // cautions draws what would otherwise be learnt only at the save, or at the push.
 func (b *builder) cautions(width int) []string {

@@ -2,8 +2,6 @@ package builder
 
 import (
 	"context"
-	"strconv"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -13,27 +11,6 @@ import (
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
 )
-
-// Join writes a list as forms take it.
-func Join(items []string) string { return strings.Join(items, ", ") }
-
-// Split reads a list that is typed with commas, also those of a Chinese keyboard.
-func Split(text string) (items []string) {
-	for item := range strings.SplitSeq(strings.ReplaceAll(text, "，", ","), ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-// Resplit is Split for a list that was proposed. Left as it was, it keeps any item with a comma whole.
-func Resplit(text string, proposed []string) []string {
-	if text == Join(proposed) {
-		return proposed
-	}
-	return Split(text)
-}
 
 // DescribeFinishing adds what happens to a rule's package once it is picked.
 func DescribeFinishing(doc *widget.Doc, spec model.RuleSpec) {
@@ -112,19 +89,4 @@ func (b *builder) tagExclusionRow() row {
 			{Name: "fields", Label: lang.T("Compare"), Proposed: Join(was.Fields), Hint: lang.T("the columns that identify a person; empty for those of Distinct")},
 		}, read, func(exclusion *model.TagExclusion) { b.draft.Keys.TagExcludeCondition = exclusion })
 	}, func() { keys.TagExcludeCondition = nil })
-}
-
-func countText(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
-}
-
-func readCount(values map[string]string, name string) (int, error) {
-	n, err := strconv.Atoi(strings.ReplaceAll(values[name], ",", ""))
-	if err != nil || n < 1 {
-		return 0, model.Invalid(name, lang.T("%s is not a whole number from 1; type one"), model.Quote(values[name]))
-	}
-	return n, nil
 }

@@ -2,7 +2,6 @@ package screen
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strconv"
 
@@ -111,78 +110,4 @@ func (d *desk) audienceActions(audience model.Audience, own ui.Screen) []ui.Acti
 			return lang.F("Deleted the audience %s.", model.Quote(audience.Name)), err
 		}, own),
 	}
-}
-
-// breakdown charts a crowd.
-type breakdown struct {
-	widget.Pane
-	title string
-	chart *widget.TagChart
-	// asked is true once the chart has been read. That may cost a whole package, so it is not repeated unasked.
-	asked bool
-}
-
-func newBreakdown(d *desk, title string, request model.BreakdownRequest) *breakdown {
-	b := &breakdown{title: title, chart: widget.NewTagChart(d.Env, func() model.BreakdownRequest { return request })}
-	b.chart.Tag = request.Tag
-	return b
-}
-
-func (b *breakdown) Title() string             { return b.title }
-func (b *breakdown) Follows(model.Change) bool { return false }
-
-func (b *breakdown) Refresh() tea.Cmd {
-	if b.asked && b.chart.Err == nil {
-		return nil
-	}
-	b.asked = true
-	return b.chart.Refresh()
-}
-
-func (b *breakdown) Actions() []ui.Action {
-	return append([]ui.Action{b.chart.Action(), worded(lang.T("count again"), action(keys.Preview, "", b.chart.Restart))}, b.Pane.Actions()...)
-}
-
-func (b *breakdown) draw(doc *widget.Doc, width, height int) []string {
-	doc.Heading(b.chart.Title(), unless(!b.chart.Loaded, lang.F("%s of %s with a profile", display.Count(b.chart.Value.Count), people(b.chart.Value.Everyone))))
-	b.chart.Draw(doc, math.MaxInt)
-	return b.Pane.View(b.title, doc.Lines, width, height)
-}
-
-func (b *breakdown) View(width, height int) []string {
-	return b.draw(&widget.Doc{Width: widget.Inner(width)}, width, height)
-}
-
-// audienceDetail shows an audience above its chart.
-type audienceDetail struct {
-	*breakdown
-	desk *desk
-	data *ui.Loader[model.Audience]
-}
-
-func newAudienceDetail(d *desk, known model.Audience) *audienceDetail {
-	fetch := func(ctx context.Context) (model.Audience, error) { return d.API.Audience(ctx, known.Name) }
-	a := &audienceDetail{desk: d, breakdown: newBreakdown(d, lang.F("Audience %s", known.Name), model.BreakdownRequest{Audience: known.Name})}
-	a.data = ui.NewLoader(d.Env, func() ui.Work[model.Audience] { return fetch }, nil)
-	a.data.Value = known
-	return a
-}
-
-func (a *audienceDetail) Follows(change model.Change) bool {
-	return change.Kind == model.ChangeAudience && change.Name == audienceID(a.data.Value)
-}
-
-func (a *audienceDetail) Refresh() tea.Cmd { return tea.Batch(a.data.Refresh(), a.chart.Refresh()) }
-
-func (a *audienceDetail) Actions() []ui.Action {
-	return slices.Insert(a.breakdown.Actions(), 1, a.desk.audienceActions(a.data.Value, a)...)
-}
-
-func (a *audienceDetail) View(width, height int) []string {
-	doc, audience := &widget.Doc{Width: widget.Inner(width)}, a.data.Value
-	describeStale(doc, a.data.Err)
-	doc.Add(audienceState(audience), widget.Styled(theme.Strong, "  "+people(audience.People)),
-		widget.Faint("  "+display.AudienceKind(audience)+", "+lang.F("priority %d", audience.Priority)+", "+lang.F("version %d", audience.Version)+byWhom(audience.UpdatedBy)))
-	a.desk.describeAudience(doc, audience)
-	return a.draw(doc, width, height)
 }

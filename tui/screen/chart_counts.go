@@ -104,3 +104,13 @@ func slotLine(queues []model.Queue) string {
 	}
 	return widget.Line(spans...)
 }
+
+func drawPolicyFunnel(doc *widget.Doc, funnel model.PolicyFunnel) {
+	funnelStep(doc, funnel.People, lang.T("  people"), 0, funnel.People, widget.Faint("█"))
+	for _, stage := range funnel.Stages {
+		if stage.Stopped > 0 {
+			funnelStep(doc, funnel.People, "− "+display.PolicyStage(stage.Stage), stage.Left, stage.Left+stage.Stopped, widget.Styled(theme.Warning, "▒"))
+		}
+	}
+	funnelStep(doc, funnel.People, lang.T("= passed"), 0, funnel.Passed, widget.Styled(theme.Good, "█"))
+}

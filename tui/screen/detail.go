@@ -43,3 +43,10 @@ func describeStale(doc *widget.Doc, err error) {
 		doc.Text(theme.Bad, lang.F("✗ Stale: %s", err.Error()))
 	}
 }
+
+// openReport opens what work gives, once that has arrived.
+func openReport[T any](d *desk, title string, work ui.Work[T], write func(*widget.Doc, T)) tea.Cmd {
+	return ui.Ask(d.Env, work, func(result T) tea.Cmd {
+		return d.Open(widget.NewPage(title, func(doc *widget.Doc) { write(doc, result) }))
+	})
+}

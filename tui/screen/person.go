@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -129,23 +128,6 @@ func (p *person) Actions() []ui.Action {
 func (p *person) askPackage() tea.Cmd {
 	d, value := p.desk, p.request.Value
 	return d.choosePackage(lang.T("Ask about which package?"), func(pkg model.Package) tea.Cmd { return d.Open(newPersonWhy(d, pkg, value)) })
-}
-
-// choosePackage offers the newest packages that have a file.
-func (d *desk) choosePackage(title string, then func(model.Package) tea.Cmd) tea.Cmd {
-	read := func(ctx context.Context) (model.List[model.Package], error) {
-		return d.API.Packages(ctx, model.PackageFilter{Page: model.Page{Limit: model.MaxPageSize}})
-	}
-	return ui.Ask(d.Env, read, func(list model.List[model.Package]) tea.Cmd {
-		var choices []widget.Choice
-		for _, pkg := range list.Items {
-			if pkg.PullStatus.Ready() {
-				choices = append(choices, widget.Choice{Label: pkg.PackageName, Note: d.Clock(pkg.CreatedAt), Run: func() tea.Cmd { return then(pkg) }})
-			}
-		}
-		d.Show(widget.NewPicker(d.Env, title, choices, 0))
-		return nil
-	})
 }
 
 func (p *person) View(width, height int) []string {

@@ -3,7 +3,6 @@
 package widget
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -135,18 +134,15 @@ func Overlay(screen, dialog []string, width int) []string {
 	return lines
 }
 
-// Spark draws values from zero up, one cell each. Only zero gets the lowest mark.
-func Spark(values []float64) string {
-	if len(values) == 0 {
-		return ""
-	}
-	marks, highest := []rune("▁▂▃▄▅▆▇█"), slices.Max(values)
-	line := make([]rune, len(values))
-	for i, value := range values {
-		line[i] = marks[0]
-		if value > 0 {
-			line[i] = marks[1+int(value/highest*float64(len(marks)-2))]
+// Stack joins boxes of one width, so that each shares its top edge with the one above.
+func Stack(boxes ...[]string) (lines []string) {
+	for _, box := range boxes {
+		if len(lines) > 0 && len(box) > 0 {
+			edge := strings.Replace(box[0], "┌", "├", 1)
+			corner := strings.LastIndex(edge, "┐")
+			lines[len(lines)-1], box = edge[:corner]+"┤"+edge[corner+len("┐"):], box[1:]
 		}
+		lines = append(lines, box...)
 	}
-	return string(line)
+	return lines
 }
