@@ -26,6 +26,23 @@ func (p *Profiles) Catalogue() (catalogue model.ProfileCatalogue) {
 	return catalogue
 }
 
+// InUse reports whether there is a person or a tag.
+func (p *Profiles) InUse() bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return len(p.state.named) > 0 || !p.state.everyone.IsEmpty()
+}
+
+// Kind gives how a tag of this name is masked.
+func (p *Profiles) Kind(name string) model.FieldKind {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	if t := p.state.named[name]; t != nil {
+		return t.Kind
+	}
+	return model.KindPlain
+}
+
 // Tag describes one tag. An unknown one is refused as the request's field at place.
 func (v *View) Tag(place, name string) (model.ProfileTag, error) {
 	if t := v.named[name]; t != nil {

@@ -166,6 +166,24 @@ type leaf struct {
 	each  bool
 }
 
+func appendLeaves(leaves []*leaf, t test) []*leaf {
+	var parts []test
+	switch t := t.(type) {
+	case all:
+		parts = t
+	case either:
+		parts = t
+	case opposite:
+		return appendLeaves(leaves, t.test)
+	case *leaf:
+		return append(leaves, t)
+	}
+	for _, part := range parts {
+		leaves = appendLeaves(leaves, part)
+	}
+	return leaves
+}
+
 func (v *View) leaf(column *query.Column, passes func(datum) bool) *leaf {
 	switch column.Name {
 	case model.ProfileKey:

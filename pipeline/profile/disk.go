@@ -47,7 +47,10 @@ func listSegments(dir string) (segments []*segment, _ error) {
 }
 
 // load fills an empty state from a folder or, if the state is nil, verifies all its files. It changes none.
-func load(dir string, s *state) (found folder, err error) {
+func load(dir string, expected bool, s *state) (found folder, err error) {
+	if _, err := os.Stat(dir); expected && err != nil {
+		return found, fmt.Errorf("the folder %s is missing", dir)
+	}
 	if found.segments, err = listSegments(dir); err != nil {
 		return found, err
 	}
@@ -82,19 +85,13 @@ func load(dir string, s *state) (found folder, err error) {
 
 // Verify reads every file of a profiles' folder, and says what is missing or damaged. Expected is as in Options.
 func Verify(dir string, expected bool) error {
-	if _, err := os.Stat(dir); expected && err != nil {
-		return fmt.Errorf("the folder %s is missing", dir)
-	}
-	_, err := load(dir, nil)
+	_, err := load(dir, expected, nil)
 	return err
 }
 
 func (p *Profiles) open() error {
 	dir, l := p.options.Dir, p.log
-	if _, err := os.Stat(dir); p.options.Expected && err != nil {
-		return fmt.Errorf("the folder %s is missing", dir)
-	}
-	found, err := load(dir, p.state)
+	found, err := load(dir, p.options.Expected, p.state)
 	if err != nil {
 		return err
 	}

@@ -27,9 +27,6 @@ func (v *View) Column(name string) func(Ordinal) (Value, bool) {
 	}
 }
 
-// Whole gives a number that has no fraction, or 1 for yes and 0 for no.
-func (v Value) Whole() (int64, bool) { return v.bits, !v.fraction }
-
 // Scan hands use the rows of a statement on the view's Table. A row is good only during the call.
 func (v *View) Scan(ctx context.Context, scan *query.Direct, use func(rows.Row) error) error {
 	people, err := v.selectUntil(ctx, v.compile(scan.Where))
@@ -153,21 +150,4 @@ func (v *View) comparer(order []query.Sort) func(a, b ranked) int {
 		}
 		return cmp.Or(result, cmp.Compare(a.who, b.who))
 	}
-}
-
-// InUse reports whether there is a person or a tag.
-func (p *Profiles) InUse() bool {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	return len(p.state.named) > 0 || !p.state.everyone.IsEmpty()
-}
-
-// Kind gives how a tag of this name is masked.
-func (p *Profiles) Kind(name string) model.FieldKind {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	if t := p.state.named[name]; t != nil {
-		return t.Kind
-	}
-	return model.KindPlain
 }

@@ -59,6 +59,9 @@ type Value struct {
 // Float gives a number, or 1 for yes and 0 for no.
 func (v Value) Float() float64 { return v.float() }
 
+// Whole gives a number that has no fraction, or 1 for yes and 0 for no.
+func (v Value) Whole() (int64, bool) { return v.bits, !v.fraction }
+
 // Time gives a time, in the server's zone.
 func (v Value) Time() time.Time { return time.UnixMicro(v.bits).In(v.zone) }
 
@@ -68,6 +71,21 @@ func (v Value) Items() (items []string) {
 		items = append(items, unquote(item))
 	}
 	return items
+}
+
+// EachTerm visits a text, or each item of a list. A term is good only during its visit.
+func (v Value) EachTerm(visit func(term []byte)) {
+	if v.Type != model.TagList {
+		visit(v.text)
+		return
+	}
+	for item := range itemsOf(v.text) {
+		if bytes.IndexByte(item, '\\') >= 0 {
+			visit([]byte(unquote(item)))
+		} else {
+			visit(item[1 : len(item)-1])
+		}
+	}
 }
 
 // Append spells the value as a package file does: yes as 1, a list as a JSON array.

@@ -45,6 +45,9 @@ func (v *View) Now() time.Time { return v.now }
 // Seq is that of the newest entry of the feed which the view holds.
 func (v *View) Seq() uint64 { return v.seq }
 
+// Version changes whenever a tree that did not compile may have come to.
+func (v *View) Version() uint64 { return v.version }
+
 // Everyone gives all people. The bitmap must not be changed or kept.
 func (v *View) Everyone() *roaring.Bitmap { return v.everyone }
 

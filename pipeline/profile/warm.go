@@ -20,7 +20,11 @@ func (p *Profiles) warmTree(tree json.RawMessage) {
 func (p *Profiles) warm(testIn func(*View) test) {
 	var cold []*tag
 	_ = p.Read(func(v *View) error {
-		cold = v.unindexed(nil, testIn(v))
+		for _, l := range appendLeaves(nil, testIn(v)) {
+			if t := v.tag(l.tag); t.lazy != nil && l.usesIndex(t) && !t.lazy.isBuilt() {
+				cold = append(cold, t)
+			}
+		}
 		return nil
 	})
 	// A test with more leaves is scanned.
@@ -31,26 +35,6 @@ func (p *Profiles) warm(testIn func(*View) test) {
 		}
 		p.indexing.Unlock()
 	}
-}
-
-func (v *View) unindexed(cold []*tag, t test) []*tag {
-	var parts []test
-	switch t := t.(type) {
-	case all:
-		parts = t
-	case either:
-		parts = t
-	case opposite:
-		return v.unindexed(cold, t.test)
-	case *leaf:
-		if of := v.tag(t.tag); of.lazy != nil && t.usesIndex(of) && !of.lazy.isBuilt() {
-			return append(cold, of)
-		}
-	}
-	for _, part := range parts {
-		cold = v.unindexed(cold, part)
-	}
-	return cold
 }
 
 func (l *lazyIndex) isBuilt() bool {
