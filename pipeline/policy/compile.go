@@ -37,7 +37,7 @@ func (c *compiler) fail(field, format string, args ...any) {
 func compile(policy model.Policy, zone *time.Location) (*rules, error) {
 	c := &compiler{rules: &rules{
 		Policy: policy, types: map[model.MessageType]typeRules{}, metered: newLoading(),
-		providers: map[model.Provider]*audience{}, domains: map[string]*audience{}, others: &audience{},
+		providers: map[model.Provider]*cohort{}, domains: map[string]*cohort{}, others: &cohort{},
 	}}
 	if c.readHead(zone); c.fault != nil {
 		return nil, c.fault
@@ -49,8 +49,8 @@ func compile(policy model.Policy, zone *time.Location) (*rules, error) {
 		return nil, c.fault
 	}
 	c.perProvider = len(c.providers) > 0
-	for _, audience := range c.providers {
-		audience.furnish(c)
+	for _, cohort := range c.providers {
+		cohort.furnish(c)
 	}
 	c.others.furnish(c)
 	return c.rules, nil
@@ -121,7 +121,7 @@ func (r *rules) reason(stage model.PolicyStage, format string, args ...any) stri
 func (c *compiler) readProviders() {
 	for _, written := range slices.Sorted(maps.Keys(c.Providers)) {
 		field := "providers." + model.Shorten(string(written), 40)
-		group := &audience{group: folded(model.Provider(c.name(field, string(written))))}
+		group := &cohort{group: folded(model.Provider(c.name(field, string(written))))}
 		if c.providers[group.group] != nil {
 			c.fail(field, "is there twice, in two spellings; keep one")
 		} else if len(c.Providers[written]) == 0 {
@@ -143,7 +143,7 @@ func (c *compiler) readProviders() {
 	}
 }
 
-// provider reads a rule's provider, and gives a single domain an audience of its own.
+// provider reads a rule's provider, and gives a single domain a cohort of its own.
 func (c *compiler) provider(field string, written model.Provider) model.Provider {
 	provider := folded(written)
 	switch {
@@ -151,7 +151,7 @@ func (c *compiler) provider(field string, written model.Provider) model.Provider
 	case !isDomain(string(provider)):
 		c.fail(field, `%s; a single domain is written like "qq.com"`, model.Unknown("group", model.Provider(model.MaskText(string(written))), slices.Sorted(maps.Keys(c.Providers))))
 	default:
-		own := &audience{domain: provider, group: c.audienceOf(string(provider)).group}
+		own := &cohort{domain: provider, group: c.cohortOf(string(provider)).group}
 		c.providers[provider], c.domains[string(provider)] = own, own
 	}
 	return provider

@@ -130,6 +130,11 @@ func (p *Policies) resolve(request Request, draft *rules) (all []*rules, _ error
 // Current is false once any policy has changed. Then the gate admits nobody, and another must be opened.
 func (g *Gate) Current() bool { return g.generation == g.policies.generation.Load() }
 
+// IgnoresUnsubscribes is true if it has policies, and all of them do.
+func (g *Gate) IgnoresUnsubscribes() bool {
+	return len(g.judges) > 0 && g.first(func(j *judge) bool { return !j.IgnoreUnsubscribes }) == nil
+}
+
 // prepare reads all that judging needs. If it fails, nothing may be sent.
 func (g *Gate) prepare(ctx context.Context) (err error) {
 	for _, j := range g.judges {
@@ -180,11 +185,11 @@ func (g *Gate) AppendFields(dst, row rows.Row) rows.Row {
 		dst = append(dst, []byte(kind))
 	}
 	if j := g.writing; j != nil {
-		content, _ := j.audienceOf(j.view.domain(row)).content(kind)
+		content, _ := j.cohortOf(j.view.domain(row)).content(kind)
 		dst = append(dst, []byte(content.Template), []byte(content.Task))
 	}
 	if j := g.signing; j != nil {
-		dst = append(dst, []byte(j.audienceOf(j.view.domain(row)).sender))
+		dst = append(dst, []byte(j.cohortOf(j.view.domain(row)).sender))
 	}
 	return dst
 }

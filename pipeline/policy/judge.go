@@ -96,7 +96,7 @@ func (p *Policies) bind(r *rules, request Request) (_ *judge, notes []string, _ 
 func (j *judge) take(row rows.Row) string {
 	malformed := func(at int, what string) string { return model.StageMalformed.Reason(j.columns[at].Name + " " + what) }
 	j.contact = j.view.contact(row)
-	j.seat, j.arose, j.login = seat{j.audienceOf(j.facet.domain), noHour}, time.Time{}, time.Time{}
+	j.seat, j.arose, j.login = seat{j.cohortOf(j.facet.domain), noHour}, time.Time{}, time.Time{}
 	switch {
 	case j.nobody:
 		return malformed(j.identity.At, "is empty")
@@ -147,7 +147,7 @@ func (j *judge) count(now time.Time, counts func(*entry) bool) (quiet, capped st
 		if j.quiet.per > 0 && age < j.quiet.per {
 			quiet = j.quiet.reason
 		}
-		whom := j.audienceOf(message.domain)
+		whom := j.cohortOf(message.domain)
 		for i, limit := range j.caps {
 			if age < limit.per && limit.covers(message.kind, whom) {
 				j.tally[i]++
@@ -163,7 +163,7 @@ func (j *judge) count(now time.Time, counts func(*entry) bool) (quiet, capped st
 		note(0, j.own.facets[beside.facet])
 	}
 	for i, limit := range j.caps {
-		if j.tally[i] >= limit.max && limit.covers(j.facet.kind, j.audience) {
+		if j.tally[i] >= limit.max && limit.covers(j.facet.kind, j.cohort) {
 			return quiet, limit.reason
 		}
 	}
@@ -225,11 +225,7 @@ func (g *Gate) late(now time.Time, timings map[laneKey]timing) (_ laneKey, _ Wai
 	if g.ranking != nil {
 		key.rank = g.ranking.rankOf(g.ranking.facet.kind)
 	}
-	t, known := timings[key]
-	if !known {
-		t = g.timing(key, now)
-		timings[key] = t
-	}
+	t := g.timingOf(key, now, timings)
 	unfit := func(j *judge) bool {
 		_, fits := j.content(j.facet.kind)
 		return len(j.Contents) > 0 && !fits

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -41,7 +42,7 @@ func (m *meter) wait(now time.Time, people int) (wait Wait) {
 
 // charge counts a message to a domain on each meter that still looks back on it.
 func (r *rules) charge(domain string, left, now time.Time) {
-	for _, m := range r.audienceOf(domain).meters {
+	for _, m := range r.cohortOf(domain).meters {
 		if now.Sub(left) < m.per {
 			m.left.Add(left, 1)
 		}
@@ -52,25 +53,21 @@ func (r *rules) charge(domain string, left, now time.Time) {
 func (p *Policies) pace(r *rules) (paces []model.ProviderPace) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now, waiting := p.Store.Now(), map[*audience]int64{}
+	now, waiting := p.Store.Now(), map[*cohort]int64{}
 	for _, plan := range p.plans {
 		at := slices.Index(plan.rules, r)
 		for i := 0; at >= 0 && i < len(plan.lanes); i++ {
-			waiting[plan.lanes[i].seats[at].audience] += int64(plan.lanes[i].people.GetCardinality())
+			waiting[plan.lanes[i].seats[at].cohort] += int64(plan.lanes[i].people.GetCardinality())
 		}
 	}
 	for _, m := range r.meters {
 		pace := model.ProviderPace{Provider: m.provider, Max: m.max, Per: m.period, Sent: m.left.Within(m.per, now)}
-		for audience, people := range waiting {
-			if audience.fit(m.provider) > fitsNot {
+		for cohort, people := range waiting {
+			if cohort.fit(m.provider) > fitsNot {
 				pace.Waiting += people
 			}
 		}
-		own := r.providers[m.provider]
-		if own == nil {
-			own = r.others
-		}
-		if opens := own.windows.opens(now); opens.After(now) {
+		if opens := cmp.Or(r.providers[m.provider], r.others).windows.opens(now); opens.After(now) {
 			pace.OpensAt = opens.In(now.Location())
 		}
 		paces = append(paces, pace)

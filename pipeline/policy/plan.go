@@ -118,12 +118,7 @@ func (t *Turn) lanes() []lane {
 
 // allowance gives how many of a lane can be dealt with now or, if none, until when it waits.
 func (t *Turn) allowance(l lane) (int, Wait) {
-	timing, known := t.timings[l.laneKey]
-	if !known {
-		timing = t.gate.timing(l.laneKey, t.now)
-		t.timings[l.laneKey] = timing
-	}
-	if timing.stops() {
+	if timing := t.gate.timingOf(l.laneKey, t.now, t.timings); timing.stops() {
 		return maxStoppedInTurn, Wait{}
 	} else if !timing.None() {
 		return 0, timing.Wait

@@ -57,13 +57,16 @@ func New(parts Parts) (*Policies, error) {
 		saved: map[model.PolicyName]*rules{}, histories: map[viewKey]*history{}, named: map[string]*Book{}, plans: map[*Book]*plan{},
 	}
 	stored, err := p.Store.Policies()
+	if err != nil {
+		return nil, err
+	}
 	for _, policy := range stored {
 		if p.saved[policy.Name], err = p.compile(policy); err != nil {
 			return nil, fmt.Errorf("the saved policy %s cannot be followed here: %w", policy.Name, err)
 		}
 	}
 	p.arrange()
-	return p, err
+	return p, nil
 }
 
 // Close gives back the history's memory.

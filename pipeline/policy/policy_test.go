@@ -125,9 +125,9 @@ func FuzzCompile(f *testing.F) {
 			return
 		}
 		now := time.Date(2030, 6, 1, 9, 30, 1, 0, time.UTC)
-		for name, audience := range r.providers {
-			if at := audience.windows.opens(now); at.Before(now) || at.Sub(now) > horizon || len(audience.meters) < 2 {
-				t.Errorf("%s opens at %v, and has %d meters", name, at, len(audience.meters))
+		for name, cohort := range r.providers {
+			if at := cohort.windows.opens(now); at.Before(now) || at.Sub(now) > horizon || len(cohort.meters) < 2 {
+				t.Errorf("%s opens at %v, and has %d meters", name, at, len(cohort.meters))
 			}
 		}
 	})

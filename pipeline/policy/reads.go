@@ -49,8 +49,3 @@ func (p *Policies) LookBack() (longest time.Duration) {
 	}
 	return longest
 }
-
-// IgnoresUnsubscribes is true if it has policies, and all of them do.
-func (g *Gate) IgnoresUnsubscribes() bool {
-	return len(g.judges) > 0 && g.first(func(j *judge) bool { return !j.IgnoreUnsubscribes }) == nil
-}

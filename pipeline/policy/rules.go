@@ -26,10 +26,10 @@ type rules struct {
 	// ranked, perType and perProvider say what any of its rules goes by.
 	ranked, perType, perProvider bool
 
-	// providers has one audience for each provider that it names, and domains finds those. All else is in others.
-	providers map[model.Provider]*audience
-	domains   map[string]*audience
-	others    *audience
+	// providers has one cohort for each provider that it names, and domains finds those. All else is in others.
+	providers map[model.Provider]*cohort
+	domains   map[string]*cohort
+	others    *cohort
 
 	meters []*meter
 	// metered fills the meters with what left before this version.
@@ -52,12 +52,12 @@ type limit struct {
 	reason   string
 }
 
-func (l limit) covers(kind model.MessageType, whom *audience) bool {
+func (l limit) covers(kind model.MessageType, whom *cohort) bool {
 	return (l.kind == "" || l.kind == kind) && whom.fit(l.provider) > fitsNot
 }
 
-// audience is the addresses that a policy treats alike.
-type audience struct {
+// cohort is the addresses that a policy treats alike.
+type cohort struct {
 	domain, group model.Provider
 	windows       windows
 	meters        []*meter
@@ -66,7 +66,7 @@ type audience struct {
 	contents []model.ContentRule
 }
 
-// fit is how closely a rule's provider names an audience.
+// fit is how closely a rule's provider names a cohort.
 type fit int
 
 const (
@@ -76,20 +76,20 @@ const (
 	fitsDomain
 )
 
-func (a *audience) fit(provider model.Provider) fit {
+func (c *cohort) fit(provider model.Provider) fit {
 	switch provider {
 	case "":
 		return fitsAll
-	case a.domain:
+	case c.domain:
 		return fitsDomain
-	case a.group:
+	case c.group:
 		return fitsGroup
 	}
 	return fitsNot
 }
 
-func (a *audience) content(kind model.MessageType) (model.ContentRule, bool) {
-	for _, content := range a.contents {
+func (c *cohort) content(kind model.MessageType) (model.ContentRule, bool) {
+	for _, content := range c.contents {
 		if content.Type == "" || content.Type == kind {
 			return content, true
 		}
@@ -97,11 +97,11 @@ func (a *audience) content(kind model.MessageType) (model.ContentRule, bool) {
 	return model.ContentRule{}, false
 }
 
-// closest gives those of some rules that fit an audience best.
-func closest[R any](a *audience, all []R, provider func(R) model.Provider) (best []R) {
+// closest gives those of some rules that fit a cohort best.
+func closest[R any](c *cohort, all []R, provider func(R) model.Provider) (best []R) {
 	level := fitsAll
 	for _, rule := range all {
-		if own := a.fit(provider(rule)); own > level {
+		if own := c.fit(provider(rule)); own > level {
 			level, best = own, []R{rule}
 		} else if own == level {
 			best = append(best, rule)
@@ -110,20 +110,20 @@ func closest[R any](a *audience, all []R, provider func(R) model.Provider) (best
 	return best
 }
 
-// furnish gives an audience its share of a policy's rules.
-func (a *audience) furnish(c *compiler) {
-	a.windows = closest(a, c.windows, func(w window) model.Provider { return w.provider })
-	for _, sender := range closest(a, c.senders, func(s model.SenderRule) model.Provider { return s.Provider }) {
-		a.sender = sender.From
+// furnish gives a cohort its share of a policy's rules.
+func (c *cohort) furnish(from *compiler) {
+	c.windows = closest(c, from.windows, func(w window) model.Provider { return w.provider })
+	for _, sender := range closest(c, from.senders, func(s model.SenderRule) model.Provider { return s.Provider }) {
+		c.sender = sender.From
 	}
-	a.meters = slices.DeleteFunc(slices.Clone(c.meters), func(m *meter) bool { return a.fit(m.provider) == fitsNot })
-	a.contents = slices.DeleteFunc(slices.Clone(c.contents), func(content model.ContentRule) bool { return a.fit(content.Provider) == fitsNot })
-	slices.SortFunc(a.contents, func(x, y model.ContentRule) int {
-		return cmp.Or(cmp.Compare(a.fit(y.Provider), a.fit(x.Provider)), cmp.Compare(y.Type, x.Type))
+	c.meters = slices.DeleteFunc(slices.Clone(from.meters), func(m *meter) bool { return c.fit(m.provider) == fitsNot })
+	c.contents = slices.DeleteFunc(slices.Clone(from.contents), func(content model.ContentRule) bool { return c.fit(content.Provider) == fitsNot })
+	slices.SortFunc(c.contents, func(x, y model.ContentRule) int {
+		return cmp.Or(cmp.Compare(c.fit(y.Provider), c.fit(x.Provider)), cmp.Compare(y.Type, x.Type))
 	})
 }
 
-func (r *rules) audienceOf(domain string) *audience { return cmp.Or(r.domains[domain], r.others) }
+func (r *rules) cohortOf(domain string) *cohort { return cmp.Or(r.domains[domain], r.others) }
 
 func (r *rules) rankOf(kind model.MessageType) int {
 	if own, known := r.types[kind]; known {

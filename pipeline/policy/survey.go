@@ -14,7 +14,7 @@ const goneRank = -1
 
 // seat is what one policy's timing goes by.
 type seat struct {
-	*audience
+	*cohort
 	hour int
 }
 

@@ -104,6 +104,16 @@ type timing struct {
 
 func (t timing) stops() bool { return t.offHour != "" || t.closed != "" }
 
+// timingOf works each lane's timing out once. known holds those of now.
+func (g *Gate) timingOf(key laneKey, now time.Time, known map[laneKey]timing) timing {
+	t, ok := known[key]
+	if !ok {
+		t = g.timing(key, now)
+		known[key] = t
+	}
+	return t
+}
+
 func (g *Gate) timing(key laneKey, now time.Time) timing {
 	var all, hours []windows
 	for i, j := range g.judges {
