@@ -8,6 +8,7 @@ import (
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/timers"
+	"crowdpick/store"
 )
 
 // retryEvery is how often a package that could not be taken up is tried again.
@@ -101,8 +102,9 @@ func (a *Audiences) switchTo(ctx context.Context, e *entry, code model.PackageCo
 	a.changing.Lock()
 	defer a.changing.Unlock()
 	if a.named(e.Name) == e {
-		if record, err = a.Store.SwitchAudience(record); err == nil {
-			a.replace(e, newEntry(record, people))
+		var switched store.Audience
+		if switched, err = a.Store.SwitchAudience(record); err == nil {
+			a.replace(e, newEntry(switched, people))
 			return nil
 		}
 	}
