@@ -64,10 +64,15 @@ func checkName(field, name string) error {
 	return nil
 }
 
+// keyKind is not plain if an id is itself a way to reach the person.
+func (c checker) keyKind() model.FieldKind {
+	source := c.cfg.Sources[c.cfg.Messages.Source]
+	return source.Fields[source.Key].Kind
+}
+
 // user spells an id as the source's key is compared.
 func (c checker) user(id string) string {
-	source := c.cfg.Sources[c.cfg.Messages.Source]
-	return dedup.Normalizer{PhonePrefix: c.cfg.Pick.PhonePrefix}.Text(source.Fields[source.Key].Kind, strings.TrimSpace(id))
+	return dedup.Normalizer{PhonePrefix: c.cfg.Pick.PhonePrefix}.Text(c.keyKind(), strings.TrimSpace(id))
 }
 
 // login settles who and when, which is all that a login has.

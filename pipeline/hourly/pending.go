@@ -98,15 +98,6 @@ func sumUp(pending store.Pending, settings config.TypeSettings, now time.Time) d
 	}, rejectedAt}
 }
 
-// maskUser hides an id that is itself a way to reach the person.
-func maskUser(cfg *config.Config, id string) string {
-	if cfg.Messages != nil {
-		source := cfg.Sources[cfg.Messages.Source]
-		id = source.Fields[source.Key].Kind.Mask(id)
-	}
-	return model.MaskPerson(id)
-}
-
 func (r *Runs) auditReveal(caller model.Caller, revealed bool, target string) error {
 	if !revealed {
 		return nil
@@ -135,7 +126,7 @@ func (r *Runs) Pending(_ context.Context, caller model.Caller, filter model.Mess
 	for _, pending := range found {
 		message := sumUp(pending, c.cfg.Messages.TypeOf(pending.Type), c.now).PendingMessage
 		if !filter.Reveal {
-			message.UserID, message.Data = maskUser(c.cfg, message.UserID), model.MaskText(message.Data)
+			message.UserID, message.Data = model.MaskPerson(c.keyKind().Mask(message.UserID)), model.MaskText(message.Data)
 		}
 		list.Items = append(list.Items, message)
 	}

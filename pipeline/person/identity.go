@@ -79,6 +79,18 @@ func (who identity) contacts(kind model.FieldKind) (values []string) {
 	return values
 }
 
+// values gives all the person's keys, phones and emails.
+func (who identity) values() []string {
+	values := []string{who.value}
+	for _, account := range who.accounts {
+		values = append(values, account.Key.Value)
+		for _, contact := range account.Contacts {
+			values = append(values, contact.Value)
+		}
+	}
+	return values
+}
+
 // in gives a test of whether a row of a package is the person's. Where it has their key, a phone or
 // email that another account shares does not make that account's row theirs.
 func (who identity) in(pkg model.Package, normalizer dedup.Normalizer) func(rows.Row) bool {

@@ -143,18 +143,6 @@ func (p *People) admit(caller model.Caller, request model.ExplainRequest) (value
 	return value, trails, p.Store.Audit(caller.Name, entry)
 }
 
-// values gives all the person's keys, phones and emails.
-func (who identity) values() []string {
-	values := []string{who.value}
-	for _, account := range who.accounts {
-		values = append(values, account.Key.Value)
-		for _, contact := range account.Contacts {
-			values = append(values, contact.Value)
-		}
-	}
-	return values
-}
-
 func (s *search) findDeliveries() {
 	list, err := s.outputs.Of(s.who.values(), s.answer.Revealed)
 	if s.answer.Routed = list.Items; err != nil {
@@ -251,7 +239,10 @@ func (s *search) look(trail store.Trail) (held bool, _ error) {
 	for _, row := range theirs.rows {
 		holding.Sample.Add(row)
 	}
-	for _, push := range slices.DeleteFunc(trail.Pushes, func(push model.Push) bool { return push.PushStatus == model.PushNone }) {
+	for _, push := range trail.Pushes {
+		if push.PushStatus == model.PushNone {
+			continue
+		}
 		deliveries, err := s.pushes.Deliveries(push, theirs.places)
 		if model.CodeOf(err) == model.CodeRemoved {
 			s.note("%v", err)

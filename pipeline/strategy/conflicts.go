@@ -3,7 +3,6 @@ package strategy
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"crowdpick/internal/model"
@@ -66,7 +65,7 @@ func (s *Strategies) ownChannels(bizType model.BizType) (names []string) {
 		names = append(names, string(model.OutputProfile), string(model.OutputMessage))
 	}
 	if bizType != model.BizPick {
-		for name := range maps.Keys(cfg.Channels) {
+		for name := range cfg.Channels {
 			names = append(names, string(name))
 		}
 	} else {

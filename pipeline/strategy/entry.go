@@ -78,6 +78,13 @@ func cleanScope(scope model.Scope) (model.Scope, error) {
 	return scope, cmp.Or(lineErr, bizErr, channelErr)
 }
 
+// reaches reports whether it is about the failures of a scope, even if it is off.
+func (e *entry) reaches(scope model.Scope) bool {
+	return e.Line == scope.Line && e.BizType == scope.BizType && (e.Channel == "" || e.Channel == scope.Channel)
+}
+
+func (e *entry) appliesIn(scope model.Scope) bool { return e.On() && e.reaches(scope) }
+
 // byRank puts the winner first.
 func byRank(a, b *entry) int {
 	return cmp.Or(byStanding(a, b), cmp.Compare(a.StrategyID, b.StrategyID))

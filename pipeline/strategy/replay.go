@@ -35,7 +35,7 @@ func (s *Strategies) Replay(ctx context.Context, _ model.Caller, draft model.Str
 	for _, failure := range past {
 		if ctx.Err() != nil {
 			return replay, ctx.Err()
-		} else if !inReach(e, failure.Scope) && !inReach(old, failure.Scope) {
+		} else if !e.reaches(failure.Scope) && (old == nil || !old.reaches(failure.Scope)) {
 			continue
 		}
 		replay.Failures++
@@ -68,10 +68,6 @@ type replayKey struct {
 	scope         model.Scope
 	reason        string
 	before, after model.StrategyID
-}
-
-func inReach(e *entry, scope model.Scope) bool {
-	return e != nil && e.Line == scope.Line && e.BizType == scope.BizType && cmp.Or(e.Channel, scope.Channel) == scope.Channel
 }
 
 // decideWith is Decide, but if anyKey it takes the key to be inside the draft's rollout.

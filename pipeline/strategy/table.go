@@ -81,10 +81,6 @@ func (t *Table) shelve() {
 	}
 }
 
-func (e *entry) appliesIn(scope model.Scope) bool {
-	return e.On() && e.Line == scope.Line && e.BizType == scope.BizType && (e.Channel == "" || e.Channel == scope.Channel)
-}
-
 // contenders lists by rank the strategies that match a reason and may win for some key.
 func (t *Table) contenders(scope model.Scope, reason string) (found []*entry) {
 	text := like.NewText(reason)

@@ -1,6 +1,7 @@
 package unknown
 
 import (
+	_ "embed"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,6 +12,23 @@ import (
 
 	"github.com/go-ego/gse"
 )
+
+//go:embed words.txt
+var wordsFile string
+
+// lists holds the sections of words.txt.
+var lists = sync.OnceValue(func() map[string]map[string]bool {
+	sections := map[string]map[string]bool{}
+	for _, section := range strings.Split("\n"+wordsFile, "\n# ")[1:] {
+		heading, words, _ := strings.Cut(section, "\n")
+		name, _, _ := strings.Cut(heading, ":")
+		sections[name] = map[string]bool{}
+		for word := range strings.FieldsSeq(words) {
+			sections[name][word] = true
+		}
+	}
+	return sections
+})
 
 // simplified is gse's dictionary of simplified Chinese, one "WORD COUNT TAG" a line. Its own loader would
 // link in 27 MB of other dictionaries, and load every rare word of this one.

@@ -1,7 +1,6 @@
 package unknown
 
 import (
-	_ "embed"
 	"iter"
 	"regexp"
 	"slices"
@@ -10,20 +9,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 )
-
-//go:embed words.txt
-var wordsFile string
-
-// lists holds the sections of words.txt.
-var lists = sync.OnceValue(func() map[string]map[string]bool {
-	sections := map[string]map[string]bool{}
-	for _, section := range strings.Split("\n"+wordsFile, "\n# ")[1:] {
-		heading, words, _ := strings.Cut(section, "\n")
-		name, _, _ := strings.Cut(heading, ":")
-		sections[name] = wordSet(words)
-	}
-	return sections
-})
 
 var englishRules = sync.OnceValue(func() []valueRule {
 	const (

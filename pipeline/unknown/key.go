@@ -48,12 +48,3 @@ func Pattern(key string) string {
 	}
 	return pattern.String()
 }
-
-// wordSet reads a list of words.
-func wordSet(list string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
-	}
-	return set
-}

@@ -21,8 +21,8 @@ const (
 	LinkParameter = "t"
 )
 
-// ErrBadLink refuses a token that this data folder did not seal.
-var ErrBadLink = model.Errorf(model.CodeNotFound, "this link is not whole, or not ours; copy all of it from the message")
+// errBadLink refuses a token that this data folder did not seal.
+var errBadLink = model.Errorf(model.CodeNotFound, "this link is not whole, or not ours; copy all of it from the message")
 
 // sealer encrypts and signs tokens. Their nonce follows from their content, so a batch that is sent again is the same.
 type sealer struct {
@@ -54,11 +54,11 @@ func (s sealer) seal(content []byte) string {
 func (s sealer) open(token string) ([]byte, error) {
 	sealed, err := base64.RawURLEncoding.Strict().DecodeString(token)
 	if err != nil || len(sealed) < s.aead.NonceSize() {
-		return nil, ErrBadLink
+		return nil, errBadLink
 	}
 	content, err := s.aead.Open(nil, sealed[:s.aead.NonceSize()], sealed[s.aead.NonceSize():], nil)
 	if err != nil {
-		return nil, ErrBadLink
+		return nil, errBadLink
 	}
 	return content, nil
 }
