@@ -1,11 +1,9 @@
 package server
 
 import (
-	"context"
 	"net/http"
 
 	"crowdpick/internal/model"
-	"crowdpick/internal/params"
 	eventroute "crowdpick/pipeline/route"
 )
 
@@ -19,10 +17,12 @@ func (s *Server) openEvents() (err error) {
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 	var request model.IngestRequest
-	if err := params.Decode(r.URL.Query(), &request); err != nil {
+	if err := readQuery(r, &request); err != nil {
 		return err
 	}
-	return answer(w, r, caller, func(ctx context.Context, _ model.Caller, request model.IngestRequest) (model.Ingested, error) {
-		return s.events.Ingest(ctx, request.Input, r.Body)
-	}, request)
+	ingested, err := s.events.Ingest(r.Context(), request.Input, r.Body)
+	if err == nil {
+		writeJSON(w, http.StatusOK, ingested)
+	}
+	return err
 }

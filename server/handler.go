@@ -37,14 +37,19 @@ func answer[Request, Reply any](w http.ResponseWriter, r *http.Request, caller m
 	return err
 }
 
-func readRequest(w http.ResponseWriter, r *http.Request, request any) error {
+// readQuery refuses the pairs that URL.Query would leave out.
+func readQuery(r *http.Request, request any) error {
 	values, err := url.ParseQuery(r.URL.RawQuery)
-	switch {
-	case err != nil:
+	if err != nil {
 		return model.Errorf(model.CodeInvalid, "the query cannot be read: %v; percent-encode its values", err)
-	case r.Method == http.MethodGet:
-		return params.Decode(values, request)
-	case len(values) > 0:
+	}
+	return params.Decode(values, request)
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request, request any) error {
+	if r.Method == http.MethodGet {
+		return readQuery(r, request)
+	} else if r.URL.RawQuery != "" {
 		return model.Errorf(model.CodeInvalid, "a POST takes no query parameters; put them in its JSON body")
 	}
 	body, err := readBody(w, r)

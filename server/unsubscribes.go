@@ -8,14 +8,13 @@ import (
 	"strings"
 
 	"crowdpick/internal/model"
-	"crowdpick/internal/params"
 	"crowdpick/pipeline/unsubscribe"
 )
 
 // uploadUnsubscribes takes the file as the body, and its options from the query.
 func (s *Server) uploadUnsubscribes(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
 	var options model.UnsubscribeUpload
-	if err := params.Decode(r.URL.Query(), &options); err != nil {
+	if err := readQuery(r, &options); err != nil {
 		return err
 	}
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
