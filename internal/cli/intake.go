@@ -124,23 +124,15 @@ view. After a --rename, --key and --kind take either name, and --fields the new 
 }
 
 func (c call) upload(ctx context.Context, path string, options model.UploadOptions) (model.Upload, error) {
-	if path == "-" {
-		return c.api.Upload(ctx, fileTitle(path), os.Stdin, options)
-	}
-	file, err := os.Open(path)
+	file, err := openInput(path)
 	if err != nil {
-		return model.Upload{}, fmt.Errorf("cannot read the file: %w", err)
+		return model.Upload{}, err
 	}
 	defer file.Close()
-	switch info, err := file.Stat(); {
-	case err != nil:
-		return model.Upload{}, fmt.Errorf("cannot read the file: %w", err)
-	case info.IsDir():
-		return model.Upload{}, fmt.Errorf("%s is a folder; name a file", path)
-	case info.Size() > model.MaxUploadBytes:
+	if info, err := os.Stat(path); err == nil && info.Size() > model.MaxUploadBytes {
 		return model.Upload{}, fmt.Errorf("%s is over the limit of %s for an upload; split it, and merge the packages", path, display.Bytes(model.MaxUploadBytes))
 	}
-	return c.api.Upload(ctx, filepath.Base(path), file, options)
+	return c.api.Upload(ctx, filepath.Base(fileTitle(path)), file, options)
 }
 
 type renaming struct{ from, to string }
@@ -268,8 +260,8 @@ the same packages.`,
 		}
 		return c.queuedAll(ctx, made, wait)
 	})
-	cmd.Flags().StringVar(&ruleName, "rule", "", "the `RULE`, in place of the file's ruleId")
-	cmd.Flags().StringVar(&requestID, "request-id", "", "the `ID`, in place of the file's requestId")
+	textFlag(cmd.Flags(), &ruleName, "rule", "the `RULE`, in place of the file's ruleId")
+	textFlag(cmd.Flags(), &requestID, "request-id", "the `ID`, in place of the file's requestId")
 	waitFlag(cmd.Flags(), &wait)
 	return cmd
 }

@@ -3,10 +3,9 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,12 +14,11 @@ import (
 	"crowdpick/internal/model"
 )
 
-const tailEvery = 500 * time.Millisecond
-
 func routeIngest(r *remote) *cobra.Command {
 	return r.verb(&cobra.Command{
 		Use:     "ingest INPUT FILE",
 		Short:   "Hand JSON Lines to an HTTP input; - is standard input",
+		Long:    "A line that is no event becomes a dead letter. It exits 1 if that leaves no event.",
 		Example: `  echo '{"event": "signup", "mobile": "10000000003"}' | crowdpick route ingest shop -`,
 		Args:    takes("INPUT", "FILE"),
 	}, func(ctx context.Context, c call) error {
@@ -35,7 +33,11 @@ func routeIngest(r *remote) *cobra.Command {
 		} else if ingested.DeadLetters > 0 {
 			note(`Some lines are no events; "crowdpick route dead-letters --input %s" says why.`, c.args[0])
 		}
-		return c.print(ingested, line("Events stored: %s, dead letters: %s", display.Count(ingested.Accepted), display.Count(ingested.DeadLetters)))
+		err = c.print(ingested, line("Events stored: %s, dead letters: %s", display.Count(ingested.Accepted), display.Count(ingested.DeadLetters)))
+		if err == nil && ingested.Accepted == 0 && ingested.DeadLetters > 0 {
+			return errors.New("no line is an event; write one {…} on each")
+		}
+		return err
 	})
 }
 
@@ -106,28 +108,16 @@ func routeTail(r *remote) *cobra.Command {
 		cells := func(entry model.TailEntry) []string {
 			return []string{when(entry.At), entry.Route, string(entry.Output), display.Fate(entry), entry.Event}
 		}
+		if follow {
+			return c.api.FollowTail(ctx, request, func(entry model.TailEntry) error { return c.print(entry, table{cells(entry)}) })
+		}
 		list, err := c.api.RouteTail(ctx, request)
-		if err == nil && !follow {
-			return printList(c.printer, list, []string{"AT", "ROUTE", "OUTPUT", "FATE", "EVENT"}, cells)
+		if err != nil {
+			return err
 		}
-		for ; err == nil; list, err = c.api.RouteTail(ctx, request) {
-			for _, entry := range slices.Backward(list.Items) {
-				if request.After = entry.Seq; err == nil {
-					err = c.print(entry, table{cells(entry)})
-				}
-			}
-			if err != nil {
-				break
-			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(tailEvery):
-			}
-		}
-		return err
+		return printList(c.printer, list, []string{"AT", "ROUTE", "OUTPUT", "FATE", "EVENT"}, cells)
 	})
-	cmd.Flags().BoolVar(&follow, "follow", false, "go on showing new ones, oldest first; of a fast stream, only some")
+	cmd.Flags().BoolVar(&follow, "follow", false, "go on showing new ones, oldest first, also after a restart; of a fast stream, only some")
 	cmd.Flags().BoolVar(&request.Reveal, "reveal", false, revealUsage)
 	cmd.MarkFlagsMutuallyExclusive("follow", "reveal")
 	return cmd

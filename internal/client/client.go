@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -77,7 +78,7 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, c.unreachable(ctx, method, err)
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
@@ -89,7 +90,7 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	return nil, refusal.Error
 }
 
-func (c *Client) unreachable(ctx context.Context, err error) error {
+func (c *Client) unreachable(ctx context.Context, method string, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
@@ -98,6 +99,9 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return model.Errorf(model.CodeUnavailable, "the certificate of %s is not trusted (%v); call it by a name that the certificate has, and give its CA with --ca-file or CROWDPICK_CA_FILE", c.server, untrusted.Err)
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); method == http.MethodPost && (ok && (failed.Op == "read" || failed.Op == "write") || errors.Is(err, io.EOF)) {
+		return model.Errorf(model.CodeUnavailable, "the connection to %s broke (%v), and the request may have been carried out; look before you repeat it", c.server, err)
 	}
 	return model.Errorf(model.CodeUnavailable, "cannot reach %s (%v); start it with \"crowdpick serve\", or name another with --server", c.server, err)
 }

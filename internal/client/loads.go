@@ -2,15 +2,11 @@ package client
 
 import (
 	"context"
-	"time"
 
 	"crowdpick/internal/model"
 )
 
-const (
-	loadPath = "/api/load/"
-	loadPoll = 100 * time.Millisecond
-)
+const loadPath = "/api/load/"
 
 // Loads lists the configured loads, by name.
 func (c *Client) Loads(ctx context.Context, filter model.LoadFilter) (model.List[model.Load], error) {
@@ -45,23 +41,4 @@ func (c *Client) PauseLoad(ctx context.Context, name model.LoadName) (model.Load
 // ResumeLoad lets a paused or held load go on.
 func (c *Client) ResumeLoad(ctx context.Context, name model.LoadName) (model.Load, error) {
 	return post[model.Load](ctx, c, loadPath+"resume", model.LoadRef{Name: name})
-}
-
-// WaitLoad shows watch a load until its latest run has ended for good, or it is paused. Later runs are left out.
-func (c *Client) WaitLoad(ctx context.Context, load model.Load, watch func(model.Load)) (_ model.Load, err error) {
-	for number := load.Latest().Run; load.Latest().Open() && !load.Paused && load.Latest().Run == number; {
-		watch(load)
-		select {
-		case <-ctx.Done():
-			return load, context.Cause(ctx)
-		case <-time.After(loadPoll):
-		}
-		if load, err = c.Load(ctx, load.Name); err != nil {
-			return load, err
-		}
-		for len(load.Runs) > 1 && load.Latest().Run > number {
-			load.Runs = load.Runs[1:]
-		}
-	}
-	return load, nil
 }

@@ -2,9 +2,18 @@ package client
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
+)
+
+const (
+	loadEvery = 100 * time.Millisecond
+	tailEvery = 500 * time.Millisecond
+	// dialEvery is how often a server that is away is tried.
+	dialEvery = 500 * time.Millisecond
 )
 
 // Wait follows a package until it is settled, and calls watch with each state it sees on the way.
@@ -53,6 +62,62 @@ func (c *Client) WaitRun(ctx context.Context, id model.RunID) (model.MessageRun,
 	}.wait(ctx, c)
 }
 
+// WaitLoad shows watch a load until its latest run has ended for good, or it is paused. Later runs are left out.
+// It asks again and again, since the feed does not carry a run's counts.
+func (c *Client) WaitLoad(ctx context.Context, load model.Load, watch func(model.Load)) (model.Load, error) {
+	number := load.Latest().Run
+	err := poll(ctx, loadEvery, func() (bool, error) {
+		read, err := c.Load(ctx, load.Name)
+		if err != nil {
+			return false, err
+		}
+		for load = read; len(load.Runs) > 1 && load.Latest().Run > number; {
+			load.Runs = load.Runs[1:]
+		}
+		if !load.Latest().Open() || load.Paused || load.Latest().Run != number {
+			return true, nil
+		}
+		watch(load)
+		return false, nil
+	})
+	return load, err
+}
+
+// FollowTail shows each event of the tail once, oldest first, until ctx ends or show fails.
+func (c *Client) FollowTail(ctx context.Context, request model.TailRequest, show func(model.TailEntry) error) error {
+	var seq int64
+	var newest time.Time
+	step := func() (bool, error) {
+		list, err := c.RouteTail(ctx, request)
+		for _, entry := range slices.Backward(list.Items) {
+			// A restart counts from 1 again, so request.After would hide what follows it.
+			later := entry.At.After(newest)
+			if later {
+				newest = entry.At
+			}
+			if err == nil && (later || entry.Seq > seq) {
+				seq, err = entry.Seq, show(entry)
+			}
+		}
+		return false, err
+	}
+	// A server that was never there is not waited for.
+	if _, err := step(); err != nil {
+		return err
+	}
+	return poll(ctx, tailEvery, step)
+}
+
+// poll repeats step until it is done or fails. A server that is away is no failure.
+func poll(ctx context.Context, every time.Duration, step func() (done bool, err error)) error {
+	for ; ctx.Err() == nil; clock.Pause(ctx, every) {
+		if done, err := step(); (done || err != nil) && model.CodeOf(err) != model.CodeUnavailable {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
 // follower keeps a record up to date from the feed.
 type follower[Record any] struct {
 	read    func() (Record, error)
@@ -62,19 +127,12 @@ type follower[Record any] struct {
 	apply func(*Record, model.Change) (stale bool)
 }
 
-func (f follower[Record]) wait(ctx context.Context, c *Client) (Record, error) {
-	const pause = 500 * time.Millisecond
-	for {
-		record, err := f.follow(ctx, c)
-		if model.CodeOf(err) != model.CodeUnavailable {
-			return record, err
-		}
-		select {
-		case <-ctx.Done():
-			return record, ctx.Err()
-		case <-time.After(pause):
-		}
-	}
+func (f follower[Record]) wait(ctx context.Context, c *Client) (record Record, err error) {
+	err = poll(ctx, dialEvery, func() (_ bool, err error) {
+		record, err = f.follow(ctx, c)
+		return true, err
+	})
+	return record, err
 }
 
 func (f follower[Record]) follow(ctx context.Context, c *Client) (record Record, err error) {
