@@ -235,7 +235,7 @@ func audienceLookup(r *remote) *cobra.Command {
 		Use:     "lookup ID...",
 		Short:   "List the audiences that people are in",
 		Example: "  crowdpick audience lookup 1041 1042\n  crowdpick audience lookup --did 7f3a-11",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    takesSeveral(1, "ID"),
 	}, func(ctx context.Context, c call) error {
 		var request model.LookupRequest
 		for _, id := range c.args {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -146,6 +147,13 @@ func takes(names ...string) cobra.PositionalArgs {
 			return misusef("%s is one argument too many; write %s", model.Quote(args[len(names)]), cmd.UseLine())
 		}
 		return nil
+	}
+}
+
+// takesSeveral demands at least so many arguments of one name, and that none is empty.
+func takesSeveral(least int, name string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		return takes(slices.Repeat([]string{name}, max(len(args), least))...)(cmd, args)
 	}
 }
 

@@ -46,7 +46,7 @@ func messageAdd(r *remote) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&message.Type), "type", "", "the message's `TYPE`")
 	flags.StringVar(&data, "data", "", "its data, a `JSON` object")
-	flags.StringVar(&message.ID, "id", "", "an `ID` that makes a repeat harmless")
+	textFlag(flags, &message.ID, "id", "an `ID` that makes a repeat harmless")
 	return cmd
 }
 
@@ -99,9 +99,9 @@ func messageDiscard(r *remote) *cobra.Command {
 		return c.print(gone, line("Discarded messages: %s", display.Count(int64(gone.Messages))))
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&request.UserID, "user", "", "those of this `USER`")
-	flags.StringVar((*string)(&request.Type), "type", "", "only the user's of this `TYPE`")
-	flags.StringVar(&before, "before", "", "those from before this `TIME`, in the server's zone; without --user, older ones that arrive later are refused too")
+	textFlag(flags, &request.UserID, "user", "those of this `USER`")
+	textFlag(flags, &request.Type, "type", "only the user's of this `TYPE`")
+	textFlag(flags, &before, "before", "those from before this `TIME`, in the server's zone; without --user, older ones that arrive later are refused too")
 	cmd.MarkFlagsOneRequired("user", "before")
 	return cmd
 }

@@ -14,13 +14,6 @@ import (
 
 type packageBatch = model.List[model.Package]
 
-// takesPackages demands at least so many arguments.
-func takesPackages(least int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		return takes(slices.Repeat([]string{"PACKAGE"}, max(len(args), least))...)(cmd, args)
-	}
-}
-
 // operationVerb is a verb that queues packages from those that its arguments name.
 func (r *remote) operationVerb(cmd *cobra.Command, ask func(context.Context, call, []model.PackageCode, model.Queueing) (packageBatch, error)) *cobra.Command {
 	var queueing model.Queueing
@@ -92,7 +85,7 @@ func packageMerge(r *remote) *cobra.Command {
 		Use:     "merge PACKAGE PACKAGE... --name NAME",
 		Short:   "Make one package of the people of several, each person once",
 		Example: `  crowdpick package merge "vip week 12" "fair leads" --name "spring offer" --fields mobile --wait`,
-		Args:    cobra.MatchAll(takesPackages(2), needsName(&request.PackageName)),
+		Args:    cobra.MatchAll(takesSeveral(2, "PACKAGE"), needsName(&request.PackageName)),
 	}, func(ctx context.Context, c call, codes []model.PackageCode, queueing model.Queueing) (packageBatch, error) {
 		request.PackageCodes, request.Queueing = codes, queueing
 		return c.api.Merge(ctx, request)
@@ -134,7 +127,7 @@ func packageDistinct(r *remote) *cobra.Command {
 		Use:     "distinct PACKAGE...",
 		Short:   "Copy packages so that each person is only in the first that has them",
 		Example: `  crowdpick package distinct calls sms mail --fields mobile --wait`,
-		Args:    takesPackages(1),
+		Args:    takesSeveral(1, "PACKAGE"),
 	}, func(ctx context.Context, c call, codes []model.PackageCode, queueing model.Queueing) (packageBatch, error) {
 		return c.api.Distinct(ctx, model.DistinctRequest{PackageCodes: codes, Fields: fields, Queueing: queueing})
 	})
@@ -149,7 +142,7 @@ func packageOverlap(r *remote) *cobra.Command {
 		Short:   "Count the people that packages share, and make nothing",
 		Long:    "It counts those in each, in only that one, in any and in all.",
 		Example: `  crowdpick package overlap "vip week 11" "vip week 12"`,
-		Args:    takesPackages(2),
+		Args:    takesSeveral(2, "PACKAGE"),
 	}, func(ctx context.Context, c call, codes []model.PackageCode) error {
 		overlap, err := c.api.Overlap(ctx, model.OverlapRequest{PackageCodes: codes, Fields: fields})
 		if err != nil {
@@ -173,7 +166,7 @@ func packageTag(r *remote) *cobra.Command {
 		Use:     "tag PACKAGE... --add TAG",
 		Short:   "Add tags to packages or take them off, for all or none",
 		Example: `  crowdpick package tag "vip week 11" "vip week 12" --add called --remove planned`,
-		Args: cobra.MatchAll(takesPackages(1), func(*cobra.Command, []string) error {
+		Args: cobra.MatchAll(takesSeveral(1, "PACKAGE"), func(*cobra.Command, []string) error {
 			if len(request.Tags)+len(request.Remove) == 0 {
 				return misusef("no tag is named; give --add TAG or --remove TAG")
 			}
@@ -200,7 +193,7 @@ func packageTransfer(r *remote) *cobra.Command {
 		Use:     "transfer PACKAGE... --to OPERATOR",
 		Short:   "Give packages to another operator, all or none",
 		Example: `  crowdpick package transfer "vip week 11" "vip week 12" --to retention`,
-		Args:    cobra.MatchAll(takesPackages(1), needs("to", &operator, "name the operator who is to own them")),
+		Args:    cobra.MatchAll(takesSeveral(1, "PACKAGE"), needs("to", &operator, "name the operator who is to own them")),
 	}, func(ctx context.Context, c call, codes []model.PackageCode) error {
 		moved, err := c.api.Transfer(ctx, model.TransferRequest{PackageCodes: codes, Operator: operator})
 		if err != nil {

@@ -59,9 +59,7 @@ file has a version that is no longer the latest.
 --json prints dryRun and items, each with file, action (add, update or none), ruleId, ruleCode, ruleName,
 version and diff.`,
 		Example: "  crowdpick rule apply rules/ --dry-run\n  crowdpick rule apply rules/",
-		Args: func(cmd *cobra.Command, args []string) error {
-			return takes(slices.Repeat([]string{"FILE or DIR"}, max(len(args), 1))...)(cmd, args)
-		},
+		Args:    takesSeveral(1, "FILE or DIR"),
 	}, func(ctx context.Context, c call) error {
 		plan, err := c.planApply(ctx)
 		if err != nil {

@@ -95,6 +95,8 @@ func followingPushOf(text string) (push model.FollowingPush, err error) {
 		}
 		if seen[key] {
 			return push, fmt.Errorf("it has more than one %s; give another --push for each", key)
+		} else if key != "channel" && strings.TrimSpace(value) == "" {
+			return push, fmt.Errorf("its %s is empty; give a value, or leave it out", key)
 		}
 		switch seen[key] = true; key {
 		case "channel":

@@ -96,7 +96,7 @@ func strategyCopy(r *remote) *cobra.Command {
 		Use:     "copy SCOPE SCOPE...",
 		Short:   "Copy the strategies of the first scope to the others, in one transaction",
 		Example: "  crowdpick strategy copy crowdpick/push/sms crowdpick/push/mail --dry-run\n  crowdpick strategy copy flights trains hotels",
-		Args:    cobra.MinimumNArgs(2),
+		Args:    takesSeveral(2, "SCOPE"),
 	}, func(c call, batch *model.StrategyBatch) error {
 		batch.From = new(display.ParseChosen(c.args[0]))
 		for _, to := range c.args[1:] {
