@@ -58,7 +58,7 @@ func (c *compiler) read(column *Column, spell func(Dialect, *Column) string) int
 }
 
 // local reports whether some of a condition must be judged here and not in the database.
-// Only integer keys are joined there: on text, an exact join could not use an index.
+// Only integer keys of one spelling are joined there: on others, an exact join could not use an index.
 func (c *compiler) local(node Node) bool {
 	if c.table.Cluster || c.shipped != nil {
 		return anyLeaf(node, c.beyondCluster)
@@ -73,7 +73,8 @@ func (c *compiler) local(node Node) bool {
 		case Member:
 			set := leaf.Set
 			integers := leaf.Column.Type == model.TypeInteger && set.Column.Type == model.TypeInteger
-			return !c.joins || !integers || set.Table.Database != c.table.Database || set.Table.Query != nil || c.local(set.Where)
+			twoSpellings := set.Kind == model.KindPhone && c.table.Normalizer.CutsBarePrefix()
+			return !c.joins || !integers || twoSpellings || set.Table.Database != c.table.Database || set.Table.Query != nil || c.local(set.Where)
 		}
 		return false
 	})

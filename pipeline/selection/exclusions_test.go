@@ -124,3 +124,14 @@ func TestHomePrefixWithoutPlusIsTheSamePhone(t *testing.T) {
 		}
 	})
 }
+
+func TestPhonesKeptAsNumbersMatchAcrossTablesWithOrWithoutTheHomePrefix(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, open func(*testing.T) database) {
+		rig := open(t).people(t, "fields.id.kind = 'phone'\n[sources.calls]\ndatabase = 'main'\nkey = 'mobile'\nfields.mobile.kind = 'phone'",
+			"CREATE TABLE people (id BIGINT PRIMARY KEY)", "INSERT INTO people VALUES (13800000001), (13800000003), (8613800000002)",
+			"CREATE TABLE calls (mobile BIGINT)", "INSERT INTO calls VALUES (8613800000001), (13800000001), (8613800000003), (13800000002)")
+		const calls = `"ruleCondition":[{"all":true},{"quotaCode":"calls",`
+		rig.wantIDs(calls + `"type":"DIFF","all":true}]`)
+		rig.wantIDs(calls+`"type":"INTER","having":{"Equal":{"count(*)":1}}}]`, "13800000003", "8613800000002")
+	})
+}
