@@ -81,3 +81,6 @@ func (c Contains) test() func(value []byte) bool {
 		return len(found) == len(wanted) || !c.All && len(found) > 0
 	}
 }
+
+// Holds judges one value. It is safe for concurrent use.
+func (c Contains) Holds(value []byte) bool { return c.test()(value) }

@@ -227,36 +227,3 @@ func (*planner) isNull(c clause) (Node, error) {
 	}
 	return IsNull{c.column}, nil
 }
-
-// likeEscape stands in for the backslash, whose meaning in SQL text depends on engine and mode.
-const likeEscape = '!'
-
-func (*planner) like(c clause) (Node, error) {
-	if c.column.Type != model.TypeText && c.column.Type != model.TypeInteger {
-		return nil, model.Invalid(c.place, "a pattern matches text, and this is a %s column; compare it with Between", c.column.Type)
-	}
-	text, err := c.text()
-	if err != nil {
-		return nil, err
-	}
-	var pattern strings.Builder
-	escaped := false
-	for _, letter := range text {
-		if letter == '\\' && !escaped {
-			escaped = true
-			continue
-		}
-		if letter == likeEscape || escaped && (letter == '%' || letter == '_') {
-			pattern.WriteRune(likeEscape)
-		}
-		if 'A' <= letter && letter <= 'Z' {
-			letter += 'a' - 'A'
-		}
-		pattern.WriteRune(letter)
-		escaped = false
-	}
-	if escaped {
-		return nil, c.refuse(`ends in a lone backslash; write two for a backslash itself`)
-	}
-	return Like{c.column, pattern.String()}, nil
-}

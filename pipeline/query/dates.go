@@ -92,3 +92,15 @@ func timeOfDay(c clause, text string) (string, error) {
 	}
 	return "", c.refuse("is not a time of day; write it like 18:30 or 18:30:00")
 }
+
+// ReadMoment reads a date, with or without a time of day, as conditions do. A relative one is none.
+func ReadMoment(text string, zone *time.Location) (time.Time, bool) {
+	if text == "" || text[0] < '0' || text[0] > '9' {
+		return time.Time{}, false
+	}
+	at, wholeDay, ok := parseMoment(text, time.Time{}.In(zone))
+	if wholeDay {
+		at = startOfDay(at, 0)
+	}
+	return at, ok
+}

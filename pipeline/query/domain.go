@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"crowdpick/internal/model"
 	"crowdpick/internal/strictjson"
@@ -108,4 +110,31 @@ func (p *planner) domainLeaf(place string, written model.Domain) (condition, err
 		refusal.Message = strings.Replace(refusal.Message, ": ", ": for "+model.Quote(c.field)+", ", 1)
 	}
 	return leaf, err
+}
+
+// RowsWhere plans a user_domain tree on a table.
+func RowsWhere(table *Table, tree json.RawMessage, env Env) (Node, error) {
+	var plan Plan
+	err := (&planner{Env: env, own: table}).planDomain(&plan, tree)
+	return plan.Where, err
+}
+
+// Condition plans a user_domain tree by itself, and gives it in plain words too. Now is in the server's zone.
+func Condition(table *Table, tree json.RawMessage, now time.Time) (where Node, words string, err error) {
+	p := &planner{Env: Env{Now: now, Normalizer: table.Normalizer}, own: table}
+	root, err := decodeDomain("condition", tree)
+	if err != nil {
+		return nil, "", err
+	}
+	if usesFile(root) {
+		return nil, "", model.Invalid("condition", "fileurl reads a file, which only a rule can; pick with a rule, and use its package")
+	}
+	parts, err := p.domainParts("condition", root, 1)
+	whole := joinBy(root.Logic, parts)
+	return whole.node, whole.words, err
+}
+
+func usesFile(tree model.Domain) bool {
+	plain, _ := tree.Operator.Plain()
+	return plain == model.OpFileURL || slices.ContainsFunc(tree.Conditions, usesFile)
 }

@@ -45,9 +45,6 @@ func Having(env Env, table *Table, columns []*Column, values ...string) Node {
 	return AnyOf(nodes...)
 }
 
-// Both holds if the two do.
-func Both(a, b Node) Node { return allOf(a, b) }
-
 // LooksAt lists the columns of its own row that a condition depends on.
 func LooksAt(where Node) (columns []*Column) {
 	anyLeaf(where, func(leaf Node) bool {

@@ -141,3 +141,20 @@ func KeyRange(table *Table) SQL {
 	// Asked for together, SQLite would read the whole table for them.
 	return Statementf("SELECT (SELECT MIN(%[1]s) FROM %[2]s), (SELECT MAX(%[1]s) FROM %[2]s)", quote(table.Key.Name), QuoteTable(table.Name))
 }
+
+// Direct is a statement on the profiles, which they answer without SQL. Its conditions have no Member.
+type Direct struct {
+	// Count asks for one row, with the number of people, in place of the Reads.
+	Count bool
+	Reads []Read
+	Where Node
+	Order []Sort
+	// Limit is 0 if there is none.
+	Limit int
+}
+
+// Read is one place of a result row: a column, or else 1 or 0 for a condition.
+type Read struct {
+	Column *Column
+	Flag   Node
+}

@@ -104,6 +104,9 @@ type Set struct {
 // allOf is And, flattened and without constants.
 func allOf(nodes ...Node) Node { return join[And](true, nodes) }
 
+// Both holds if the two do.
+func Both(a, b Node) Node { return allOf(a, b) }
+
 // AnyOf is Or, flattened and without constants.
 func AnyOf(nodes ...Node) Node { return join[Or](false, nodes) }
 

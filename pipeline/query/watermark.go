@@ -1,7 +1,6 @@
 package query
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,13 +11,6 @@ import (
 
 // clockChange is more than any zone's clocks are put back by.
 const clockChange = 2 * time.Hour
-
-// RowsWhere plans a user_domain tree on a table.
-func RowsWhere(table *Table, tree json.RawMessage, env Env) (Node, error) {
-	var plan Plan
-	err := (&planner{Env: env, own: table}).planDomain(&plan, tree)
-	return plan.Where, err
-}
 
 // Watermark is a column that rises whenever its row changes. A mark is an integer, or a time in RFC 3339.
 type Watermark struct {
