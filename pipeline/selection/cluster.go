@@ -15,18 +15,8 @@ func (s *Selection) Ship(ctx context.Context, workDir string, set *query.Set, us
 	if err != nil {
 		return err
 	}
-	values := &matcher{set: s.budget.LastSet(), normalizer: s.normalizer, at: reader.KeyAt[0], kind: set.Kind}
-	var value []byte
-	return reader.batches(ctx, func(batch []rows.Row) error {
-		isNew, err := values.add(batch)
-		for i := 0; i < len(isNew) && err == nil; i++ {
-			if isNew[i] {
-				value = s.normalizer.Append(value[:0], set.Kind, batch[i][values.at])
-				err = use(value)
-			}
-		}
-		return err
-	})
+	values := &matcher{set: s.budget.LastSet(), normalizer: s.normalizer, kind: set.Kind}
+	return values.eachNew(ctx, reader, use)
 }
 
 // Finish does to the file that a cluster sent back what the cluster could not. returned gives its

@@ -1,6 +1,8 @@
 package selection
 
 import (
+	"context"
+
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/dedup"
 	"crowdpick/pipeline/files"
@@ -24,6 +26,21 @@ func (m *matcher) has(batch []rows.Row) ([]bool, error) { return m.each(batch, m
 
 // add puts the values in the set, and tells which were new.
 func (m *matcher) add(batch []rows.Row) ([]bool, error) { return m.each(batch, m.set.AddHash) }
+
+// eachNew adds the key of each of a reader's rows, and hands use those that were new, normalised.
+func (m *matcher) eachNew(ctx context.Context, r *reader, use func(value []byte) error) error {
+	m.at = r.KeyAt[0]
+	return r.batches(ctx, func(batch []rows.Row) error {
+		isNew, err := m.add(batch)
+		for i := 0; i < len(isNew) && err == nil; i++ {
+			if isNew[i] {
+				m.value = m.normalizer.Append(m.value[:0], m.kind, batch[i][m.at])
+				err = use(m.value)
+			}
+		}
+		return err
+	})
+}
 
 func (m *matcher) each(batch []rows.Row, do func(dedup.Hash) (bool, error)) (_ []bool, err error) {
 	m.hashes, m.verdicts = m.hashes[:0], resized(m.verdicts, len(batch))

@@ -22,15 +22,13 @@ func (s *Selection) first(ctx context.Context, table *query.Table, columns []*qu
 	if err != nil {
 		return nil, err
 	}
-	err = reader.batches(ctx, func(batch []rows.Row) error {
-		for _, row := range batch {
-			var values []model.FieldValue
-			for i, column := range columns {
-				values = append(values, model.FieldValue{Name: column.Name, Kind: column.Kind, Value: string(row[reader.FieldAt[i]])})
-			}
-			if found = append(found, values); len(found) == MaxPersonRows {
-				return errEnough
-			}
+	err = reader.eachRow(ctx, reader.FieldAt, func(row rows.Row) error {
+		var values []model.FieldValue
+		for i, column := range columns {
+			values = append(values, model.FieldValue{Name: column.Name, Kind: column.Kind, Value: string(row[i])})
+		}
+		if found = append(found, values); len(found) == MaxPersonRows {
+			return errEnough
 		}
 		return nil
 	})

@@ -69,6 +69,22 @@ func (r *reader) batches(ctx context.Context, use func([]rows.Row) error) error 
 	})
 }
 
+// eachRow hands use what each row has at some places.
+func (r *reader) eachRow(ctx context.Context, places []int, use func(rows.Row) error) error {
+	picked := make(rows.Row, len(places))
+	return r.batches(ctx, func(batch []rows.Row) error {
+		for _, row := range batch {
+			for i, at := range places {
+				picked[i] = row[at]
+			}
+			if err := use(picked); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // chosen appends to into the rows whose verdict is true.
 func chosen(into, batch []rows.Row, verdicts []bool) []rows.Row {
 	for i, row := range batch {

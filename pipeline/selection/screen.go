@@ -100,7 +100,7 @@ func (s *Screen) load(ctx context.Context, exclusion query.Exclusion) error {
 		s.probes[number].whole = set.Kind == model.KindPlain && (set.Column.Type == model.TypeInteger || match.Column.Type == model.TypeInteger)
 		reader, err := s.selection.prepareSet(ctx, set)
 		if err == nil {
-			err = s.bar(ctx, reader, number, 0)
+			err = s.bar(ctx, reader, number)
 		}
 		if err != nil {
 			return err
@@ -114,7 +114,7 @@ func (s *Screen) load(ctx context.Context, exclusion query.Exclusion) error {
 			}
 			reader, err := s.selection.prepare(ctx, scan)
 			if err == nil {
-				err = s.bar(ctx, reader, number, len(scan.Keys)-1)
+				err = s.bar(ctx, reader, number)
 			}
 			if err != nil {
 				return err
@@ -124,12 +124,12 @@ func (s *Screen) load(ctx context.Context, exclusion query.Exclusion) error {
 	return nil
 }
 
-// bar makes a probe stop the values of a scan's keys, up to the last.
-func (s *Screen) bar(ctx context.Context, reader *reader, number, last int) error {
+// bar makes a probe stop the values of a scan's keys.
+func (s *Screen) bar(ctx context.Context, reader *reader, number int) error {
 	probe := s.probes[number]
 	return reader.batches(ctx, func(batch []rows.Row) error {
 		for _, row := range batch {
-			for _, at := range reader.KeyAt[:last+1] {
+			for _, at := range reader.KeyAt {
 				if s.normal = s.selection.normalizer.Append(s.normal[:0], probe.kind, row[at]); len(s.normal) == 0 {
 					continue
 				}

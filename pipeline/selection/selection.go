@@ -134,16 +134,9 @@ func (s *Selection) dropRowless(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		seen.at = reader.KeyAt[0]
-		err = reader.batches(ctx, func(batch []rows.Row) error {
-			isNew, err := seen.add(batch)
-			for i := 0; i < len(isNew) && err == nil; i++ {
-				if isNew[i] {
-					s.counts.Read++
-					err = s.drop(s.normalizer.Append(nil, seen.kind, batch[i][seen.at]), model.DropNoRow, nil)
-				}
-			}
-			return err
+		err = seen.eachNew(ctx, reader, func(key []byte) error {
+			s.counts.Read++
+			return s.drop(key, model.DropNoRow, nil)
 		})
 		if err != nil {
 			return err

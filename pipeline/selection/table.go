@@ -84,5 +84,5 @@ func (t *Table) Each(ctx context.Context, columns []*query.Column, after, upTo s
 		return err
 	}
 	defer end()
-	return reader.eachRow(ctx, use)
+	return reader.eachRow(ctx, reader.FieldAt, use)
 }

@@ -3,8 +3,10 @@ package selection
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
+	"crowdpick/internal/model"
 	"crowdpick/pipeline/query"
 	"crowdpick/pipeline/rows"
 )
@@ -30,17 +32,28 @@ func (t *Tables) Each(ctx context.Context, scan query.Scan, use func(rows.Row) e
 	if err != nil {
 		return err
 	}
-	places := slices.Concat(reader.KeyAt, reader.FieldAt)
-	picked := make(rows.Row, len(places))
-	return reader.batches(ctx, func(batch []rows.Row) error {
-		for _, row := range batch {
-			for i, at := range places {
-				picked[i] = row[at]
-			}
-			if err := use(picked); err != nil {
-				return err
-			}
+	return reader.eachRow(ctx, slices.Concat(reader.KeyAt, reader.FieldAt), use)
+}
+
+// EachOf hands use some columns of every row of a local source, decrypted, whatever the exclusion lists say.
+func (s *Selector) EachOf(ctx context.Context, source model.QuotaCode, names []string, use func(rows.Row) error) error {
+	tables := s.OpenTables(ctx)
+	defer tables.Close()
+	table, err := tables.Table("source", source)
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, column := range table.Columns {
+		known = append(known, column.Name)
+	}
+	scan := query.Scan{Table: table, Where: query.Const(true)}
+	for _, name := range names {
+		at := slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name) })
+		if at < 0 {
+			return model.Invalid("source", "%s has an %s", source, model.Unknown("column", name, known))
 		}
-		return nil
-	})
+		scan.Fields = append(scan.Fields, table.Columns[at])
+	}
+	return tables.Each(ctx, scan, use)
 }
