@@ -109,10 +109,7 @@ var retryWords = regexp.MustCompile(`(?i)(re)(try)|(重)(试)`)
 // remarkOf words a failure in one short line that asks for a retry only if the failure is passing.
 func remarkOf(cause error) string {
 	text := model.MaskText(strings.Join(strings.Fields(cause.Error()), " "))
-	text = retryWords.ReplaceAllString(text, "$1$3-$2$4")
-	if short := fmt.Sprintf("%.*s", maxRemarkRunes, text); short != text {
-		text = short + "…"
-	}
+	text = model.Shorten(retryWords.ReplaceAllString(text, "$1$3-$2$4"), maxRemarkRunes)
 	if model.IsPassing(cause) {
 		text += "; retry"
 	}

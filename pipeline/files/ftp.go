@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"path"
 
 	"crowdpick/internal/config"
@@ -33,16 +31,10 @@ func newFTPStore(cfg config.FTP) (Store, error) {
 	if err != nil {
 		return nil, model.Lasting(codeConnect, fmt.Errorf("%w; write ftp.addr as HOST:PORT", err))
 	}
-	s.tls = &tls.Config{ServerName: host}
-	if cfg.CAFile != "" {
-		certificates, err := os.ReadFile(cfg.CAFile)
-		if err != nil {
-			return nil, model.Lasting(codeTLS, fmt.Errorf("%w; check ftp.ca_file", err))
-		}
-		if s.tls.RootCAs = x509.NewCertPool(); !s.tls.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, model.Lasting(codeTLS, fmt.Errorf("%s holds no PEM certificate; check ftp.ca_file", cfg.CAFile))
-		}
+	if s.tls, err = config.Trusting(cfg.CAFile); err != nil {
+		return nil, model.Lasting(codeTLS, fmt.Errorf("ftp.ca_file: %w", err))
 	}
+	s.tls.ServerName = host
 	return s, nil
 }
 

@@ -94,12 +94,7 @@ func find(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return sheet.SameName(other, name) })
 }
 
-func (t *table) names() (names []string) {
-	for _, column := range t.columns {
-		names = append(names, column.Name)
-	}
-	return names
-}
+func (t *table) names() []string { return model.PackageFile{Columns: t.columns}.ColumnNames() }
 
 func (t *table) place(field, name string) (int, error) {
 	if at := find(t.names(), name); at >= 0 {

@@ -73,10 +73,7 @@ func checkAfterPick(rule *model.RuleSpec, file model.PackageFile) (err error) {
 	if condition.WithinDays < 0 || condition.WithinDays > maxWithinDays {
 		return model.Invalid(place+"withinDays", "must be from 1 to %d, or left out for packages of any age", maxWithinDays)
 	}
-	var written []string
-	for _, column := range file.Columns {
-		written = append(written, column.Name)
-	}
+	written := file.ColumnNames()
 	if len(condition.Fields) == 0 && !slices.ContainsFunc(rule.DistinctFields, func(field string) bool { return !slices.Contains(written, field) }) {
 		condition.Fields = rule.DistinctFields
 	}
