@@ -83,3 +83,12 @@ func verdict(figure, atMost float64) string {
 	}
 	return "MISSED"
 }
+
+func percentile(times []time.Duration, percent int) time.Duration {
+	return slices.Sorted(slices.Values(times))[(len(times)*percent+99)/100-1]
+}
+
+func latencies(times []time.Duration) string {
+	inMilliseconds := func(percent int) float64 { return percentile(times, percent).Seconds() * 1000 }
+	return fmt.Sprintf("median %.1f ms, p99 %.1f ms, of %d", inMilliseconds(50), inMilliseconds(99), len(times))
+}

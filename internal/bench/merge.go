@@ -77,7 +77,12 @@ func mergeScenario(ctx context.Context, b *bench) error {
 func (b *bench) pickAfter(ctx context.Context, api *client.Client, skipped int64) (model.Package, error) {
 	spec := pickRule
 	spec.DistinctFields = nil
-	spec.RuleCondition = json.RawMessage(fmt.Sprintf(`[{"type": "UNION", "conditionMap": {"Between": {"user_id": [%d, %d]}}}]`, skipped+1, skipped+b.rows))
+	return pickRange(ctx, api, spec, skipped, b.rows)
+}
+
+// pickRange picks by spec so many people, who follow those that are skipped.
+func pickRange(ctx context.Context, api *client.Client, spec model.RuleSpec, skipped, people int64) (model.Package, error) {
+	spec.RuleCondition = json.RawMessage(fmt.Sprintf(`[{"type": "UNION", "conditionMap": {"Between": {"user_id": [%d, %d]}}}]`, skipped+1, skipped+people))
 	rule, err := api.AddRule(ctx, model.AddRule{Rule: model.Rule{RuleSpec: spec}})
 	if err != nil {
 		return model.Package{}, err
@@ -86,7 +91,7 @@ func (b *bench) pickAfter(ctx context.Context, api *client.Client, skipped int64
 	if err != nil {
 		return pkg, err
 	}
-	return awaitPeople(ctx, api, pkg.PackageCode, b.rows, b.rows)
+	return awaitPeople(ctx, api, pkg.PackageCode, people, people)
 }
 
 func awaitPeople(ctx context.Context, api *client.Client, code model.PackageCode, read, people int64) (model.Package, error) {

@@ -68,6 +68,11 @@ source = "unsubscribed"
 value = "email"
 `
 
+var messagesRule = model.RuleSpec{
+	RuleName: "messages", QuotaCode: "messages", ConditionType: model.ConditionNormal,
+	SelectFields: []string{"user_id", "mobile", "email", "name", "kind", "message_time", "last_login", "best_hour"},
+}
+
 // policyRun is the scenario's data folder, with its history.
 type policyRun struct {
 	*bench
@@ -139,7 +144,7 @@ func (r *policyRun) prepare(ctx context.Context, url string) error {
 	_, err = r.withServerIn(ctx, r.dir, r.sections, func(ctx context.Context, api *client.Client) error {
 		r.hook.arrivals = make([]int32, 1)
 		for part := range int64(policyHistory) {
-			pkg, err := r.pickPart(ctx, api, part)
+			pkg, err := pickRange(ctx, api, messagesRule, part*r.people, r.people)
 			if err == nil {
 				err = pushWhole(ctx, api, pkg)
 			}
@@ -157,22 +162,6 @@ func (r *policyRun) prepare(ctx context.Context, url string) error {
 	})
 	time.Sleep(time.Second) // The quiet period.
 	return err
-}
-
-func (r *policyRun) pickPart(ctx context.Context, api *client.Client, part int64) (model.Package, error) {
-	rule, err := api.AddRule(ctx, model.AddRule{Rule: model.Rule{RuleSpec: model.RuleSpec{
-		RuleName: "messages", QuotaCode: "messages", ConditionType: model.ConditionNormal,
-		RuleCondition: json.RawMessage(fmt.Sprintf(`[{"type": "UNION", "conditionMap": {"Between": {"user_id": [%d, %d]}}}]`, part*r.people+1, (part+1)*r.people)),
-		SelectFields:  []string{"user_id", "mobile", "email", "name", "kind", "message_time", "last_login", "best_hour"},
-	}}})
-	if err != nil {
-		return model.Package{}, err
-	}
-	pkg, err := api.Generate(ctx, model.Generate{RuleID: rule.RuleID, PackageName: string(rule.RuleCode)})
-	if err != nil {
-		return pkg, err
-	}
-	return awaitPeople(ctx, api, pkg.PackageCode, r.people, r.people)
 }
 
 // timed pushes the first package from a copy of the data folder, so that every round has the same history.

@@ -66,15 +66,6 @@ func queueScenario(ctx context.Context, whole *bench) error {
 	return out.Flush()
 }
 
-func percentile(times []time.Duration, percent int) time.Duration {
-	return slices.Sorted(slices.Values(times))[(len(times)*percent+99)/100-1]
-}
-
-func latencies(times []time.Duration) string {
-	inMilliseconds := func(percent int) float64 { return percentile(times, percent).Seconds() * 1000 }
-	return fmt.Sprintf("median %.1f ms, p99 %.1f ms, of %d", inMilliseconds(50), inMilliseconds(99), len(times))
-}
-
 // fillQueue pauses the rule's queue, and times so many packages from each of some clients.
 func fillQueue(ctx context.Context, api *client.Client, rule model.Rule, name string, clients, each int) (time.Duration, error) {
 	queues, err := api.Queues(ctx, model.QueueFilter{})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 	"crowdpick/internal/strictjson"
 )
@@ -139,7 +140,7 @@ func (d *Demo) awaitPick(ctx context.Context, code model.PackageCode) error {
 // trickle keeps the screens alive for some minutes after the story.
 func (d *Demo) trickle(ctx context.Context) {
 	for turn := range laterPicks {
-		if !pause(ctx, trickleEvery) {
+		if clock.Pause(ctx, trickleEvery); ctx.Err() != nil {
 			return
 		}
 		// The operator may have deleted the rule by now.

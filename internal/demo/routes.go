@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/internal/model"
 )
 
@@ -86,9 +87,10 @@ func (d *Demo) feedEvents(ctx context.Context) {
 			events.WriteString(`{"event":"viewed","user":` + "\n") // For the dead letters.
 		}
 		_, err := d.api.Ingest(ctx, eventInput, events)
-		if d.leftOut(ctx, "its events", err) || !pause(ctx, eventsEvery) {
+		if d.leftOut(ctx, "its events", err) {
 			return
 		}
+		clock.Pause(ctx, eventsEvery) // Once ctx has ended, the next round fails.
 	}
 }
 

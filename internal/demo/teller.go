@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"crowdpick/internal/clock"
 	"crowdpick/tui"
 )
 
@@ -62,7 +63,7 @@ func (d *Demo) play(ctx context.Context, show func(context.Context, tui.Scene)) 
 		show(ctx, s.Scene)
 		shown := time.Now()
 		if d.act(ctx, s, s.during); !d.options.Headless {
-			pause(ctx, s.lasts-time.Since(shown))
+			clock.Pause(ctx, s.lasts-time.Since(shown))
 		}
 	}
 }
@@ -93,16 +94,6 @@ func until(ctx context.Context, holds func() (bool, error)) error {
 		if held, err := holds(); held || err != nil {
 			return err
 		}
-		pause(ctx, askEvery) // Once ctx has ended, holds fails.
-	}
-}
-
-// pause reports whether it lasted, which it does unless ctx ends.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
+		clock.Pause(ctx, askEvery) // Once ctx has ended, holds fails.
 	}
 }
