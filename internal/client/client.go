@@ -67,6 +67,21 @@ func (c *Client) open(ctx context.Context, path string, query any, header http.H
 	return c.send(ctx, http.MethodGet, path, header, nil)
 }
 
+// copyTo writes the reply of a GET to w, and fails unless all of it arrived.
+func (c *Client) copyTo(ctx context.Context, w io.Writer, path string, query any) error {
+	body, err := c.open(ctx, path, query, nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if _, err := io.Copy(w, body); errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the download broke off, so the copy is not whole (the server's log has the cause): %w", err)
+	} else if err != nil {
+		return fmt.Errorf("the copy is not whole: %w", err)
+	}
+	return nil
+}
+
 func (c *Client) send(ctx context.Context, method, path string, header http.Header, body io.Reader) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.server+path, body)
 	if err != nil {

@@ -9,13 +9,7 @@ import (
 
 // Backup writes an archive of the server's data folder.
 func (c *Client) Backup(ctx context.Context, to io.Writer) error {
-	archive, err := c.open(ctx, "/api/data/backup", struct{}{}, nil)
-	if err != nil {
-		return err
-	}
-	defer archive.Close()
-	_, err = io.Copy(to, archive)
-	return err
+	return c.copyTo(ctx, to, "/api/data/backup", struct{}{})
 }
 
 // CheckData has the server check its data folder and its package files.

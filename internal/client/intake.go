@@ -54,11 +54,5 @@ func (c *Client) OutGenerate(ctx context.Context, request model.OutGenerate) (mo
 // DownloadWorkbook writes a package as xlsx.
 func (c *Client) DownloadWorkbook(ctx context.Context, code model.PackageCode, to io.Writer) error {
 	request := model.DownloadRequest{PackageRef: model.PackageRef{PackageCode: code}, Format: model.FormatXLSX}
-	content, err := c.open(ctx, "/api/packageManager/download", request, nil)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	_, err = io.Copy(to, content)
-	return err
+	return c.copyTo(ctx, to, "/api/packageManager/download", request)
 }

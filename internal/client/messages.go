@@ -65,11 +65,5 @@ func (c *Client) Dropped(ctx context.Context, request model.DroppedRequest) (mod
 
 // ExportDropped writes a file of them to w. It fails unless all of it arrived.
 func (c *Client) ExportDropped(ctx context.Context, request model.DroppedExport, w io.Writer) error {
-	body, err := c.open(ctx, hourlyPath+"export", request, nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	_, err = io.Copy(w, body)
-	return err
+	return c.copyTo(ctx, w, hourlyPath+"export", request)
 }

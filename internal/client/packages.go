@@ -27,14 +27,9 @@ func (c *Client) Sample(ctx context.Context, code model.PackageCode, reveal bool
 
 // Download copies a package's file to w, and fails unless it matches the package's checksum.
 func (c *Client) Download(ctx context.Context, pkg model.Package, w io.Writer) error {
-	body, err := c.open(ctx, "/api/packageManager/download", model.PackageRef{PackageCode: pkg.PackageCode}, nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
 	sum := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(w, sum), body); err != nil {
-		return fmt.Errorf("the download broke off, so the copy is not whole (the server's log has the cause): %w", err)
+	if err := c.copyTo(ctx, io.MultiWriter(w, sum), "/api/packageManager/download", model.PackageRef{PackageCode: pkg.PackageCode}); err != nil {
+		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != pkg.SHA256 {
 		return fmt.Errorf("the download does not match the checksum of %s; try again", pkg.PackageCode)

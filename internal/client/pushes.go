@@ -27,6 +27,11 @@ func (c *Client) Channels(ctx context.Context) (model.List[model.Channel], error
 	return get[model.List[model.Channel]](ctx, c, "/api/channel/list", struct{}{})
 }
 
+// ResumeChannel ends a strategy's pause of a channel early.
+func (c *Client) ResumeChannel(ctx context.Context, name model.ChannelName) (model.Channel, error) {
+	return post[model.Channel](ctx, c, "/api/channel/resume", model.ChannelRef{Channel: name})
+}
+
 // SetCrowd pushes a package.
 func (c *Client) SetCrowd(ctx context.Context, request model.SetCrowd) (model.Push, error) {
 	return post[model.Push](ctx, c, "/api/packageManager/setCrowd", request)
@@ -69,13 +74,7 @@ func (c *Client) Details(ctx context.Context, request model.DetailsRequest) (mod
 
 // ExportDetails writes a file of a push's people to w. It fails unless all of it arrived.
 func (c *Client) ExportDetails(ctx context.Context, request model.ExportRequest, w io.Writer) error {
-	body, err := c.open(ctx, pushPath+"export", request, nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	_, err = io.Copy(w, body)
-	return err
+	return c.copyTo(ctx, w, pushPath+"export", request)
 }
 
 // Repack makes a package of some of a push's people.

@@ -81,3 +81,8 @@ func (c *Client) ReplayDeadLetters(ctx context.Context, choice model.DeadLetterC
 func (c *Client) DiscardDeadLetters(ctx context.Context, choice model.DeadLetterChoice) (model.DeadLettersMoved, error) {
 	return post[model.DeadLettersMoved](ctx, c, routePath+"discard", choice)
 }
+
+// RouteDeliveries lists what routes have done with each event, newest first.
+func (c *Client) RouteDeliveries(ctx context.Context, filter model.RouteDeliveryFilter) (model.List[model.RouteDelivery], error) {
+	return get[model.List[model.RouteDelivery]](ctx, c, routePath+"deliveries", filter)
+}

@@ -62,8 +62,3 @@ func (c *Client) BatchStrategies(ctx context.Context, batch model.StrategyBatch)
 func (c *Client) ReplayStrategy(ctx context.Context, draft model.Strategy) (model.Replay, error) {
 	return post[model.Replay](ctx, c, strategyPath+"replay", draft)
 }
-
-// ResumeChannel ends a strategy's pause of a channel early.
-func (c *Client) ResumeChannel(ctx context.Context, name model.ChannelName) (model.Channel, error) {
-	return post[model.Channel](ctx, c, "/api/channel/resume", model.ChannelRef{Channel: name})
-}
