@@ -25,23 +25,17 @@ func alertCommand() *cobra.Command {
 
 func alertList(r *remote) *cobra.Command {
 	var filter model.AlertFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List the alerts, newest first, and how far each has come",
 		Example: "  crowdpick alert list --faults",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Alerts(ctx, filter)
-		if err != nil {
-			return err
+	}, (*client.Client).Alerts, &filter, []string{"ID", "AT", "LINE", "STATE", "SUPPRESSED", "TITLE", "ERROR"}, func(alert model.Alert) []string {
+		fault := ""
+		if at := slices.IndexFunc(alert.Sends, func(send model.AlertSend) bool { return send.Error != "" }); at >= 0 {
+			fault = alert.Sends[at].String() + ": " + alert.Sends[at].Error
 		}
-		return printList(c.printer, list, []string{"ID", "AT", "LINE", "STATE", "SUPPRESSED", "TITLE", "ERROR"}, func(alert model.Alert) []string {
-			fault := ""
-			if at := slices.IndexFunc(alert.Sends, func(send model.AlertSend) bool { return send.Error != "" }); at >= 0 {
-				fault = alert.Sends[at].String() + ": " + alert.Sends[at].Error
-			}
-			return []string{fmt.Sprint(alert.AlertID), when(alert.At), string(alert.Line), string(alert.State()), display.Count(alert.Suppressed), alert.Title, fault}
-		})
+		return []string{fmt.Sprint(alert.AlertID), when(alert.At), string(alert.Line), string(alert.State()), display.Count(alert.Suppressed), alert.Title, fault}
 	})
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&filter.Line), "line", "", "only those of this `LINE`")
@@ -77,19 +71,13 @@ func lineTable(lines ...model.AlertLine) table {
 }
 
 func alertSenders(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return listAllVerb(r, &cobra.Command{
 		Use:     "senders",
 		Short:   "List the senders of the server's config",
 		Example: "  crowdpick alert senders",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Senders(ctx)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"SENDER", "KIND"}, func(sender model.Sender) []string {
-			return []string{string(sender.Sender), string(sender.Kind)}
-		})
+	}, (*client.Client).Senders, []string{"SENDER", "KIND"}, func(sender model.Sender) []string {
+		return []string{string(sender.Sender), string(sender.Kind)}
 	})
 }
 

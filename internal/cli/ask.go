@@ -77,15 +77,19 @@ func (a *asker) among(question, what string, proposal, known []string, most int)
 func chooseAmong(what string, names, known []string) (chosen []string, _ error) {
 	for _, name := range names {
 		name = strings.TrimSpace(name)
-		at := slices.Index(known, name)
-		if at < 0 {
-			at = slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name) })
-		}
-		if at >= 0 {
+		if at := indexFold(known, name); at >= 0 {
 			chosen = append(chosen, known[at])
 		} else if name != noneAnswer {
 			return nil, errors.New(model.Unknown(what, name, known))
 		}
 	}
 	return chosen, nil
+}
+
+// indexFold finds a name in any case, and prefers it as it is spelt.
+func indexFold(names []string, name string) int {
+	if at := slices.Index(names, name); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

@@ -186,18 +186,12 @@ func audienceText(audience model.Audience) (facts table) {
 }
 
 func audienceList(r *remote) *cobra.Command {
+	const mostWords = 60
 	var filter model.AudienceFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use: "list", Short: "List the audiences, the highest priority first", Example: "  crowdpick audience list --faults", Args: takes(),
-	}, func(ctx context.Context, c call) error {
-		const mostWords = 60
-		list, err := c.api.Audiences(ctx, filter)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"NAME", "KIND", "STATE", "PEOPLE", "PRIORITY", "WHO"}, func(a model.Audience) []string {
-			return []string{string(a.Name), display.AudienceKind(a), display.AudienceState(a), display.Count(a.People), strconv.Itoa(a.Priority), model.Shorten(display.AudienceWho(a), mostWords)}
-		})
+	}, (*client.Client).Audiences, &filter, []string{"NAME", "KIND", "STATE", "PEOPLE", "PRIORITY", "WHO"}, func(a model.Audience) []string {
+		return []string{string(a.Name), display.AudienceKind(a), display.AudienceState(a), display.Count(a.People), strconv.Itoa(a.Priority), model.Shorten(display.AudienceWho(a), mostWords)}
 	})
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those with this `TEXT` in their own, their package's or their rule's name")
 	cmd.Flags().BoolVar(&filter.Faults, "faults", false, "only those that do not answer as they should")
@@ -205,27 +199,17 @@ func audienceList(r *remote) *cobra.Command {
 	return cmd
 }
 
-func (c call) findAudience(ctx context.Context, name string) (model.Audience, error) {
-	return c.api.Audience(ctx, model.AudienceName(name))
-}
-
 func audienceShow(r *remote) *cobra.Command {
-	return verbOn(r, &cobra.Command{
+	return nameVerb(r, &cobra.Command{
 		Use: "show AUDIENCE", Aliases: []string{"detail"}, Short: "Show an audience", Example: "  crowdpick audience show vip", Args: takes("AUDIENCE"),
-	}, call.findAudience, func(_ context.Context, c call, audience model.Audience) error {
-		return c.print(audience, audienceText(audience))
-	})
+	}, (*client.Client).Audience, audienceText)
 }
 
 func audienceDelete(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return nameVerb(r, &cobra.Command{
 		Use: "delete AUDIENCE", Short: "Delete an audience", Example: "  crowdpick audience delete vip", Args: takes("AUDIENCE"),
-	}, func(ctx context.Context, c call) error {
-		audience, err := c.api.DeleteAudience(ctx, model.AudienceName(c.args[0]))
-		if err != nil {
-			return err
-		}
-		return c.print(audience, line("Deleted audience %s", model.Quote(audience.Name)))
+	}, (*client.Client).DeleteAudience, func(audience model.Audience) table {
+		return line("Deleted audience %s", model.Quote(audience.Name))
 	})
 }
 

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/model"
 )
 
@@ -19,19 +18,13 @@ func auditCommand() *cobra.Command {
 
 func auditList(r *remote) *cobra.Command {
 	var filter model.AuditFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List the audit log, newest first",
 		Example: "  crowdpick audit list --limit 20\n  crowdpick audit list --by ops --action downloaded",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Audit(ctx, filter)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"AT", "BY", "ACTION", "TARGET", "NAME", "REMARK"}, func(entry model.AuditEntry) []string {
-			return []string{when(entry.At), entry.By, string(entry.Action), entry.Target, entry.Name, entry.Remark}
-		})
+	}, (*client.Client).Audit, &filter, []string{"AT", "BY", "ACTION", "TARGET", "NAME", "REMARK"}, func(entry model.AuditEntry) []string {
+		return []string{when(entry.At), entry.By, string(entry.Action), entry.Target, entry.Name, entry.Remark}
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Search, "search", "", "only entries with this `TEXT` in any column but the time")

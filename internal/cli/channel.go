@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 )
@@ -17,28 +17,18 @@ func channelCommand() *cobra.Command {
 		Use:     "channel",
 		Short:   "See where packages can be pushed",
 		Example: "  crowdpick channel list",
-	}, r.verb(&cobra.Command{
+	}, listAllVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List the channels",
 		Example: "  crowdpick channel list --json",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Channels(ctx)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"NAME", "KIND", "TARGET", "BATCH", "RATE", "FIELDS", "DEFAULT FOR"}, channelCells)
-	}), r.verb(&cobra.Command{
+	}, (*client.Client).Channels, []string{"NAME", "KIND", "TARGET", "BATCH", "RATE", "FIELDS", "DEFAULT FOR"}, channelCells), nameVerb(r, &cobra.Command{
 		Use:     "resume CHANNEL",
 		Short:   "End a strategy's pause of a channel early",
 		Example: "  crowdpick channel resume sms",
 		Args:    takes("CHANNEL"),
-	}, func(ctx context.Context, c call) error {
-		channel, err := c.api.ResumeChannel(ctx, model.ChannelName(c.args[0]))
-		if err != nil {
-			return err
-		}
-		return c.print(channel, line("Resumed %s", channel.Name))
+	}, (*client.Client).ResumeChannel, func(channel model.Channel) table {
+		return line("Resumed %s", channel.Name)
 	}))
 }
 

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/url"
 	"os"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"crowdpick/internal/client"
@@ -62,35 +60,4 @@ func connectTo(server, token, caFile string) (*client.Client, error) {
 	}
 	trust, err := config.Trusting(caFile)
 	return client.NewTrusting(server, token, trust), err
-}
-
-// remote holds the flags that the verbs of one group share.
-type remote struct {
-	connection
-	json bool
-}
-
-func (r *remote) group(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
-	r.addFlags(cmd.PersistentFlags())
-	cmd.PersistentFlags().BoolVar(&r.json, "json", false, "print the API's object as JSON")
-	return group(cmd, verbs...)
-}
-
-// call is one run of a verb.
-type call struct {
-	printer
-	api  *client.Client
-	args []string
-}
-
-// verb makes cmd connect and then run.
-func (r *remote) verb(cmd *cobra.Command, run func(context.Context, call) error) *cobra.Command {
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		api, err := r.connect()
-		if err != nil {
-			return err
-		}
-		return run(cmd.Context(), call{printer{json: r.json}, api, args})
-	}
-	return cmd
 }

@@ -112,17 +112,6 @@ func idOf[ID ~int | ~int64 | ~uint64](text, what, lister string) (ID, error) {
 	return ID(id), nil
 }
 
-// verbOn is remote.verb for a command whose first argument names what it works on.
-func verbOn[T any](r *remote, cmd *cobra.Command, find func(call, context.Context, string) (T, error), run func(context.Context, call, T) error) *cobra.Command {
-	return r.verb(cmd, func(ctx context.Context, c call) error {
-		found, err := find(c, ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		return run(ctx, c, found)
-	})
-}
-
 func (r *remote) ruleVerb(cmd *cobra.Command, run func(context.Context, call, model.Rule) error) *cobra.Command {
 	return verbOn(r, cmd, call.findRule, run)
 }

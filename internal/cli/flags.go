@@ -56,3 +56,39 @@ func statusOf[Status model.PullStatus | model.PushStatus](text string, first, la
 	}
 	return 0, errors.New(model.Unknown("status", text, words))
 }
+
+func revealFlag(flags *pflag.FlagSet, reveal *bool) {
+	flags.BoolVar(reveal, "reveal", false, "mask nothing; the audit log records it")
+}
+
+// textFlag refuses an empty value, which is what a script's unset variable gives.
+func textFlag[Text ~string](flags *pflag.FlagSet, value *Text, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		*value = Text(text)
+		return notBlank(text)
+	})
+}
+
+// notBlank keeps a script's unset variable from meaning "now" or "the usual channel".
+func notBlank(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("it is empty; give a value, or leave the flag out")
+	}
+	return nil
+}
+
+// priorityValue is a priority on the command line. It implements pflag.Value.
+type priorityValue model.Priority
+
+func (p *priorityValue) String() string { return strconv.Itoa(int(*p)) }
+
+func (*priorityValue) Type() string { return "N" }
+
+func (p *priorityValue) Set(text string) error {
+	number, err := strconv.Atoi(text)
+	if err != nil || model.Priority(number).Check() != nil {
+		return fmt.Errorf("%s is not a priority; use %d (last) to %d (first)", model.Quote(text), model.MinPriority, model.MaxPriority)
+	}
+	*p = priorityValue(number)
+	return nil
+}

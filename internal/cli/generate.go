@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -49,20 +48,4 @@ func generateCommand(r *remote, parent string) *cobra.Command {
 	operatorFlag(flags, &request.Operator)
 	waitFlag(flags, &wait)
 	return cmd
-}
-
-// priorityValue is a priority on the command line. It implements pflag.Value.
-type priorityValue model.Priority
-
-func (p *priorityValue) String() string { return strconv.Itoa(int(*p)) }
-
-func (*priorityValue) Type() string { return "N" }
-
-func (p *priorityValue) Set(text string) error {
-	number, err := strconv.Atoi(text)
-	if err != nil || model.Priority(number).Check() != nil {
-		return fmt.Errorf("%s is not a priority; use %d (last) to %d (first)", model.Quote(text), model.MinPriority, model.MaxPriority)
-	}
-	*p = priorityValue(number)
-	return nil
 }

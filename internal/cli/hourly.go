@@ -64,19 +64,13 @@ func hourlyPause(r *remote, verb, short string) *cobra.Command {
 
 func hourlyList(r *remote) *cobra.Command {
 	var filter model.RunFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use: "list", Short: "List the runs, newest first", Example: "  crowdpick hourly list --faults", Args: takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Runs(ctx, filter)
-		if err != nil {
-			return err
+	}, (*client.Client).Runs, &filter, []string{"RUN", "DUE", "STAGE", "PENDING", "PACKED", "SKIPPED", "DELIVERED", "PROBLEM"}, func(run model.MessageRun) []string {
+		return []string{
+			fmt.Sprint(run.RunID), when(run.Due), display.RunState(run), display.Count(run.Counts.Read), display.Count(run.Counts.Written),
+			display.Count(run.Outcomes.Skipped), display.Count(run.Outcomes.Delivered), model.Shorten(run.Fault+run.Remark, 80),
 		}
-		return printList(c.printer, list, []string{"RUN", "DUE", "STAGE", "PENDING", "PACKED", "SKIPPED", "DELIVERED", "PROBLEM"}, func(run model.MessageRun) []string {
-			return []string{
-				fmt.Sprint(run.RunID), when(run.Due), display.RunState(run), display.Count(run.Counts.Read), display.Count(run.Counts.Written),
-				display.Count(run.Outcomes.Skipped), display.Count(run.Outcomes.Delivered), model.Shorten(run.Fault+run.Remark, 80),
-			}
-		})
 	})
 	cmd.Flags().BoolVar(&filter.Faults, "faults", false, "only those with a failed stage, or whose push failed")
 	pageFlags(cmd.Flags(), &filter.Page)
@@ -98,9 +92,7 @@ func (c call) printRun(run model.MessageRun) error {
 		facts.fact("Push", fmt.Sprintf("%d: %s", run.PushID, run.Outcomes))
 	}
 	facts.fact("Ended", whenIfSet(run.EndedAt))
-	return c.print(run, facts, tableOf(run.Reasons, []string{"OUTCOME", "PEOPLE", "REASON"}, func(reason model.ReasonCount) []string {
-		return []string{string(reason.Outcome), display.Count(reason.People), reason.Reason}
-	}))
+	return c.print(run, facts, reasonTable(run.Reasons))
 }
 
 func hourlyShow(r *remote) *cobra.Command {
@@ -175,7 +167,7 @@ func hourlyDropped(r *remote) *cobra.Command {
 		})
 	})
 	dropReasonFlag(cmd, &request.Reason)
-	cmd.Flags().BoolVar(&request.Reveal, "reveal", false, "mask nothing; the audit log records it")
+	revealFlag(cmd.Flags(), &request.Reveal)
 	pageFlags(cmd.Flags(), &request.Page)
 	return cmd
 }

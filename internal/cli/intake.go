@@ -149,10 +149,7 @@ func nameInFile(name string, renames []renaming) string {
 func changed(found []model.Column, renames []renaming, kinds []model.Column) ([]model.Column, error) {
 	columns, names := slices.Clone(found), columnNames(found)
 	place := func(flag, name string) (int, error) {
-		at := slices.Index(names, name)
-		if at < 0 {
-			at = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-		}
+		at := indexFold(names, name)
 		if at < 0 {
 			return 0, fmt.Errorf("%s: %s", flag, model.Unknown("column", name, names))
 		}

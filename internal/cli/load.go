@@ -32,19 +32,13 @@ func loadCommand() *cobra.Command {
 
 func loadList(r *remote) *cobra.Command {
 	var filter model.LoadFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use: "list", Short: "List the loads, each with its latest run", Example: "  crowdpick load list\n  crowdpick load list --faults", Args: takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Loads(ctx, filter)
-		if err != nil {
-			return err
+	}, (*client.Client).Loads, &filter, []string{"NAME", "MODE", "FROM", "TO", "STATE", "WRITTEN", "NEXT"}, func(load model.Load) []string {
+		return []string{
+			string(load.Name), string(load.Mode), load.From, load.To, display.LoadState(load, time.Now()),
+			display.Count(load.Latest().Counts.Written), whenIfSet(load.NextRun),
 		}
-		return printList(c.printer, list, []string{"NAME", "MODE", "FROM", "TO", "STATE", "WRITTEN", "NEXT"}, func(load model.Load) []string {
-			return []string{
-				string(load.Name), string(load.Mode), load.From, load.To, display.LoadState(load, time.Now()),
-				display.Count(load.Latest().Counts.Written), whenIfSet(load.NextRun),
-			}
-		})
 	})
 	cmd.Flags().StringVar(&filter.Search, "search", "", "keep those whose name, reader or writer holds `TEXT`")
 	cmd.Flags().BoolVar(&filter.Faults, "faults", false, "keep those that failed, are held or met bad lines")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 )
@@ -52,24 +53,18 @@ func messageAdd(r *remote) *cobra.Command {
 
 func messageList(r *remote) *cobra.Command {
 	var filter model.MessageFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List the pending messages by person and type, masked",
 		Example: "  crowdpick message list --user 42",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.PendingMessages(ctx, filter)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"USER", "TYPE", "STATE", "COUNT", "AT", "EXPIRES", "LAST LOGIN", "DATA"}, func(m model.PendingMessage) []string {
-			return []string{m.UserID, string(m.Type), string(m.State), fmt.Sprint(m.Count), when(m.TS), when(m.ExpiresAt), whenIfSet(m.LastLogin), model.Shorten(m.Data, 60)}
-		})
+	}, (*client.Client).PendingMessages, &filter, []string{"USER", "TYPE", "STATE", "COUNT", "AT", "EXPIRES", "LAST LOGIN", "DATA"}, func(m model.PendingMessage) []string {
+		return []string{m.UserID, string(m.Type), string(m.State), fmt.Sprint(m.Count), when(m.TS), when(m.ExpiresAt), whenIfSet(m.LastLogin), model.Shorten(m.Data, 60)}
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&filter.UserID, "user", "", "only those of this `USER`")
 	flags.StringVar((*string)(&filter.Type), "type", "", "only those of this `TYPE`")
-	flags.BoolVar(&filter.Reveal, "reveal", false, "mask nothing; the audit log records it")
+	revealFlag(flags, &filter.Reveal)
 	pageFlags(flags, &filter.Page)
 	return cmd
 }

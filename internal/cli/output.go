@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -58,9 +57,6 @@ func pageFlags(flags *pflag.FlagSet, page *model.Page) {
 	flags.StringVar(&page.Cursor, "cursor", "", "go on from the `CURSOR` that the page before gave")
 }
 
-// steering matches what encoding/json leaves as it is and a terminal may obey.
-var steering = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
 func writeJSON(w io.Writer, object any) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -69,9 +65,7 @@ func writeJSON(w io.Writer, object any) error {
 	if err := encoder.Encode(object); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, steering.ReplaceAllStringFunc(text.String(), func(letter string) string {
-		return fmt.Sprintf(`\u%04x`, []rune(letter)[0])
-	}))
+	_, err := io.WriteString(w, display.JSON(text.String()))
 	return err
 }
 

@@ -102,7 +102,7 @@ func packageSample(r *remote) *cobra.Command {
 		}
 		return c.print(sample, sampleTable(sample))
 	})
-	cmd.Flags().BoolVar(&reveal, "reveal", false, "mask nothing; the audit log records it")
+	revealFlag(cmd.Flags(), &reveal)
 	return cmd
 }
 

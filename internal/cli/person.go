@@ -41,11 +41,8 @@ them out, and exits 0 either way. With --json, the pages are joined into one ans
 		}
 		return c.print(answer, explanationText(answer, display.Found(answer))...)
 	})
-	cmd.Flags().Func("package", "say why this `PACKAGE` holds or lacks them", func(text string) error {
-		packageName = text
-		return notBlank(text, "give a package, or leave the flag out")
-	})
-	cmd.Flags().BoolVar(&request.Reveal, "reveal", false, "mask nothing; the audit log records it")
+	textFlag(cmd.Flags(), &packageName, "package", "say why this `PACKAGE` holds or lacks them")
+	revealFlag(cmd.Flags(), &request.Reveal)
 	return cmd
 }
 

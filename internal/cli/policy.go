@@ -25,14 +25,6 @@ func policyCommand() *cobra.Command {
 	)
 }
 
-// textFlag refuses an empty value, which is what a script's unset variable gives.
-func textFlag[Text ~string](flags *pflag.FlagSet, value *Text, name, usage string) {
-	flags.Func(name, usage, func(text string) error {
-		*value = Text(text)
-		return notBlank(text, "give a value, or leave the flag out")
-	})
-}
-
 func messagingFlags(flags *pflag.FlagSet, messaging *model.Messaging, policyUsage string) {
 	textFlag(flags, &messaging.Policy, "policy", policyUsage)
 	textFlag(flags, &messaging.Type, "type", "the `TYPE` of the message, such as promo")
@@ -68,14 +60,8 @@ func policySave(r *remote) *cobra.Command {
 }
 
 func policyList(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{Use: "list", Short: "List the policies", Example: "  crowdpick policy list", Args: takes()}, func(ctx context.Context, c call) error {
-		list, err := c.api.Policies(ctx)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"NAME", "IDENTITY", "CHANNELS", "VERSION", "SAVED", "REMARK"}, func(policy model.Policy) []string {
-			return []string{string(policy.Name), policy.Identity, joined(policy.Channels), strconv.Itoa(policy.Version), when(policy.UpdatedAt), policy.Remark}
-		})
+	return listAllVerb(r, &cobra.Command{Use: "list", Short: "List the policies", Example: "  crowdpick policy list", Args: takes()}, (*client.Client).Policies, []string{"NAME", "IDENTITY", "CHANNELS", "VERSION", "SAVED", "REMARK"}, func(policy model.Policy) []string {
+		return []string{string(policy.Name), policy.Identity, joined(policy.Channels), strconv.Itoa(policy.Version), when(policy.UpdatedAt), policy.Remark}
 	})
 }
 
@@ -106,17 +92,13 @@ func policyShow(r *remote) *cobra.Command {
 }
 
 func policyDelete(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return nameVerb(r, &cobra.Command{
 		Use:     "delete POLICY",
 		Short:   "Delete a policy that nothing uses",
 		Example: "  crowdpick policy delete gentle",
 		Args:    takes("POLICY"),
-	}, func(ctx context.Context, c call) error {
-		policy, err := c.api.DeletePolicy(ctx, model.PolicyName(c.args[0]))
-		if err != nil {
-			return err
-		}
-		return c.print(policy, line("Deleted policy %s", policy.Name))
+	}, (*client.Client).DeletePolicy, func(policy model.Policy) table {
+		return line("Deleted policy %s", policy.Name)
 	})
 }
 
@@ -153,14 +135,14 @@ func policyDryRun(r *remote) *cobra.Command {
 				return []string{person.Reason, display.HeldRow(run.Columns, person.Row)}
 			})
 		}
-		return c.print(run, funnelTable(&run.Funnel, run.Present), facts, pushReasons(model.Push{Reasons: run.Reasons}),
+		return c.print(run, funnelTable(&run.Funnel, run.Present), facts, reasonTable(run.Reasons),
 			examples("GAINED, NOW STOPPED BY", run.Gained), examples("LOST TO", run.Lost))
 	})
 	flags := cmd.Flags()
 	messagingFlags(flags, &request.Messaging, "the saved `POLICY` to try, or to set the draft against")
 	textFlag(flags, &draftPath, "draft", "try the policy in this `FILE`, without saving it")
 	textFlag(flags, &request.Channel, "channel", "also apply the policy of this `CHANNEL`")
-	flags.BoolVar(&request.Reveal, "reveal", false, "show the gained and lost unmasked, which is audited")
+	revealFlag(flags, &request.Reveal)
 	return cmd
 }
 

@@ -95,7 +95,7 @@ func profileShow(r *remote) *cobra.Command {
 		}))
 	})
 	deviceFlag(cmd.Flags(), &device)
-	cmd.Flags().BoolVar(&reveal, "reveal", false, "mask no tag; the audit log records it")
+	revealFlag(cmd.Flags(), &reveal)
 	return cmd
 }
 
@@ -154,24 +154,20 @@ func profileDeclare(r *remote) *cobra.Command {
 		if asked.Kind = new(model.FieldKind(text)); text == "plain" {
 			asked.Kind = new(model.KindPlain)
 		}
-		return notBlank(text, "give a kind, or leave the flag out")
+		return notBlank(text)
 	})
 	cmd.Flags().Func("lifetime", "a value goes after this `PERIOD` without being written, such as 30d; 0 for never", func(text string) error {
 		asked.Lifetime = &text
-		return notBlank(text, "give a period, or leave the flag out")
+		return notBlank(text)
 	})
 	return cmd
 }
 
 func profileDrop(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return nameVerb(r, &cobra.Command{
 		Use: "drop PROFILE_TAG", Short: "Remove a tag from everybody", Example: "  crowdpick profile drop in_cart", Args: takes("PROFILE_TAG"),
-	}, func(ctx context.Context, c call) error {
-		tag, err := c.api.DropProfileTag(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		return c.print(tag, line("Dropped tag %s, which %s had", model.Quote(tag.Name), display.Count(tag.People)))
+	}, (*client.Client).DropProfileTag, func(tag model.ProfileTag) table {
+		return line("Dropped tag %s, which %s had", model.Quote(tag.Name), display.Count(tag.People))
 	})
 }
 
@@ -190,6 +186,6 @@ func profileFeed(r *remote) *cobra.Command {
 	})
 	cmd.Flags().Int64Var(&request.After, "after", 0, "begin after the entry with this `SEQ`")
 	cmd.Flags().IntVar(&request.Limit, "limit", model.DefaultPageSize, "list at most `N`")
-	cmd.Flags().BoolVar(&request.Reveal, "reveal", false, "mask no tag; the audit log records it")
+	revealFlag(cmd.Flags(), &request.Reveal)
 	return cmd
 }

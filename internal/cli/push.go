@@ -111,7 +111,7 @@ func pushShow(r *remote) *cobra.Command {
 		Example: "  crowdpick push show 7",
 		Args:    takes("PUSH"),
 	}, func(_ context.Context, c call, push model.Push) error {
-		return c.print(push, pushFacts(push), funnelTable(push.Funnel, nil), pushReasons(push), pushHistory(push))
+		return c.print(push, pushFacts(push), funnelTable(push.Funnel, nil), reasonTable(push.Reasons), pushHistory(push))
 	})
 }
 

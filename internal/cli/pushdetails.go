@@ -26,14 +26,8 @@ func deliveryFlags(flags *pflag.FlagSet, filter *model.DeliveryFilter) {
 		}
 		return nil
 	})
-	flags.Func("reason", "only people with this `REASON`, as \"push show\" lists it", func(text string) error {
-		filter.Reason = text
-		return notBlank(text, "give a reason, or leave the flag out")
-	})
-	flags.Func("value", "only people with this whole `VALUE` as their key, phone, email or delivery id", func(text string) error {
-		filter.Value = text
-		return notBlank(text, "give a value, or leave the flag out")
-	})
+	textFlag(flags, &filter.Reason, "reason", "only people with this `REASON`, as \"push show\" lists it")
+	textFlag(flags, &filter.Value, "value", "only people with this whole `VALUE` as their key, phone, email or delivery id")
 }
 
 func pushDetails(r *remote) *cobra.Command {
@@ -66,7 +60,7 @@ func pushDetails(r *remote) *cobra.Command {
 	})
 	flags := cmd.Flags()
 	deliveryFlags(flags, &request.DeliveryFilter)
-	flags.BoolVar(&request.Reveal, "reveal", false, "mask nothing; the audit log records it")
+	revealFlag(flags, &request.Reveal)
 	pageFlags(flags, &request.Page)
 	return cmd
 }

@@ -2,13 +2,14 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/model"
+	"crowdpick/internal/strictjson"
 )
 
 const maxResultFileMiB = 8
@@ -28,7 +29,7 @@ func pushResult(r *remote) *cobra.Command {
 		}
 		// As on the route, a receiver's own keys are let through.
 		var results model.PushResults
-		if err := json.Unmarshal(text, &results); err != nil {
+		if err := strictjson.DecodeLoosely(text, &results); err != nil {
 			return fmt.Errorf("%s is not a message of results: %w", fileTitle(c.args[0]), err)
 		}
 		push, err := c.api.PushResult(ctx, results)
@@ -41,19 +42,13 @@ func pushResult(r *remote) *cobra.Command {
 
 func pushSetAside(r *remote) *cobra.Command {
 	var page model.Page
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "set-aside",
 		Short:   "List the messages from the result queue that could not be used, newest first",
 		Example: "  crowdpick push set-aside --limit 20",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.SetAside(ctx, page)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"ID", "AT", "PROBLEM", "MESSAGE"}, func(message model.SetAside) []string {
-			return []string{fmt.Sprint(message.ID), when(message.At), message.Problem, fmt.Sprintf("%.200s", message.Body)}
-		})
+	}, (*client.Client).SetAside, &page, []string{"ID", "AT", "PROBLEM", "MESSAGE"}, func(message model.SetAside) []string {
+		return []string{fmt.Sprint(message.ID), when(message.At), message.Problem, fmt.Sprintf("%.200s", message.Body)}
 	})
 	pageFlags(cmd.Flags(), &page)
 	return cmd

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,25 +13,11 @@ import (
 )
 
 func channelFlag(flags *pflag.FlagSet, channel *model.ChannelName) {
-	flags.Func("channel", "the `CHANNEL` (default: that of the package's source)", func(text string) error {
-		*channel = model.ChannelName(text)
-		return notBlank(text, "name a channel, or leave the flag out")
-	})
+	textFlag(flags, channel, "channel", "the `CHANNEL` (default: that of the package's source)")
 }
 
 func atFlag(flags *pflag.FlagSet, at *string) {
-	flags.Func("at", "send at this `TIME` in the server's zone: 18:00, \"tomorrow 9:00\", +2h, \"2030-01-31 18:00\", or RFC 3339", func(text string) error {
-		*at = text
-		return notBlank(text, "give a time such as 18:00")
-	})
-}
-
-// notBlank keeps a script's unset variable from meaning "now" or "the usual channel".
-func notBlank(text, remedy string) error {
-	if strings.TrimSpace(text) == "" {
-		return errors.New("it is empty; " + remedy)
-	}
-	return nil
+	textFlag(flags, at, "at", "send at this `TIME` in the server's zone: 18:00, \"tomorrow 9:00\", +2h, \"2030-01-31 18:00\", or RFC 3339")
 }
 
 func daysOf(text string) (int, error) {

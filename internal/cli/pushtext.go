@@ -51,8 +51,8 @@ func pushFacts(push model.Push) (t table) {
 	return t
 }
 
-func pushReasons(push model.Push) table {
-	return tableOf(push.Reasons, []string{"OUTCOME", "PEOPLE", "REASON"}, func(reason model.ReasonCount) []string {
+func reasonTable(reasons []model.ReasonCount) table {
+	return tableOf(reasons, []string{"OUTCOME", "PEOPLE", "REASON"}, func(reason model.ReasonCount) []string {
 		return []string{string(reason.Outcome), display.Count(reason.People), reason.Reason}
 	})
 }

@@ -37,7 +37,7 @@ func (c call) pushed(ctx context.Context, push model.Push, wait bool) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.print(push, pushSummary(push), pushReasons(push)), pushFailure(push))
+	return errors.Join(c.print(push, pushSummary(push), reasonTable(push.Reasons)), pushFailure(push))
 }
 
 func (c call) settlePush(ctx context.Context, id model.PushID) (model.Push, error) {

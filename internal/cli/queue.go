@@ -62,18 +62,12 @@ and a blocked queue its cause.`,
 }
 
 func queueChange(r *remote, verb, short string, change func(*client.Client, context.Context, model.QueueName) (model.Queue, error)) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return nameVerb(r, &cobra.Command{
 		Use:     verb + " QUEUE",
 		Short:   short,
 		Example: "  crowdpick queue " + verb + " user_info",
 		Args:    takes("QUEUE"),
-	}, func(ctx context.Context, c call) error {
-		queue, err := change(c.api, ctx, model.QueueName(c.args[0]))
-		if err != nil {
-			return err
-		}
-		return c.print(queue, queueTable(queue))
-	})
+	}, change, func(queue model.Queue) table { return queueTable(queue) })
 }
 
 func queueTable(queues ...model.Queue) table {

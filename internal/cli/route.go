@@ -12,8 +12,6 @@ import (
 	"crowdpick/internal/model"
 )
 
-const revealUsage = "mask nothing; the audit log records it"
-
 func routeCommand() *cobra.Command {
 	r := &remote{}
 	return r.group(&cobra.Command{
@@ -74,20 +72,14 @@ func routeUpdate(r *remote) *cobra.Command {
 
 func routeList(r *remote) *cobra.Command {
 	var filter model.RouteFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use: "list", Short: "List the routes, with their counts since the server started", Example: "  crowdpick route list --input shop", Args: takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Routes(ctx, filter)
-		if err != nil {
-			return err
+	}, (*client.Client).Routes, &filter, []string{"NAME", "INPUT", "OUTPUT", "STATE", "MATCHED", "OUT", "DROPPED", "DEAD"}, func(route model.Route) []string {
+		stats := display.RouteStats(route)
+		return []string{
+			route.Name, string(route.Input), string(route.Output), display.RouteState(route),
+			display.Flow(stats.Matched), display.Flow(stats.Out), display.Flow(stats.Dropped), display.Count(stats.DeadLetters),
 		}
-		return printList(c.printer, list, []string{"NAME", "INPUT", "OUTPUT", "STATE", "MATCHED", "OUT", "DROPPED", "DEAD"}, func(route model.Route) []string {
-			stats := display.RouteStats(route)
-			return []string{
-				route.Name, string(route.Input), string(route.Output), display.RouteState(route),
-				display.Flow(stats.Matched), display.Flow(stats.Out), display.Flow(stats.Dropped), display.Count(stats.DeadLetters),
-			}
-		})
 	})
 	textFlag(cmd.Flags(), &filter.Input, "input", "only those on this `INPUT`")
 	textFlag(cmd.Flags(), &filter.Output, "output", "only those to this `CHANNEL`, or to @profile or @message")
@@ -156,18 +148,12 @@ func routeDelete(r *remote) *cobra.Command {
 }
 
 func routeInputs(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return listAllVerb(r, &cobra.Command{
 		Use: "inputs", Short: "List the inputs, with their lag and back-pressure", Example: "  crowdpick route inputs", Args: takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.RouteInputs(ctx)
-		if err != nil {
-			return err
+	}, (*client.Client).RouteInputs, []string{"INPUT", "KIND", "ROUTES", "IN", "UNMATCHED", "BAD", "LAG", "PRESSURE", "PROBLEM"}, func(input model.RouteInput) []string {
+		return []string{
+			string(input.Input), string(input.Kind), strconv.Itoa(input.Routes), display.Flow(input.In), display.Count(input.Unmatched.Total),
+			display.Count(input.Bad.Total), display.Lag(input), display.Pressure(input), input.Problem,
 		}
-		return printList(c.printer, list, []string{"INPUT", "KIND", "ROUTES", "IN", "UNMATCHED", "BAD", "LAG", "PRESSURE", "PROBLEM"}, func(input model.RouteInput) []string {
-			return []string{
-				string(input.Input), string(input.Kind), strconv.Itoa(input.Routes), display.Flow(input.In), display.Count(input.Unmatched.Total),
-				display.Count(input.Bad.Total), display.Lag(input), display.Pressure(input), input.Problem,
-			}
-		})
 	})
 }

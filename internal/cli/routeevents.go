@@ -79,7 +79,7 @@ input's latest events are taken. Nothing is sent.`,
 	textFlag(flags, &draftPath, "draft", "try the route in this `FILE`, without saving it")
 	textFlag(flags, &request.Input, "input", "try the saved routes of this `INPUT`")
 	textFlag(flags, &event, "event", "the event, a `JSON` object")
-	flags.BoolVar(&request.Reveal, "reveal", false, revealUsage)
+	revealFlag(flags, &request.Reveal)
 	return cmd
 }
 
@@ -118,7 +118,7 @@ func routeTail(r *remote) *cobra.Command {
 		return printList(c.printer, list, []string{"AT", "ROUTE", "OUTPUT", "FATE", "EVENT"}, cells)
 	})
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on showing new ones, oldest first, also after a restart; of a fast stream, only some")
-	cmd.Flags().BoolVar(&request.Reveal, "reveal", false, revealUsage)
+	revealFlag(cmd.Flags(), &request.Reveal)
 	cmd.MarkFlagsMutuallyExclusive("follow", "reveal")
 	return cmd
 }
@@ -152,7 +152,7 @@ func routeDeliveries(r *remote) *cobra.Command {
 	flags := cmd.Flags()
 	textFlag(flags, &filter.Outcome, "outcome", "only those with these `OUTCOMES`, with commas between")
 	textFlag(flags, &filter.Value, "value", "only those of this `VALUE`: a whole key, phone, email or deliveryId")
-	flags.BoolVar(&filter.Reveal, "reveal", false, revealUsage)
+	revealFlag(flags, &filter.Reveal)
 	pageFlags(flags, &filter.Page)
 	return cmd
 }
@@ -205,7 +205,7 @@ func routeDeadLetters(r *remote) *cobra.Command {
 	flags := cmd.Flags()
 	textFlag(flags, &filter.Name, "route", "only those of this `ROUTE`")
 	textFlag(flags, &filter.Input, "input", "only those of this `INPUT`")
-	flags.BoolVar(&filter.Reveal, "reveal", false, revealUsage)
+	revealFlag(flags, &filter.Reveal)
 	pageFlags(flags, &filter.Page)
 	return cmd
 }

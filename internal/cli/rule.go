@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 )
@@ -93,22 +94,16 @@ it must still be the latest.`,
 
 func ruleList(r *remote) *cobra.Command {
 	var filter model.RuleFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List rules, newest first",
 		Example: "  crowdpick rule list --source user_info --search vip",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Rules(ctx, filter)
-		if err != nil {
-			return err
+	}, (*client.Client).Rules, &filter, []string{"ID", "CODE", "NAME", "SOURCE", "VERSION", "OPERATOR", "UPDATED"}, func(rule model.Rule) []string {
+		return []string{
+			fmt.Sprint(rule.RuleID), string(rule.RuleCode), rule.RuleName, string(rule.QuotaCode),
+			strconv.Itoa(rule.Version), rule.Operator, when(rule.UpdatedAt),
 		}
-		return printList(c.printer, list, []string{"ID", "CODE", "NAME", "SOURCE", "VERSION", "OPERATOR", "UPDATED"}, func(rule model.Rule) []string {
-			return []string{
-				fmt.Sprint(rule.RuleID), string(rule.RuleCode), rule.RuleName, string(rule.QuotaCode),
-				strconv.Itoa(rule.Version), rule.Operator, when(rule.UpdatedAt),
-			}
-		})
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Search, "search", "", "only rules with this `TEXT` in their name, code, source or operator")

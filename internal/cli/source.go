@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crowdpick/internal/client"
 	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 )
@@ -28,27 +29,21 @@ func sourceCommand() *cobra.Command {
 }
 
 func sourceList(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return listAllVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List the sources",
 		Long:    "Each has its database or flow, and the reason if it cannot be read.",
 		Example: "  crowdpick source list",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Sources(ctx)
-		if err != nil {
-			return err
+	}, (*client.Client).Sources, []string{"SOURCE", "DATABASE", "TABLE", "KEY", "ROWS", "COLUMNS"}, func(source model.Source) []string {
+		columns := fmt.Sprint(len(source.Columns))
+		if source.Error != "" {
+			columns = "✗ " + source.Error
 		}
-		return printList(c.printer, list, []string{"SOURCE", "DATABASE", "TABLE", "KEY", "ROWS", "COLUMNS"}, func(source model.Source) []string {
-			columns := fmt.Sprint(len(source.Columns))
-			if source.Error != "" {
-				columns = "✗ " + source.Error
-			}
-			if source.Flow != "" {
-				source.Database = "cluster, flow " + string(source.Flow)
-			}
-			return []string{string(source.QuotaCode), source.Database, source.Table, source.Key, estimate(source), columns}
-		})
+		if source.Flow != "" {
+			source.Database = "cluster, flow " + string(source.Flow)
+		}
+		return []string{string(source.QuotaCode), source.Database, source.Table, source.Key, estimate(source), columns}
 	})
 }
 

@@ -25,22 +25,16 @@ func unknownCommand() *cobra.Command {
 
 func unknownList(r *remote) *cobra.Command {
 	var filter model.UnknownFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "list",
 		Short:   "List the groups of unknown reasons, newest first",
 		Example: "  crowdpick unknown list --line trains",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.UnknownReasons(ctx, filter)
-		if err != nil {
-			return err
+	}, (*client.Client).UnknownReasons, &filter, []string{"GROUP", "LINE", "TYPE", "CHANNEL", "COUNT", "FIRST", "LAST", "LATEST", "KEY"}, func(group model.UnknownReason) []string {
+		return []string{
+			fmt.Sprint(group.UnknownID), string(group.Line), string(group.BizType), group.Channel, display.Count(group.Count),
+			when(group.FirstAt), when(group.LastAt), cmp.Or(string(group.PackageCode), group.CallerKey), model.Shorten(group.Key, 200),
 		}
-		return printList(c.printer, list, []string{"GROUP", "LINE", "TYPE", "CHANNEL", "COUNT", "FIRST", "LAST", "LATEST", "KEY"}, func(group model.UnknownReason) []string {
-			return []string{
-				fmt.Sprint(group.UnknownID), string(group.Line), string(group.BizType), group.Channel, display.Count(group.Count),
-				when(group.FirstAt), when(group.LastAt), cmp.Or(string(group.PackageCode), group.CallerKey), model.Shorten(group.Key, 200),
-			}
-		})
 	})
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&filter.Line), "line", "", "only those of this `LINE`")

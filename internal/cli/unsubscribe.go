@@ -80,20 +80,14 @@ func unsubscribeCells(entry model.Unsubscribe) []string {
 
 func policyUnsubscribes(r *remote) *cobra.Command {
 	var filter model.UnsubscribeFilter
-	cmd := r.verb(&cobra.Command{
+	cmd := listVerb(r, &cobra.Command{
 		Use:     "unsubscribes",
 		Short:   "List those who unsubscribed by request or link, newest first",
 		Example: "  crowdpick policy unsubscribes --type promo",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.Unsubscribes(ctx, filter)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, unsubscribeHeader, unsubscribeCells)
-	})
+	}, (*client.Client).Unsubscribes, &filter, unsubscribeHeader, unsubscribeCells)
 	textFlag(cmd.Flags(), &filter.Type, "type", "only those from this `TYPE`, or from all")
-	cmd.Flags().BoolVar(&filter.Reveal, "reveal", false, "show the values unmasked, which is audited")
+	revealFlag(cmd.Flags(), &filter.Reveal)
 	pageFlags(cmd.Flags(), &filter.Page)
 	return cmd
 }
@@ -128,33 +122,23 @@ func policyUploadList(r *remote) *cobra.Command {
 }
 
 func policySources(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return listAllVerb(r, &cobra.Command{
 		Use:     "sources",
 		Short:   "List the uploaded lists and the tables of unsubscribes",
 		Example: "  crowdpick policy sources",
 		Args:    takes(),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.UnsubscribeSources(ctx)
-		if err != nil {
-			return err
-		}
-		return printList(c.printer, list, []string{"NAME", "KIND", "VALUES", "FROM", "COLUMNS", "AT", "BY", "PROBLEM"}, func(source model.UnsubscribeSource) []string {
-			return []string{source.Name, string(source.Origin), display.Count(source.Values), display.UnsubscribedFrom(source.Types...), joined(source.Columns), whenIfSet(source.At), source.By, source.Problem}
-		})
+	}, (*client.Client).UnsubscribeSources, []string{"NAME", "KIND", "VALUES", "FROM", "COLUMNS", "AT", "BY", "PROBLEM"}, func(source model.UnsubscribeSource) []string {
+		return []string{source.Name, string(source.Origin), display.Count(source.Values), display.UnsubscribedFrom(source.Types...), joined(source.Columns), whenIfSet(source.At), source.By, source.Problem}
 	})
 }
 
 func policyDeleteList(r *remote) *cobra.Command {
-	return r.verb(&cobra.Command{
+	return nameVerb(r, &cobra.Command{
 		Use:     "delete-list LIST",
 		Short:   "Delete an uploaded list, whose people may then be contacted again",
 		Example: "  crowdpick policy delete-list complaints",
 		Args:    takes("LIST"),
-	}, func(ctx context.Context, c call) error {
-		list, err := c.api.DeleteUnsubscribeList(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		return c.print(list, line("Deleted the list %s, with its values: %s", list.Name, display.Count(list.Values)))
+	}, (*client.Client).DeleteUnsubscribeList, func(list model.UnsubscribeSource) table {
+		return line("Deleted the list %s, with its values: %s", list.Name, display.Count(list.Values))
 	})
 }

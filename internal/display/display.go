@@ -32,6 +32,19 @@ func Text(s string) string {
 	return safe.String()
 }
 
+// JSON makes encoded JSON safe for a terminal, and keeps its value and layout.
+func JSON(encoded string) string {
+	var safe strings.Builder
+	for _, letter := range encoded {
+		if letter > ' ' && steers(letter) {
+			fmt.Fprintf(&safe, `\u%04x`, letter)
+		} else {
+			safe.WriteRune(letter)
+		}
+	}
+	return safe.String()
+}
+
 func steers(letter rune) bool {
 	return unicode.In(letter, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

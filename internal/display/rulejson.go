@@ -130,16 +130,9 @@ func (n node) open(text *strings.Builder, indent string) {
 
 // quote writes a JSON string in which only what must be escaped, or could steer a terminal, is.
 func quote(s string) string {
-	var encoded, safe strings.Builder
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(s) // A string always encodes.
-	for _, letter := range strings.TrimSuffix(encoded.String(), "\n") {
-		if steers(letter) {
-			fmt.Fprintf(&safe, `\u%04x`, letter)
-		} else {
-			safe.WriteRune(letter)
-		}
-	}
-	return safe.String()
+	return JSON(strings.TrimSuffix(encoded.String(), "\n"))
 }
