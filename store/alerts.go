@@ -36,15 +36,6 @@ func alertGroupKey(notice model.Notice) []byte {
 	return digestKey(string(notice.Line), string(notice.Kind), notice.Group)
 }
 
-// stored reads a record, or gives absent if there is none.
-func stored[R record](t *txn, in bucket, key []byte, absent R) (R, error) {
-	data := t.get(in, key)
-	if data == nil {
-		return absent, nil
-	}
-	return found(decode[R](data))
-}
-
 func (t *txn) alertLine(line model.Line) (model.AlertLine, error) {
 	return stored(t, bucketAlertLines, nameKey(line), model.AlertLine{Line: line})
 }
@@ -171,15 +162,8 @@ func (s *Store) SetAlerts(by string, request model.SetAlerts) (model.AlertLine, 
 // AlertLines lists, by name, our own line and those that have settings or failures.
 func (s *Store) AlertLines() ([]model.AlertLine, error) {
 	return view(s, func(t *txn) (lines []model.AlertLine, _ error) {
-		if t.get(bucketAlertLines, nameKey(model.OwnLine)) == nil {
+		if lines = every[model.AlertLine](t, bucketAlertLines); t.get(bucketAlertLines, nameKey(model.OwnLine)) == nil {
 			lines = append(lines, model.AlertLine{Line: model.OwnLine})
-		}
-		for _, data := range t.ascending(bucketAlertLines, nil) {
-			line, err := decode[model.AlertLine](data)
-			if err != nil {
-				return nil, err
-			}
-			lines = append(lines, *line)
 		}
 		slices.SortFunc(lines, func(a, b model.AlertLine) int { return cmp.Compare(a.Line, b.Line) })
 		return lines, nil

@@ -107,12 +107,8 @@ func (s *Store) RaiseOverdue() error {
 
 func (t *txn) newlyOverdue() (map[model.ScheduleID]model.OverdueSchedule, error) {
 	news := map[model.ScheduleID]model.OverdueSchedule{}
-	for key, data := range t.ascending(bucketSchedules, nil) {
-		record, err := decode[scheduleRecord](data)
-		if err != nil {
-			return nil, err
-		}
-		if owed, ok := t.owedRun(record); ok && !bytes.Equal(t.get(bucketOverdue, key), timeKey(owed.Due)) {
+	for record := range each[scheduleRecord](t, bucketSchedules, nil) {
+		if owed, ok := t.owedRun(record); ok && !bytes.Equal(t.get(bucketOverdue, scheduleKey(record.ScheduleID)), timeKey(owed.Due)) {
 			news[record.ScheduleID] = owed
 		}
 	}

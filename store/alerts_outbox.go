@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -32,7 +31,7 @@ func (s *Store) DueSends() (due []DueSend, next time.Time, err error) {
 	due, err = view(s, func(t *txn) (due []DueSend, _ error) {
 		cursor := t.bucket(bucketOutbox).Cursor()
 		for key, recipient := cursor.First(); key != nil; key, recipient = cursor.Seek(slices.Concat(recipient, []byte{1})) {
-			if at := time.UnixMilli(int64(lastNumber(key[:len(key)-8]))); !at.After(t.now) {
+			if at := lastTime(key[:len(key)-8]); !at.After(t.now) {
 				due = append(due, DueSend{model.AlertID(lastNumber(key)), model.ParseRecipient(string(recipient))})
 			} else if next.IsZero() || at.Before(next) {
 				next = at
@@ -67,29 +66,4 @@ func (s *Store) SettleSend(id model.AlertID, send model.AlertSend) error {
 		t.announce("", change)
 		return nil
 	})
-}
-
-// alertEntries adds the index entries that the alerts and the unknown reasons call for.
-func (t *txn) alertEntries(entries map[entry]bool) error {
-	for _, data := range t.ascending(bucketAlerts, nil) {
-		alert, err := decode[model.Alert](data)
-		if err != nil {
-			return err
-		}
-		for _, wanted := range outboxEntries(alert) {
-			entries[wanted] = true
-		}
-	}
-	for _, data := range t.ascending(bucketUnknown, nil) {
-		group, err := decode[model.UnknownReason](data)
-		if err != nil {
-			return err
-		}
-		for _, wanted := range unknownEntries(group) {
-			entries[wanted] = true
-		}
-	}
-	return errors.Join(
-		readable[model.AlertLine](t, bucketAlertLines), readable[alertGroup](t, bucketAlertGroups), readable[model.DecidedFailure](t, bucketUngrouped),
-	)
 }

@@ -16,18 +16,7 @@ type Audience struct {
 }
 
 // Audiences reads all audiences, by name.
-func (s *Store) Audiences() ([]Audience, error) { return view(s, (*txn).audiences) }
-
-func (t *txn) audiences() (all []Audience, _ error) {
-	for _, data := range t.ascending(bucketAudiences, nil) {
-		audience, err := decode[Audience](data)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, *audience)
-	}
-	return all, nil
-}
+func (s *Store) Audiences() ([]Audience, error) { return viewEvery[Audience](s, bucketAudiences) }
 
 func (t *txn) putAudience(audience Audience, event model.Event, remark string) {
 	if event == model.EventDeleted {
@@ -118,18 +107,16 @@ func (s *Store) NewestRun(rule model.RuleID, than model.PackageCode) (*model.Pac
 
 // checkUnfollowed refuses to let go of a rule that an audience follows.
 func (t *txn) checkUnfollowed(rule model.Rule) error {
-	audiences, err := t.audiences()
-	for _, audience := range audiences {
+	for audience := range each[Audience](t, bucketAudiences, nil) {
 		if audience.Follow && audience.RuleID == rule.RuleID {
 			return model.Errorf(model.CodeConflict, "rule %s is in use, by audience %s; delete the audience first", model.Quote(rule.RuleName), model.Quote(audience.Name))
 		}
 	}
-	return err
+	return nil
 }
 
-func (t *txn) checkAudiences() error {
-	audiences, err := t.audiences()
-	for _, audience := range audiences {
+func (t *txn) checkAudiences() (err error) {
+	for audience := range each[Audience](t, bucketAudiences, nil) {
 		if audience.Live() != (audience.File == "") {
 			err = errors.Join(err, fmt.Errorf("audience %s must have either a condition or a file", audience.Name))
 		}

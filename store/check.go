@@ -4,53 +4,69 @@ import (
 	"errors"
 	"fmt"
 
+	bolt "go.etcd.io/bbolt"
+
 	"crowdpick/internal/model"
 )
 
-// Check verifies that the indexes, timers and counters are exactly those that the packages, schedules and pushes call for.
+// Check verifies that the indexes, timers and counters are exactly those that the records call for.
 func (s *Store) Check() error {
-	_, err := view(s, func(t *txn) (struct{}, error) {
-		entries, counts := map[entry]bool{}, map[string]int64{}
-		var problems []error
-		for key := range t.ascending(bucketPackages, nil) {
-			pkg, err := t.packageAt(serial(lastNumber(key)))
-			if err != nil {
-				return struct{}{}, err
-			}
-			problems = append(problems, t.checkPackage(pkg))
-			for _, wanted := range indexEntries(pkg, t.aging) {
-				entries[wanted] = true
-			}
-			for _, counter := range counterKeys(pkg) {
-				counts[string(counter)]++
-			}
+	return errors.Join(
+		s.in(fileName, (*bolt.DB).View, (*txn).check), s.in(messagesFile, (*bolt.DB).View, (*txn).checkMessages),
+		s.inEvents((*bolt.DB).View, eventTxn.checkUsage), s.in(sendsFile, (*bolt.DB).View, (*txn).checkSends),
+	)
+}
+
+func (t *txn) check() error {
+	entries, counts := map[entry]bool{}, map[string]int64{}
+	want := func(some ...entry) {
+		for _, wanted := range some {
+			entries[wanted] = true
 		}
-		for _, data := range t.ascending(bucketSchedules, nil) {
-			record, err := decode[scheduleRecord](data)
-			if err != nil {
-				return struct{}{}, err
-			}
-			problems = append(problems, t.checkSchedule(record))
-			for _, wanted := range scheduleEntries(record) {
-				entries[wanted] = true
-			}
+	}
+	timers, err := t.hourlyTimers()
+	problems := []error{err, t.checkRecords(), t.checkAudiences()}
+	for _, timer := range timers {
+		want(timer.entry())
+	}
+	for pkg := range each[model.Package](t, bucketPackages, nil) {
+		problems = append(problems, t.checkPackage(pkg))
+		want(indexEntries(pkg, t.aging)...)
+		for _, counter := range counterKeys(pkg) {
+			counts[string(counter)]++
 		}
-		pushes, err := t.pushesIn(bucketPushes, nil)
-		if err != nil {
-			return struct{}{}, err
+	}
+	for record := range each[scheduleRecord](t, bucketSchedules, nil) {
+		problems = append(problems, t.checkSchedule(record))
+		want(scheduleEntries(record)...)
+	}
+	for push := range each[model.Push](t, bucketPushes, nil) {
+		if !push.Counts.Balanced() {
+			problems = append(problems, fmt.Errorf("the counts of push %d do not add up: %s", push.PushID, push.Counts))
 		}
-		for _, push := range pushes {
-			if !push.Counts.Balanced() {
-				problems = append(problems, fmt.Errorf("the counts of push %d do not add up: %s", push.PushID, push.Counts))
-			}
-			for _, wanted := range pushEntries(&push) {
-				entries[wanted] = true
-			}
-			counts[string(pushCounter(push.PushStatus))]++
+		want(pushEntries(push)...)
+		counts[string(pushCounter(push.PushStatus))]++
+	}
+	for load := range each[LoadRecord](t, bucketLoads, nil) {
+		if !load.Run.Counts.Balanced() {
+			problems = append(problems, fmt.Errorf("the counts of load %s do not add up: %+v", load.Name, load.Run.Counts))
 		}
-		return struct{}{}, errors.Join(append(problems, t.alertEntries(entries), t.hourlyEntries(entries), t.checkLoads(entries), t.checkRecords(), t.wantUnsubscribed(entries), t.checkIndexes(entries), t.checkCounters(counts))...)
-	})
-	return errors.Join(err, s.checkMessages(), s.checkEvents(), s.checkSends())
+		want(loadEntries(load)...)
+	}
+	for alert := range each[model.Alert](t, bucketAlerts, nil) {
+		want(outboxEntries(alert)...)
+	}
+	for group := range each[model.UnknownReason](t, bucketUnknown, nil) {
+		want(unknownEntries(group)...)
+	}
+	for record := range each[unsubscribeRecord](t, bucketUnsubscribes, nil) {
+		want(entry{bucketUnsubscribed, string(record.indexKey()), ""})
+	}
+	want(t.pauseEntries()...)
+	if t.fault != nil {
+		return t.fault // A walk was cut short, so every entry after it would seem wrong.
+	}
+	return errors.Join(append(problems, t.checkIndexes(entries), t.checkCounters(counts))...)
 }
 
 func (t *txn) checkPackage(pkg *model.Package) error {
@@ -86,9 +102,6 @@ func (t *txn) checkIndexes(wanted map[entry]bool) error {
 			delete(wanted, stored)
 		}
 	}
-	for _, timer := range t.pauseEntries() {
-		wanted[timer] = true
-	}
 	for _, index := range indexBuckets {
 		tick(index, nil)
 	}
@@ -122,7 +135,8 @@ func (t *txn) checkRecords() error {
 		readable[model.Strategy](t, bucketStrategies), readable[model.Strategy](t, bucketStrategyVersions), readable[PastFailure](t, bucketFailures),
 		readable[model.Change](t, bucketChanges), readable[model.AuditEntry](t, bucketAudit),
 		readable[model.Policy](t, bucketPolicies), readable[model.Route](t, bucketRoutes),
-		t.checkAudiences(),
+		readable[model.AlertLine](t, bucketAlertLines), readable[alertGroup](t, bucketAlertGroups), readable[model.DecidedFailure](t, bucketUngrouped),
+		readable[model.MessageRun](t, bucketRuns), readable[model.LoadRun](t, bucketLoadRuns),
 	}
 	for _, name := range []bucket{bucketRules, bucketPackages, bucketSchedules, bucketPushes, bucketSetAside, bucketChanges, bucketAudit, bucketRuns} {
 		if last, _ := t.bucket(name).Cursor().Last(); last != nil && lastNumber(last) > t.bucket(name).Sequence() {
@@ -151,27 +165,17 @@ type Owners struct {
 func (s *Store) Owners() (Owners, error) {
 	return view(s, func(t *txn) (Owners, error) {
 		owners := Owners{map[model.PackageCode]bool{}, map[model.PushID]bool{}}
-		for _, data := range t.ascending(bucketPackages, nil) {
-			pkg, err := decode[model.Package](data)
-			if err != nil {
-				return owners, err
-			}
+		for pkg := range each[model.Package](t, bucketPackages, nil) {
 			owners.Packages[pkg.PackageCode] = pkg.FileRemovedAt.IsZero()
 		}
-		for _, data := range t.ascending(bucketPushes, nil) {
-			push, err := decode[model.Push](data)
-			if err != nil {
-				return owners, err
-			}
+		for push := range each[model.Push](t, bucketPushes, nil) {
 			owners.Pushes[push.PushID] = push.DetailsRemovedAt.IsZero()
 		}
-		for _, data := range t.ascending(bucketTimers, nil) {
-			switch timer, err := decode[Timer](data); {
-			case err != nil:
-				return owners, err
-			case timer.Kind == TimerCleanup:
+		for timer := range each[Timer](t, bucketTimers, nil) {
+			switch timer.Kind {
+			case TimerCleanup:
 				owners.Packages[timer.PackageCode] = true
-			case timer.Kind == TimerForget:
+			case TimerForget:
 				owners.Pushes[timer.Push.PushID] = true
 			}
 		}

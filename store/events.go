@@ -63,10 +63,9 @@ func (s *Store) prepareEvents() error {
 	})
 }
 
-// inEvents runs a step by one of bbolt's View, Update and Batch. Under Batch it may run twice.
-func (s *Store) inEvents(run func(*bolt.DB, func(*bolt.Tx) error) error, step func(eventTxn) error) error {
-	return run(s.databases[eventsFile], func(tx *bolt.Tx) error {
-		t := eventTxn{&txn{tx: tx, now: s.Now()}, map[string]Usage{}}
+func (s *Store) inEvents(run runner, step func(eventTxn) error) error {
+	return s.in(eventsFile, run, func(plain *txn) error {
+		t := eventTxn{plain, map[string]Usage{}}
 		err := step(t)
 		for key, change := range t.changes {
 			if was := t.usage([]byte(key)); was.Events+change.Events == 0 {
@@ -75,16 +74,12 @@ func (s *Store) inEvents(run func(*bolt.DB, func(*bolt.Tx) error) error, step fu
 				t.put(bucketUsage, []byte(key), slices.Concat(numberKey(was.Events+change.Events), numberKey(was.Bytes+change.Bytes)))
 			}
 		}
-		return errors.Join(err, t.fault)
+		return err
 	})
 }
 
-func readEvents[T any](s *Store, read func(eventTxn) (T, error)) (result T, err error) {
-	err = s.inEvents((*bolt.DB).View, func(t eventTxn) error {
-		result, err = read(t)
-		return err
-	})
-	return result, err
+func readEvents[T any](s *Store, read func(eventTxn) (T, error)) (T, error) {
+	return viewIn(s, eventsFile, func(t *txn) (T, error) { return read(eventTxn{txn: t}) })
 }
 
 // FolderID gives a name that no other data folder has, unless it is a copy.
@@ -182,22 +177,19 @@ func (s *Store) dropAll(in bucket, prefix []byte, within func(key, value []byte)
 	})
 }
 
-// checkEvents verifies that the usage is what the records add up to.
-func (s *Store) checkEvents() error {
-	_, err := readEvents(s, func(t eventTxn) (struct{}, error) {
-		counted, stored := eventTxn{t.txn, map[string]Usage{}}, map[string]Usage{}
-		for _, in := range countedBuckets {
-			for key, value := range t.ascending(in, nil) {
-				counted.tally(in, key, value, 1)
-			}
+// checkUsage verifies that the usage is what the records add up to.
+func (t eventTxn) checkUsage() error {
+	counted, stored := eventTxn{t.txn, map[string]Usage{}}, map[string]Usage{}
+	for _, in := range countedBuckets {
+		for key, value := range t.ascending(in, nil) {
+			counted.tally(in, key, value, 1)
 		}
-		for key := range t.ascending(bucketUsage, nil) {
-			stored[string(key)] = t.usage(key)
-		}
-		if !maps.Equal(counted.changes, stored) {
-			return struct{}{}, fmt.Errorf("%s counts %#v, and holds %#v", eventsFile, stored, counted.changes)
-		}
-		return struct{}{}, nil
-	})
-	return err
+	}
+	for key := range t.ascending(bucketUsage, nil) {
+		stored[string(key)] = t.usage(key)
+	}
+	if !maps.Equal(counted.changes, stored) {
+		return fmt.Errorf("%s counts %#v, and holds %#v", eventsFile, stored, counted.changes)
+	}
+	return nil
 }

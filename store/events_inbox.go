@@ -43,7 +43,7 @@ func (s *Store) Ingest(input model.InputName, parts [][]byte, dead []Letter) err
 func (s *Store) Inbox(input model.InputName, maxBytes int) ([]Parcel, error) {
 	return readEvents(s, func(t eventTxn) (parcels []Parcel, _ error) {
 		for key, value := range t.ascending(bucketInbox, nameKey(input)) {
-			parcels = append(parcels, Parcel{lastNumber(key), time.UnixMilli(int64(lastNumber(value[:8]))), bytes.Clone(value[8:])})
+			parcels = append(parcels, Parcel{lastNumber(key), lastTime(value[:8]), bytes.Clone(value[8:])})
 			if maxBytes -= len(value); maxBytes <= 0 {
 				break
 			}

@@ -128,7 +128,7 @@ type Backlog struct {
 	NextDue time.Time
 }
 
-func dueOf(key []byte) time.Time { return time.UnixMilli(int64(lastNumber(key[:16]))) }
+func dueOf(key []byte) time.Time { return lastTime(key[:16]) }
 
 // Backlog reads what a route has on disk.
 func (s *Store) Backlog(route model.RouteID) (Backlog, error) {
@@ -204,7 +204,7 @@ func (s *Store) ForgetEvents(route model.RouteID) (err error) {
 func (s *Store) EachEventIDs(use func(at time.Time, ids []byte)) error {
 	return s.inEvents((*bolt.DB).View, func(t eventTxn) error {
 		for key, ids := range t.ascending(bucketIDs, nil) {
-			use(time.UnixMilli(int64(lastNumber(key[:8]))), ids)
+			use(lastTime(key[:8]), ids)
 		}
 		return nil
 	})

@@ -1,6 +1,10 @@
 package store
 
-import "crowdpick/internal/model"
+import (
+	"slices"
+
+	"crowdpick/internal/model"
+)
 
 // KeptFailures is how many decided failures are kept for replays.
 const KeptFailures = 10_000
@@ -39,4 +43,11 @@ func (s *Store) RecordFailures(by string, failures ...PastFailure) error {
 		}
 		return nil
 	})
+}
+
+// PastFailures reads the log of failures, newest first.
+func (s *Store) PastFailures() ([]PastFailure, error) {
+	past, err := viewEvery[PastFailure](s, bucketFailures)
+	slices.Reverse(past)
+	return past, err
 }

@@ -135,6 +135,9 @@ func nameKey[S ~string](name S) []byte { return append([]byte(name), 0) }
 // lastNumber reads the number that a key or value ends with.
 func lastNumber(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }
 
+// lastTime reads the time that a key or value ends with.
+func lastTime(key []byte) time.Time { return time.UnixMilli(int64(lastNumber(key))) }
+
 // waitingKey ranks a package as if it had arrived one aging period earlier per step of priority.
 // That one fixed order is "priority, then arrival" and also lets every wait win in the end.
 func waitingKey(pkg *model.Package, aging time.Duration) []byte {
@@ -184,8 +187,7 @@ func indexEntries(pkg *model.Package, aging time.Duration) []entry {
 	entries := packageRanks(pkg).entries(bucketPlaces, id)
 	add := func(in bucket, key []byte, value string) { entries = append(entries, entry{in, string(key), value}) }
 	addTimer := func(kind TimerKind, due time.Time) {
-		timer := Timer{Kind: kind, Due: due.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt}
-		add(bucketTimers, timerKey(timer), string(encode(timer)))
+		entries = append(entries, Timer{Kind: kind, Due: due.UTC(), PackageCode: pkg.PackageCode, Attempt: pkg.Attempt}.entry())
 	}
 	add(bucketNames, []byte(pkg.PackageName), string(id))
 	add(bucketSearch, id, searchText(pkg.PackageName, string(pkg.PackageCode), pkg.RuleName, pkg.Operator, searchText(pkg.Tags...)))

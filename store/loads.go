@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -59,7 +58,7 @@ func loadEntries(load *LoadRecord) []entry {
 		return nil
 	}
 	timer := Timer{Kind: TimerLoad, Due: due.UTC(), Load: load.Name}
-	return []entry{{bucketTimers, string(timerKey(timer)), string(encode(timer))}}
+	return []entry{timer.entry()}
 }
 
 func (t *txn) load(name model.LoadName) (*LoadRecord, error) {
@@ -67,17 +66,6 @@ func (t *txn) load(name model.LoadName) (*LoadRecord, error) {
 		return decode[LoadRecord](data)
 	}
 	return &LoadRecord{LoadPlan: LoadPlan{Name: name}}, nil
-}
-
-func (t *txn) loads() (all []LoadRecord, _ error) {
-	for _, data := range t.ascending(bucketLoads, nil) {
-		load, err := decode[LoadRecord](data)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, *load)
-	}
-	return all, nil
 }
 
 func (t *txn) changeLoad(name model.LoadName, change func(*LoadRecord) error) (LoadRecord, error) {
@@ -138,7 +126,7 @@ func (t *txn) queueLoad(load *LoadRecord, options model.LoadOptions) error {
 }
 
 // Loads gives every load that the config has ever had, by name.
-func (s *Store) Loads() ([]LoadRecord, error) { return view(s, (*txn).loads) }
+func (s *Store) Loads() ([]LoadRecord, error) { return viewEvery[LoadRecord](s, bucketLoads) }
 
 // Load gives a load with so many of its runs, newest first.
 func (s *Store) Load(name model.LoadName, most int) (load LoadRecord, runs []model.LoadRun, err error) {
@@ -271,9 +259,8 @@ func (s *Store) LoadDue(timer Timer, next time.Time) error {
 }
 
 // holdLoads pauses those that write to the outside, after a restore.
-func (t *txn) holdLoads(reason string) error {
-	loads, err := t.loads()
-	for _, load := range loads {
+func (t *txn) holdLoads(reason string) (err error) {
+	for _, load := range every[LoadRecord](t, bucketLoads) {
 		if !load.Sends || load.Paused || err != nil {
 			continue
 		}
@@ -284,18 +271,4 @@ func (t *txn) holdLoads(reason string) error {
 		})
 	}
 	return err
-}
-
-// checkLoads adds the timers that the loads call for to wanted.
-func (t *txn) checkLoads(wanted map[entry]bool) error {
-	loads, err := t.loads()
-	for _, load := range loads {
-		if !load.Run.Counts.Balanced() {
-			err = fmt.Errorf("the counts of load %s do not add up: %+v", load.Name, load.Run.Counts)
-		}
-		for _, timer := range loadEntries(&load) {
-			wanted[timer] = true
-		}
-	}
-	return cmp.Or(err, readable[model.LoadRun](t, bucketLoadRuns))
 }

@@ -30,10 +30,8 @@ func (t *txn) run(id model.RunID) (*model.MessageRun, error) {
 
 // hourly reads the state, with the run that is not done. Only the latest can be.
 func (t *txn) hourly() (state model.Hourly, err error) {
-	if data := t.get(bucketMeta, []byte(metaHourly)); data != nil {
-		if state, err = found(decode[model.Hourly](data)); err != nil {
-			return state, err
-		}
+	if state, err = stored(t, bucketMeta, []byte(metaHourly), state); err != nil {
+		return state, err
 	}
 	for _, data := range t.descending(bucketRuns, nil, math.MaxUint64) {
 		latest, err := decode[model.MessageRun](data)
@@ -71,15 +69,6 @@ func (t *txn) setHourlyTimers() {
 	for _, timer := range timers {
 		t.setTimer(timer)
 	}
-}
-
-// hourlyEntries adds those timers to the entries that Check wants.
-func (t *txn) hourlyEntries(wanted map[entry]bool) error {
-	timers, err := t.hourlyTimers()
-	for _, timer := range timers {
-		wanted[entry{bucketTimers, string(timerKey(timer)), string(encode(timer))}] = true
-	}
-	return errors.Join(err, readable[model.MessageRun](t, bucketRuns))
 }
 
 func (t *txn) announceHourly(name string, event model.Event, remark string) {
@@ -182,7 +171,7 @@ func (s *Store) PauseHourly(by string, paused bool, next time.Time) (model.Hourl
 	return s.updateHourly(by, func(t *txn, state *model.Hourly) error {
 		if state.Paused != paused {
 			*state = model.Hourly{Paused: paused, Next: next, Open: state.Open}
-			t.announceHourly("hourly run", map[bool]model.Event{true: model.EventPaused, false: model.EventResumed}[paused], "")
+			t.announceHourly("hourly run", pauseEvent(paused), "")
 		}
 		return nil
 	})
@@ -282,10 +271,8 @@ func (s *Store) RemakePackage(run model.MessageRun) error {
 // RunsAwaited lists the runs that are done and have left messages to their pushes.
 func (s *Store) RunsAwaited() ([]model.MessageRun, error) {
 	return view(s, func(t *txn) (runs []model.MessageRun, _ error) {
-		for _, data := range t.ascending(bucketRuns, nil) {
-			if run, err := decode[model.MessageRun](data); err != nil {
-				return nil, err
-			} else if run.Stage == model.RunDone && run.PushID != 0 && (!run.PushOver || run.Outcomes.Unknown > 0) {
+		for run := range each[model.MessageRun](t, bucketRuns, nil) {
+			if run.Stage == model.RunDone && run.PushID != 0 && (!run.PushOver || run.Outcomes.Unknown > 0) {
 				runs = append(runs, *run)
 			}
 		}

@@ -10,10 +10,9 @@ import (
 // retention, what is still needed stays, and then its run does too.
 func (s *Store) ExpireRuns(keep model.Keep) error {
 	due, err := view(s, func(t *txn) (due []model.MessageRun, _ error) {
-		for _, data := range t.ascending(bucketRuns, nil) {
-			run, err := decode[model.MessageRun](data)
-			if err != nil || run.Stage != model.RunDone || !t.past(keep, run.EndedAt) {
-				return due, err
+		for run := range each[model.MessageRun](t, bucketRuns, nil) {
+			if run.Stage != model.RunDone || !t.past(keep, run.EndedAt) {
+				break
 			}
 			due = append(due, *run)
 		}

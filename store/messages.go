@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -49,15 +48,6 @@ func (s *Store) prepareMessages() error {
 	})
 }
 
-// inMessages runs a step on messagesFile, by one of bbolt's View, Update and Batch.
-func (s *Store) inMessages(run func(*bolt.DB, func(*bolt.Tx) error) error, step func(*txn) error) error {
-	return run(s.databases[messagesFile], func(tx *bolt.Tx) error {
-		t := &txn{tx: tx, now: s.Now()}
-		err := step(t)
-		return errors.Join(err, t.fault)
-	})
-}
-
 func partsKey(user string, messageType model.MessageType) []byte {
 	return slices.Concat(nameKey(user), nameKey(messageType))
 }
@@ -68,16 +58,9 @@ func decodePart(key, data []byte) (Part, error) {
 	return part, err
 }
 
-func (t *txn) timeAt(in bucket, key []byte) time.Time {
-	if value := t.get(in, key); value != nil {
-		return time.UnixMilli(int64(lastNumber(value)))
-	}
-	return time.Time{}
-}
-
 // AddMessages keeps checked messages. Calls that arrive together share a commit.
 func (s *Store) AddMessages(settings *config.Messages, messages []model.Message) (added model.MessagesAdded, err error) {
-	err = s.inMessages((*bolt.DB).Batch, func(t *txn) (err error) {
+	err = s.in(messagesFile, (*bolt.DB).Batch, func(t *txn) (err error) {
 		added, err = t.addMessages(settings, messages)
 		return err
 	})
@@ -153,7 +136,7 @@ func (s *Store) PendingMessages(user string, messageType model.MessageType, from
 	if user != "" {
 		prefix = nameKey(user)
 	}
-	err = s.inMessages((*bolt.DB).View, func(t *txn) error {
+	err = s.in(messagesFile, (*bolt.DB).View, func(t *txn) error {
 		cursor := t.bucket(bucketParts).Cursor()
 		for key, data := cursor.Seek(slices.MaxFunc([][]byte{prefix, from}, bytes.Compare)); key != nil && bytes.HasPrefix(key, prefix); key, data = cursor.Next() {
 			user, its := splitPartKey(key)
@@ -183,24 +166,18 @@ func splitPartKey(key []byte) (user string, messageType model.MessageType) {
 }
 
 // CountMessages counts the parts.
-func (s *Store) CountMessages() (count int, err error) {
-	err = s.inMessages((*bolt.DB).View, func(t *txn) error {
-		count = t.bucket(bucketParts).Stats().KeyN
-		return nil
-	})
-	return count, err
+func (s *Store) CountMessages() (int, error) {
+	return viewIn(s, messagesFile, func(t *txn) (int, error) { return t.bucket(bucketParts).Stats().KeyN, nil })
 }
 
 // checkMessages reads every part, and holds the versions to those that have been given out.
-func (s *Store) checkMessages() error {
-	return s.inMessages((*bolt.DB).View, func(t *txn) error {
-		for key, data := range t.ascending(bucketParts, nil) {
-			if part, err := decodePart(key, data); err != nil {
-				return fmt.Errorf("%s: %w", messagesFile, err)
-			} else if part.Version > t.bucket(bucketParts).Sequence() {
-				return fmt.Errorf("%s would give out the version %d a second time", messagesFile, part.Version)
-			}
+func (t *txn) checkMessages() error {
+	for key, data := range t.ascending(bucketParts, nil) {
+		if part, err := decodePart(key, data); err != nil {
+			return fmt.Errorf("%s: %w", messagesFile, err)
+		} else if part.Version > t.bucket(bucketParts).Sequence() {
+			return fmt.Errorf("%s would give out the version %d a second time", messagesFile, part.Version)
 		}
-		return nil
-	})
+	}
+	return nil
 }

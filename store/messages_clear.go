@@ -35,7 +35,7 @@ type SentBy struct {
 // RecordSent clears what was delivered, marks what was rejected, and leaves to the push what it may have
 // delivered or may yet. The rest wait for the next run. A repeat changes nothing.
 func (s *Store) RecordSent(by SentBy, all []Sent) error {
-	return s.inMessages((*bolt.DB).Update, func(t *txn) error {
+	return s.in(messagesFile, (*bolt.DB).Update, func(t *txn) error {
 		for _, sent := range all {
 			if err := t.recordSent(by, sent); err != nil {
 				return err
@@ -89,7 +89,7 @@ func (s *Store) DiscardMessages(by string, request model.DiscardMessages) (int, 
 	var prefix []byte
 	if request.UserID != "" {
 		prefix = nameKey(request.UserID)
-	} else if err := s.inMessages((*bolt.DB).Update, func(t *txn) error {
+	} else if err := s.in(messagesFile, (*bolt.DB).Update, func(t *txn) error {
 		if key := []byte(discardFloor); request.Before.After(t.timeAt(bucketFloors, key)) {
 			t.put(bucketFloors, key, timeKey(request.Before))
 		}
@@ -125,7 +125,7 @@ func (s *Store) removeParts(prefix []byte, doomed func(messageType model.Message
 func (s *Store) removeWhere(in bucket, prefix []byte, doomed func(key, value []byte) (bool, error)) (removed int, err error) {
 	for from, more := prefix, true; more && err == nil; {
 		var keys [][]byte
-		err = s.inMessages((*bolt.DB).View, func(t *txn) error {
+		err = s.in(messagesFile, (*bolt.DB).View, func(t *txn) error {
 			cursor := t.bucket(in).Cursor()
 			key, value := cursor.Seek(from)
 			for looked := 0; key != nil && bytes.HasPrefix(key, prefix) && looked < partsAtOnce; key, value = cursor.Next() {
@@ -139,7 +139,7 @@ func (s *Store) removeWhere(in bucket, prefix []byte, doomed func(key, value []b
 			return nil
 		})
 		if removed += len(keys); err == nil && len(keys) > 0 {
-			err = s.inMessages((*bolt.DB).Update, func(t *txn) error {
+			err = s.in(messagesFile, (*bolt.DB).Update, func(t *txn) error {
 				for _, key := range keys {
 					t.remove(in, key)
 				}

@@ -30,7 +30,7 @@ func (l Logins) BestHour() *int {
 
 func decodeLogins(data []byte) (logins Logins) {
 	if data != nil {
-		logins.LastLogin = time.UnixMilli(int64(lastNumber(data)))
+		logins.LastLogin = lastTime(data)
 		copy(logins.Hours[:], data)
 	}
 	return logins
@@ -73,12 +73,8 @@ func (f Followed) seenKey(row FollowedRow) []byte {
 }
 
 // Floor gives the least cursor of the next read, or 0 for the first.
-func (s *Store) Floor(table Followed) (floor int64, err error) {
-	err = s.inMessages((*bolt.DB).View, func(t *txn) error {
-		floor = t.floor(table)
-		return nil
-	})
-	return floor, err
+func (s *Store) Floor(table Followed) (int64, error) {
+	return viewIn(s, messagesFile, func(t *txn) (int64, error) { return t.floor(table), nil })
 }
 
 func (t *txn) floor(table Followed) int64 {
@@ -90,7 +86,7 @@ func (t *txn) floor(table Followed) int64 {
 
 // TakeRows keeps the rows that are new and raises the floor, in one commit. Unusable ones are set aside before it.
 func (s *Store) TakeRows(table Followed, rows []FollowedRow, floor int64) (added model.MessagesAdded, err error) {
-	err = s.inMessages((*bolt.DB).View, func(t *txn) error {
+	err = s.in(messagesFile, (*bolt.DB).View, func(t *txn) error {
 		rows = slices.DeleteFunc(rows, func(row FollowedRow) bool { return t.get(bucketSeen, table.seenKey(row)) != nil })
 		return nil
 	})
@@ -111,7 +107,7 @@ func (s *Store) TakeRows(table Followed, rows []FollowedRow, floor int64) (added
 	}
 	// bbolt is much quicker at keys in order.
 	slices.SortStableFunc(good, func(a, b model.Message) int { return strings.Compare(a.UserID, b.UserID) })
-	err = s.inMessages((*bolt.DB).Update, func(t *txn) (err error) {
+	err = s.in(messagesFile, (*bolt.DB).Update, func(t *txn) (err error) {
 		if t.moveFloor(table, rows, floor); table.Messages != nil {
 			added, err = t.addMessages(table.Messages, good)
 			return err

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"crowdpick/internal/model"
@@ -54,9 +55,7 @@ func (t *txn) gatherNeeds() (*needs, error) {
 		packages: map[serial]string{}, tags: map[string]window{}, onlyNew: map[model.RuleID]window{}, versions: map[[2]int64]bool{},
 		counted: map[string]window{}, seen: t.bucket(bucketChanges).Sequence(),
 	}
-	if err := n.addPolicies(t); err != nil {
-		return nil, err
-	}
+	n.addPolicies(t)
 	for key := range t.ascending(bucketRules, nil) {
 		if err := n.addRule(t, model.RuleID(lastNumber(key)), 0); err != nil {
 			return nil, err
@@ -116,7 +115,7 @@ func (n *needs) addChange(t *txn, change *model.Change) error {
 	case model.ChangeRule:
 		return n.addRule(t, change.RuleID, 0)
 	case model.ChangePolicy:
-		return n.addPolicies(t)
+		n.addPolicies(t)
 	case model.ChangeSchedule:
 		return n.addSchedule(t, t.get(bucketSchedules, scheduleKey(change.ScheduleID)))
 	case model.ChangePackage:
@@ -264,4 +263,24 @@ func (n *needs) ofPush(push *model.Push, now time.Time) string {
 		return "it is within the onlyNewDays of " + looking.user
 	}
 	return n.countsPush(push, now)
+}
+
+// addPolicies keeps the pushes that a policy counts.
+func (n *needs) addPolicies(t *txn) {
+	const day = 24 * time.Hour
+	for policy := range each[model.Policy](t, bucketPolicies, nil) {
+		if back := policy.LookBack(); back > 0 { // One day more covers a change of the clocks.
+			widen(n.counted, strings.ToLower(policy.Identity), int(back/day)+1, "policy "+string(policy.Name))
+		}
+	}
+}
+
+// countsPush names a policy that looks back on an ended push, or gives "".
+func (n *needs) countsPush(push *model.Push, now time.Time) string {
+	for _, column := range push.Columns {
+		if looking := n.counted[strings.ToLower(column.Name)]; !push.StartedAt.IsZero() && looking.covers(push.EndedAt, now) {
+			return "it is in the contact history of " + looking.user
+		}
+	}
+	return ""
 }

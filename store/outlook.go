@@ -26,12 +26,9 @@ func (t *txn) overdue(due time.Time) bool {
 }
 
 func (t *txn) surveySchedules(outlook *model.Outlook, planner Planner) error {
-	for _, data := range t.ascending(bucketSchedules, nil) {
-		record, err := decode[scheduleRecord](data)
-		if err != nil {
-			return err
-		}
+	for record := range each[scheduleRecord](t, bucketSchedules, nil) {
 		if owed, ok := t.owedRun(record); ok && len(outlook.OverdueSchedules) < overviewItems {
+			var err error
 			if owed.Schedule, err = t.showSchedule(record, planner); err != nil {
 				return err
 			}

@@ -49,10 +49,7 @@ func (t *txn) minutesAgo(minutes int) time.Time {
 }
 
 func (t *txn) throughput(minute time.Time) (model.Throughput, error) {
-	if data := t.get(bucketThroughput, timeKey(minute)); data != nil {
-		return found(decode[model.Throughput](data))
-	}
-	return model.Throughput{Minute: minute}, nil
+	return stored(t, bucketThroughput, timeKey(minute), model.Throughput{Minute: minute})
 }
 
 // tally adds finished work to the current minute, and forgets the minutes that are no longer shown.

@@ -16,10 +16,7 @@ func pauseKey(scope model.Scope) []byte {
 
 // pausedUntil gives the end of a strategy's pause, or zero.
 func (t *txn) pausedUntil(scope model.Scope) time.Time {
-	if value := t.get(bucketPauses, pauseKey(scope)); value != nil {
-		return time.UnixMilli(int64(lastNumber(value))).In(t.now.Location())
-	}
-	return time.Time{}
+	return t.timeAt(bucketPauses, pauseKey(scope))
 }
 
 func resumeTimer(scope model.Scope, due time.Time) Timer {
@@ -46,6 +43,13 @@ func (t *txn) endPause(scope model.Scope) bool {
 		t.remove(bucketTimers, timerKey(resumeTimer(scope, until)))
 	}
 	return !until.IsZero()
+}
+
+func pauseEvent(paused bool) model.Event {
+	if paused {
+		return model.EventPaused
+	}
+	return model.EventResumed
 }
 
 func (t *txn) announcePause(scope model.Scope, event model.Event, remark string) {
@@ -88,7 +92,7 @@ func (t *txn) pauseEntries() (entries []entry) {
 		names := bytes.Split(key, []byte{0})
 		scope := model.Scope{Line: model.OwnLine, BizType: model.BizType(names[0]), Channel: string(names[1])}
 		timer := resumeTimer(scope, t.pausedUntil(scope))
-		entries = append(entries, entry{bucketTimers, string(timerKey(timer)), string(encode(timer))})
+		entries = append(entries, timer.entry())
 	}
 	return entries
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"crowdpick/internal/model"
@@ -13,29 +12,18 @@ import (
 const announcedWait = time.Minute
 
 // Policies reads all policies, by name.
-func (s *Store) Policies() ([]model.Policy, error) { return view(s, (*txn).policies) }
-
-func (t *txn) policies() (all []model.Policy, _ error) {
-	for _, data := range t.ascending(bucketPolicies, nil) {
-		policy, err := decode[model.Policy](data)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, *policy)
-	}
-	return all, nil
-}
+func (s *Store) Policies() ([]model.Policy, error) { return viewEvery[model.Policy](s, bucketPolicies) }
 
 // SavePolicy adds a policy or replaces that of its name, and wakes the pushes that wait under it. Its Version, if set, must be the latest.
 func (s *Store) SavePolicy(by string, policy model.Policy) (model.Policy, error) {
 	return update(s, by, func(t *txn) (model.Policy, error) {
-		latest, event := 0, model.EventAdded
-		if data := t.get(bucketPolicies, []byte(policy.Name)); data != nil {
-			before, err := decode[model.Policy](data)
-			if err != nil {
-				return policy, err
-			}
-			latest, event = before.Version, model.EventUpdated
+		before, err := stored(t, bucketPolicies, []byte(policy.Name), model.Policy{})
+		if err != nil {
+			return policy, err
+		}
+		latest, event := before.Version, model.EventUpdated
+		if latest == 0 {
+			event = model.EventAdded
 		}
 		// A version of a policy that is not here is that of a copy from elsewhere.
 		if latest != 0 && policy.Version != 0 && policy.Version != latest {
@@ -71,11 +59,8 @@ func (s *Store) DeletePolicy(by string, name model.PolicyName) error {
 
 // policyUser words what needs a policy, and the remedy, or gives "".
 func (t *txn) policyUser(name model.PolicyName) (string, error) {
-	for _, data := range t.ascending(bucketSchedules, nil) {
-		record, err := decode[scheduleRecord](data)
-		if err != nil {
-			return "", err
-		} else if slices.ContainsFunc(record.Pushes, func(push model.FollowingPush) bool { return push.Policy == name }) {
+	for record := range each[scheduleRecord](t, bucketSchedules, nil) {
+		if slices.ContainsFunc(record.Pushes, func(push model.FollowingPush) bool { return push.Policy == name }) {
 			return fmt.Sprintf("schedule %s; take it out of that first", record.ScheduleID), nil
 		}
 	}
@@ -124,37 +109,11 @@ func (t *txn) setWait(push *model.Push, until time.Time, what string) {
 // PushesSince lists the pushes that may have sent anything since a time, and still know to whom.
 func (s *Store) PushesSince(since time.Time) ([]model.Push, error) {
 	return view(s, func(t *txn) (pushes []model.Push, _ error) {
-		for _, data := range t.ascending(bucketPushes, nil) {
-			push, err := decode[model.Push](data)
-			if err != nil {
-				return nil, err
-			}
+		for push := range each[model.Push](t, bucketPushes, nil) {
 			if !push.StartedAt.IsZero() && push.DetailsRemovedAt.IsZero() && (!push.Over() || !push.EndedAt.Before(since)) {
 				pushes = append(pushes, *push)
 			}
 		}
 		return pushes, nil
 	})
-}
-
-// addPolicies keeps the pushes that a policy counts.
-func (n *needs) addPolicies(t *txn) error {
-	const day = 24 * time.Hour
-	policies, err := t.policies()
-	for _, policy := range policies {
-		if back := policy.LookBack(); back > 0 { // One day more covers a change of the clocks.
-			widen(n.counted, strings.ToLower(policy.Identity), int(back/day)+1, "policy "+string(policy.Name))
-		}
-	}
-	return err
-}
-
-// countsPush names a policy that looks back on an ended push, or gives "".
-func (n *needs) countsPush(push *model.Push, now time.Time) string {
-	for _, column := range push.Columns {
-		if looking := n.counted[strings.ToLower(column.Name)]; !push.StartedAt.IsZero() && looking.covers(push.EndedAt, now) {
-			return "it is in the contact history of " + looking.user
-		}
-	}
-	return ""
 }

@@ -32,7 +32,7 @@ func pushEntries(push *model.Push) []entry {
 	if due, sends := nextWork(push); !due.IsZero() {
 		work := &PushWork{PushID: push.PushID, Channel: push.Channel, RuleID: push.RuleID, OnlyNew: push.OnlyNewDays > 0, Sends: sends}
 		timer := Timer{Kind: timerPush, Due: due.UTC(), Push: work}
-		entries = append(entries, entry{bucketTimers, string(timerKey(timer)), string(encode(timer))})
+		entries = append(entries, timer.entry())
 	}
 	return entries
 }
@@ -224,11 +224,7 @@ func (t *txn) kinPushes(line []model.PackageCode, channel model.ChannelName) (ki
 // DuePushes lists the work on pushes that is due, earliest first, and says when more will be.
 func (s *Store) DuePushes() (due []PushWork, next time.Time, err error) {
 	due, err = view(s, func(t *txn) (due []PushWork, _ error) {
-		for _, value := range t.ascending(bucketTimers, nameKey(timerPush)) {
-			timer, err := decode[Timer](value)
-			if err != nil {
-				return nil, err
-			}
+		for timer := range each[Timer](t, bucketTimers, nameKey(timerPush)) {
 			if timer.Due.After(t.now) {
 				next = timer.Due
 				break

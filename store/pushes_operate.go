@@ -148,7 +148,7 @@ func (s *Store) PausePush(by string, id model.PushID, paused bool) (model.Push, 
 		if push.Paused = paused; !push.NextRetryAt.IsZero() && push.NextRetryAt.Before(t.now) {
 			push.NextRetryAt = t.now
 		}
-		t.notePush(push, map[bool]model.Event{true: model.EventPaused, false: model.EventResumed}[paused], "")
+		t.notePush(push, pauseEvent(paused), "")
 		return nil
 	})
 }

@@ -25,12 +25,7 @@ func reachMark(rule model.RuleID, channel model.ChannelName) []byte {
 }
 
 // marked gives a mark's time, or zero.
-func (t *txn) marked(key []byte) time.Time {
-	if value := t.get(bucketRemoved, key); value != nil {
-		return time.UnixMilli(int64(lastNumber(value))).In(t.now.Location())
-	}
-	return time.Time{}
-}
+func (t *txn) marked(key []byte) time.Time { return t.timeAt(bucketRemoved, key) }
 
 func (t *txn) mark(key []byte, at time.Time) {
 	if at.After(t.marked(key)) {

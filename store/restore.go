@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -26,18 +25,17 @@ func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
 			t.skipNumbers(numbered, gap)
 		}
 		origin := "from the backup of " + backup.TakenAt.Format("2006-01-02 15:04 -07:00")
+		because := func(doubt string) string { return model.HoldRestored + " it is " + origin + ", and " + doubt }
 		restored.Backup = backup
-		if restored.HeldPushes, err = t.holdPushes(fmt.Sprintf("%s it is %s, and may have gone out since; ask the receiver, then release, cancel or end it", model.HoldRestored, origin)); err != nil {
+		if restored.HeldPushes, err = t.holdPushes(because("may have gone out since; ask the receiver, then release, cancel or end it")); err != nil {
 			return restored, err
 		}
-		if restored.HeldRoutes, err = t.holdRoutes(fmt.Sprintf("%s it is %s, and its waiting events may have been sent since; ask the receiver, then resume it, or delete it and discard them", model.HoldRestored, origin)); err != nil {
+		restored.HeldRoutes = t.holdRoutes(because("its waiting events may have been sent since; ask the receiver, then resume it, or delete it and discard them"))
+		restored.HeldHourly = t.holdHourly(because("its pending messages may have been sent since; discard those, then resume it"))
+		if err = t.holdLoads(because("may have sent more since; tell the receiver, then resume it")); err != nil {
 			return restored, err
 		}
-		restored.HeldHourly = t.holdHourly(fmt.Sprintf("%s it is %s, and its pending messages may have been sent since; discard those, then resume it", model.HoldRestored, origin))
-		if err = t.holdLoads(fmt.Sprintf("%s it is %s, and may have sent more since; tell the receiver, then resume it", model.HoldRestored, origin)); err != nil {
-			return restored, err
-		}
-		restored.HeldSchedules, err = t.holdSchedules(fmt.Sprintf("%s it is %s, and may have run since; resuming it goes on from its next time", model.HoldRestored, origin))
+		restored.HeldSchedules, err = t.holdSchedules(because("may have run since; resuming it goes on from its next time"))
 		t.audit(model.AuditEntry{Action: model.AuditRestored, Target: "data", Remark: origin})
 		return restored, err
 	})
@@ -68,10 +66,8 @@ func (t *txn) holdPushes(reason string) (held int, _ error) {
 		}
 	}
 	var pending []*model.Package
-	for _, data := range t.ascending(bucketPackages, nil) {
-		if pkg, err := decode[model.Package](data); err != nil {
-			return 0, err
-		} else if len(pkg.PendingPushes) > 0 {
+	for pkg := range each[model.Package](t, bucketPackages, nil) {
+		if len(pkg.PendingPushes) > 0 {
 			pending = append(pending, pkg)
 		}
 	}
@@ -90,10 +86,8 @@ func (t *txn) holdPushes(reason string) (held int, _ error) {
 // holdSchedules leaves alone those that an operator had paused.
 func (t *txn) holdSchedules(reason string) (int, error) {
 	var active []*scheduleRecord
-	for _, data := range t.ascending(bucketSchedules, nil) {
-		if record, err := decode[scheduleRecord](data); err != nil {
-			return 0, err
-		} else if !record.Paused || record.Hold != "" {
+	for record := range each[scheduleRecord](t, bucketSchedules, nil) {
+		if !record.Paused || record.Hold != "" {
 			active = append(active, record)
 		}
 	}

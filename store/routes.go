@@ -9,18 +9,7 @@ import (
 )
 
 // Routes reads all routes, oldest first.
-func (s *Store) Routes() ([]model.Route, error) { return view(s, (*txn).routes) }
-
-func (t *txn) routes() (all []model.Route, _ error) {
-	for _, data := range t.ascending(bucketRoutes, nil) {
-		route, err := decode[model.Route](data)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, *route)
-	}
-	return all, nil
-}
+func (s *Store) Routes() ([]model.Route, error) { return viewEvery[model.Route](s, bucketRoutes) }
 
 func (t *txn) route(id model.RouteID) (model.Route, error) {
 	data := t.get(bucketRoutes, numberKey(id))
@@ -43,11 +32,8 @@ func (t *txn) announceRoute(name string, event model.Event, remark string) {
 
 // SaveRoute adds a route, or replaces the spec of that of its id. Its Version, if set, must then be the latest.
 func (s *Store) SaveRoute(by string, draft model.Route) (model.Route, error) {
-	return update(s, by, func(t *txn) (route model.Route, _ error) {
-		all, err := t.routes()
-		switch {
-		case err != nil:
-			return route, err
+	return update(s, by, func(t *txn) (route model.Route, err error) {
+		switch all := every[model.Route](t, bucketRoutes); {
 		case slices.ContainsFunc(all, func(other model.Route) bool { return other.Name == draft.Name && other.RouteID != draft.RouteID }):
 			return route, &model.Error{Code: model.CodeConflict, Field: "name", Message: fmt.Sprintf("a route is named %s already; choose another name, or update that one", model.Quote(draft.Name))}
 		case draft.RouteID == 0 && len(all) >= model.MaxRoutes:
@@ -83,7 +69,7 @@ func (s *Store) PauseRoute(by string, id model.RouteID, pause Pause) (model.Rout
 			return route, err
 		}
 		route.Paused, route.PauseReason, route.PausedUntil = pause.On, pause.Reason, pause.Until
-		return t.putRoute(route, map[bool]model.Event{true: model.EventPaused, false: model.EventResumed}[pause.On], pause.Reason), nil
+		return t.putRoute(route, pauseEvent(pause.On), pause.Reason), nil
 	})
 }
 
@@ -108,14 +94,13 @@ func (s *Store) AnnounceRoute(by, name string, event model.Event, remark string)
 }
 
 // holdRoutes leaves alone those that an operator had paused.
-func (t *txn) holdRoutes(reason string) (held int, _ error) {
-	all, err := t.routes()
-	for _, route := range all {
+func (t *txn) holdRoutes(reason string) (held int) {
+	for _, route := range every[model.Route](t, bucketRoutes) {
 		if !route.Paused || route.PauseReason != "" {
 			route.Paused, route.PauseReason, route.PausedUntil = true, reason, time.Time{}
 			t.putRoute(route, model.EventHeld, reason)
 			held++
 		}
 	}
-	return held, err
+	return held
 }

@@ -53,7 +53,7 @@ func scheduleEntries(record *scheduleRecord) []entry {
 	if record.WaitsFor != "" {
 		timer.Kind, timer.PackageCode = timerHeldRun, record.WaitsFor
 	}
-	return append(entries, entry{bucketTimers, string(timerKey(timer)), string(encode(timer))})
+	return append(entries, timer.entry())
 }
 
 // replaceSchedule swaps a schedule's record, index entry and timer. Either side may be nil.

@@ -159,11 +159,7 @@ func latestDue(times Timetable, first, now time.Time) time.Time {
 // FreedSchedules lists the schedules whose held run can now begin.
 func (s *Store) FreedSchedules() ([]model.ScheduleID, error) {
 	return view(s, func(t *txn) (freed []model.ScheduleID, _ error) {
-		for _, value := range t.ascending(bucketTimers, nameKey(timerHeldRun)) {
-			timer, err := decode[Timer](value)
-			if err != nil {
-				return nil, err
-			}
+		for timer := range each[Timer](t, bucketTimers, nameKey(timerHeldRun)) {
 			pkg, err := t.packageIfKept(timer.PackageCode)
 			if err != nil {
 				return nil, err

@@ -74,7 +74,7 @@ func sendHead(data []byte) (at time.Time, marks, rest []byte, _ error) {
 		return at, nil, nil, errSendDamaged
 	}
 	end := 9 + 8*int(data[8])
-	return time.UnixMilli(int64(lastNumber(data[:8]))), data[9:end], data[end:], nil
+	return lastTime(data[:8]), data[9:end], data[end:], nil
 }
 
 func decodeSend(number uint64, data []byte) (*Send, error) {
@@ -119,13 +119,10 @@ func (s *Store) prepareSends() error {
 	})
 }
 
-// inSends runs a step on sendsFile, by bbolt's View or Update.
-func (s *Store) inSends(run func(*bolt.DB, func(*bolt.Tx) error) error, step func(*txn) error) error {
-	return run(s.databases[sendsFile], func(tx *bolt.Tx) error {
-		t := &txn{tx: tx, now: s.Now()}
+func (s *Store) updateSends(step func(*txn) error) error {
+	return s.in(sendsFile, (*bolt.DB).Update, func(t *txn) error {
 		t.bucket(bucketSends).FillPercent = 0.9 // They are appended.
-		err := step(t)
-		return errors.Join(err, t.fault)
+		return step(t)
 	})
 }
 
@@ -138,27 +135,20 @@ func (t *txn) sendOf(id model.DeliveryID) (*Send, error) {
 }
 
 func (t *txn) tallyOf(route model.RouteID) (RouteTally, error) {
-	if data := t.get(bucketTallies, numberKey(route)); data != nil {
-		return found(decode[RouteTally](data))
-	}
-	return RouteTally{}, nil
+	return stored(t, bucketTallies, numberKey(route), RouteTally{})
 }
 
 func onceKey(route model.RouteID, person []byte) []byte { return append(numberKey(route), person...) }
 
 // LastSendNumber gives the highest number that a Send has had.
-func (s *Store) LastSendNumber() (last uint64, err error) {
-	err = s.inSends((*bolt.DB).View, func(t *txn) error {
-		last = t.bucket(bucketSends).Sequence()
-		return nil
-	})
-	return last, err
+func (s *Store) LastSendNumber() (uint64, error) {
+	return viewIn(s, sendsFile, func(t *txn) (uint64, error) { return t.bucket(bucketSends).Sequence(), nil })
 }
 
 // Sends gives what is known of each of some deliveries, or nil.
 func (s *Store) Sends(ids []model.DeliveryID) ([]*Send, error) {
 	sends := make([]*Send, len(ids))
-	return sends, s.inSends((*bolt.DB).View, func(t *txn) (err error) {
+	return sends, s.in(sendsFile, (*bolt.DB).View, func(t *txn) (err error) {
 		for i := 0; i < len(ids) && err == nil; i++ {
 			sends[i], err = t.sendOf(ids[i])
 		}
@@ -169,10 +159,10 @@ func (s *Store) Sends(ids []model.DeliveryID) ([]*Send, error) {
 // SendLimits gives a route's tally, and when it last sent to each of some people, if it has.
 func (s *Store) SendLimits(route model.RouteID, people [][]byte) (tally RouteTally, last map[string]time.Time, err error) {
 	last = map[string]time.Time{}
-	err = s.inSends((*bolt.DB).View, func(t *txn) (err error) {
+	err = s.in(sendsFile, (*bolt.DB).View, func(t *txn) (err error) {
 		for _, person := range people {
 			if value := t.get(bucketOnce, onceKey(route, person)); len(value) > 8 {
-				last[string(person)] = time.UnixMilli(int64(lastNumber(value[:8])))
+				last[string(person)] = lastTime(value[:8])
 			}
 		}
 		tally, err = t.tallyOf(route)
@@ -182,19 +172,18 @@ func (s *Store) SendLimits(route model.RouteID, people [][]byte) (tally RouteTal
 }
 
 // SendDoubt gives a batch without an answer, or nil.
-func (s *Store) SendDoubt(id model.BatchID) (doubt *Doubt, err error) {
-	err = s.inSends((*bolt.DB).View, func(t *txn) (err error) {
+func (s *Store) SendDoubt(id model.BatchID) (*Doubt, error) {
+	return viewIn(s, sendsFile, func(t *txn) (*Doubt, error) {
 		if data := t.get(bucketDoubts, []byte(id)); data != nil {
-			doubt, err = decode[Doubt](data)
+			return decode[Doubt](data)
 		}
-		return err
+		return nil, nil
 	})
-	return doubt, err
 }
 
 // KeepSends stores judged events with their places in the limits, and the batch in which some of them are to leave.
 func (s *Store) KeepSends(sends []*Send, leaving *Doubt) error {
-	return s.inSends((*bolt.DB).Update, func(t *txn) error {
+	return s.updateSends(func(t *txn) error {
 		if leaving != nil {
 			t.put(bucketDoubts, []byte(leaving.ID), encode(*leaving))
 		}
@@ -222,7 +211,7 @@ func (s *Store) KeepSends(sends []*Send, leaving *Doubt) error {
 // AmendSends changes deliveries, and forgets a batch unless that is "". It gives them as they are then, and nil for an id that it does not know.
 func (s *Store) AmendSends(ids []model.DeliveryID, answered model.BatchID, amend func(at int, send *Send)) ([]*Send, error) {
 	sends := make([]*Send, len(ids))
-	return sends, s.inSends((*bolt.DB).Update, func(t *txn) error {
+	return sends, s.updateSends(func(t *txn) error {
 		if answered != "" {
 			t.remove(bucketDoubts, []byte(answered))
 		}
@@ -288,21 +277,16 @@ func (t *txn) putSend(before, send *Send, all tallies) (err error) {
 }
 
 // checkSends holds the deliveries and their ids to each other.
-func (s *Store) checkSends() error {
-	if s.databases[sendsFile] == nil {
-		return nil
+func (t *txn) checkSends() error {
+	for key, data := range t.ascending(bucketSends, nil) {
+		if send, err := decodeSend(lastNumber(key), data); err != nil {
+			return err
+		} else if !bytes.Equal(t.get(bucketSendIDs, []byte(send.DeliveryID)), key) {
+			return fmt.Errorf("%s: the delivery %s cannot be found by its id", sendsFile, send.DeliveryID)
+		}
 	}
-	return s.inSends((*bolt.DB).View, func(t *txn) error {
-		for key, data := range t.ascending(bucketSends, nil) {
-			if send, err := decodeSend(lastNumber(key), data); err != nil {
-				return err
-			} else if !bytes.Equal(t.get(bucketSendIDs, []byte(send.DeliveryID)), key) {
-				return fmt.Errorf("%s: the delivery %s cannot be found by its id", sendsFile, send.DeliveryID)
-			}
-		}
-		if sends, ids := t.bucket(bucketSends).Stats().KeyN, t.bucket(bucketSendIDs).Stats().KeyN; sends != ids {
-			return fmt.Errorf("%s has %d deliveries and %d ids", sendsFile, sends, ids)
-		}
-		return nil
-	})
+	if sends, ids := t.bucket(bucketSends).Stats().KeyN, t.bucket(bucketSendIDs).Stats().KeyN; sends != ids {
+		return fmt.Errorf("%s has %d deliveries and %d ids", sendsFile, sends, ids)
+	}
+	return nil
 }

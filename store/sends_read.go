@@ -42,25 +42,23 @@ func (search SendSearch) load(number uint64, data []byte) (*Send, error) {
 }
 
 // ListSends lists deliveries, newest first.
-func (s *Store) ListSends(search SendSearch, page model.Page, wanted func(*Send) bool) (list model.List[model.RouteDelivery], err error) {
-	err = s.inSends((*bolt.DB).View, func(t *txn) (err error) {
-		list, err = listPage(t, bucketSends, nil, page, func(number uint64, data []byte) (*model.RouteDelivery, error) {
+func (s *Store) ListSends(search SendSearch, page model.Page, wanted func(*Send) bool) (model.List[model.RouteDelivery], error) {
+	return viewIn(s, sendsFile, func(t *txn) (model.List[model.RouteDelivery], error) {
+		return listPage(t, bucketSends, nil, page, func(number uint64, data []byte) (*model.RouteDelivery, error) {
 			send, err := search.load(number, data)
 			if send == nil || !wanted(send) {
 				return nil, err
 			}
 			return &send.RouteDelivery, nil
 		})
-		return err
 	})
-	return list, err
 }
 
 // EachSend hands use the sought deliveries, some at a time and outside any transaction.
 func (s *Store) EachSend(ctx context.Context, search SendSearch, use func([]*Send) error) error {
 	for from := []byte{0}; from != nil; {
 		var some []*Send
-		err := s.inSends((*bolt.DB).View, func(t *txn) error {
+		err := s.in(sendsFile, (*bolt.DB).View, func(t *txn) error {
 			cursor, size := t.bucket(bucketSends).Cursor(), 0
 			key, data := cursor.Seek(from)
 			for ; key != nil && len(some) < sendsAtOnce && size < sendBytesAtOnce; key, data = cursor.Next() {
@@ -84,14 +82,13 @@ func (s *Store) EachSend(ctx context.Context, search SendSearch, use func([]*Sen
 }
 
 // SendPolicies lists the policies that deliveries have had, with "" for none.
-func (s *Store) SendPolicies() (names []model.PolicyName, err error) {
-	err = s.inSends((*bolt.DB).View, func(t *txn) error {
+func (s *Store) SendPolicies() ([]model.PolicyName, error) {
+	return viewIn(s, sendsFile, func(t *txn) (names []model.PolicyName, _ error) {
 		for key := range t.ascending(bucketSendPolicies, nil) {
 			names = append(names, model.PolicyName(key[1:]))
 		}
-		return nil
+		return names, nil
 	})
-	return names, err
 }
 
 // ExpireSends removes the deliveries that last changed before a time, and the people whom no limit holds any more.
@@ -127,7 +124,7 @@ func (s *Store) ExpireSends(ctx context.Context, before, doubtsBefore time.Time,
 func (s *Store) sweepSends(ctx context.Context, in bucket, due func(now time.Time, value []byte) bool, with func(t *txn, key []byte) error) (err error) {
 	for from := []byte{0}; from != nil && err == nil; {
 		var keys [][]byte
-		err = s.inSends((*bolt.DB).View, func(t *txn) error {
+		err = s.in(sendsFile, (*bolt.DB).View, func(t *txn) error {
 			cursor := t.bucket(in).Cursor()
 			key, value := cursor.Seek(from)
 			for ; key != nil && len(keys) < sendsAtOnce; key, value = cursor.Next() {
@@ -141,7 +138,7 @@ func (s *Store) sweepSends(ctx context.Context, in bucket, due func(now time.Tim
 		if err != nil || len(keys) == 0 {
 			break
 		}
-		err = s.inSends((*bolt.DB).Update, func(t *txn) (err error) {
+		err = s.updateSends(func(t *txn) (err error) {
 			for _, key := range keys {
 				if err == nil && due(t.now, t.get(in, key)) {
 					err = with(t, key)
@@ -156,7 +153,7 @@ func (s *Store) sweepSends(ctx context.Context, in bucket, due func(now time.Tim
 
 // ForgetSendLimits removes a deleted route's tally. Its people expire by themselves, and its deliveries stay in the history.
 func (s *Store) ForgetSendLimits(route model.RouteID) error {
-	return s.inSends((*bolt.DB).Update, func(t *txn) error {
+	return s.updateSends(func(t *txn) error {
 		t.remove(bucketTallies, numberKey(route))
 		return nil
 	})

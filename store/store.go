@@ -4,6 +4,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -123,10 +124,24 @@ func update[T any](s *Store, by string, step func(*txn) (T, error)) (result T, e
 }
 
 // view runs one read on a snapshot.
-func view[T any](s *Store, read func(*txn) (T, error)) (result T, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
-		result, err = read(&txn{tx: tx, now: s.Now(), aging: s.options.PriorityAging})
+func view[T any](s *Store, read func(*txn) (T, error)) (T, error) { return viewIn(s, fileName, read) }
+
+func viewIn[T any](s *Store, database string, read func(*txn) (T, error)) (result T, err error) {
+	err = s.in(database, (*bolt.DB).View, func(t *txn) error {
+		result, err = read(t)
 		return err
 	})
 	return result, err
+}
+
+// runner is one of bbolt's View, Update and Batch. Under Batch a step may run twice.
+type runner func(*bolt.DB, func(*bolt.Tx) error) error
+
+// in runs a step on one of the Databases. The store's own file is written only by write.
+func (s *Store) in(database string, run runner, step func(*txn) error) error {
+	return run(s.databases[database], func(tx *bolt.Tx) error {
+		t := &txn{tx: tx, now: s.Now(), aging: s.options.PriorityAging}
+		err := step(t)
+		return cmp.Or(err, t.fault)
+	})
 }

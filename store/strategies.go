@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"crowdpick/internal/model"
@@ -10,21 +9,14 @@ import (
 
 // SeedStrategies saves the defaults if there has never been a strategy, and gives the latest version of each, the deleted too.
 func (s *Store) SeedStrategies(defaults []model.Strategy) ([]model.Strategy, error) {
-	return update(s, model.BySystem, func(t *txn) (all []model.Strategy, _ error) {
+	return update(s, model.BySystem, func(t *txn) ([]model.Strategy, error) {
 		if first, _ := t.first(bucketStrategies, nil); first == nil {
 			for _, strategy := range defaults {
 				strategy.UpdatedAt, strategy.UpdatedBy, strategy.Enabled = t.now, t.by, new(true)
 				t.putStrategy(strategy)
 			}
 		}
-		for _, data := range t.ascending(bucketStrategies, nil) {
-			strategy, err := decode[model.Strategy](data)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, *strategy)
-		}
-		return all, nil
+		return every[model.Strategy](t, bucketStrategies), nil
 	})
 }
 
@@ -84,19 +76,5 @@ func (s *Store) StrategyVersions(id model.StrategyID, page model.Page) (model.Li
 			return model.List[model.Strategy]{}, err
 		}
 		return listPage(t, bucketStrategyVersions, numberKey(id), page, decodeEntry[model.Strategy])
-	})
-}
-
-// PastFailures reads the log of failures, newest first.
-func (s *Store) PastFailures() ([]PastFailure, error) {
-	return view(s, func(t *txn) (past []PastFailure, _ error) {
-		for _, data := range t.descending(bucketFailures, nil, math.MaxUint64) {
-			failure, err := decode[PastFailure](data)
-			if err != nil {
-				return nil, err
-			}
-			past = append(past, *failure)
-		}
-		return past, nil
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	bolt "go.etcd.io/bbolt"
+
 	"crowdpick/internal/model"
 )
 
@@ -42,8 +44,7 @@ var ErrNewRival = model.Errorf(model.CodeConflict, "another package with the tag
 
 // CheckRivals gives ErrNewRival if a package has a rival that is not among those checked.
 func (s *Store) CheckRivals(pkg model.Package, checked []model.PackageCode) error {
-	_, err := view(s, func(t *txn) (struct{}, error) { return struct{}{}, t.checkRivals(&pkg, checked) })
-	return err
+	return s.in(fileName, (*bolt.DB).View, func(t *txn) error { return t.checkRivals(&pkg, checked) })
 }
 
 func (t *txn) checkRivals(pkg *model.Package, checked []model.PackageCode) error {

@@ -71,6 +71,10 @@ func cleanupOf(pkg *model.Package, attempt *model.Attempt, due time.Time) Timer 
 	return timer
 }
 
+func (timer Timer) entry() entry {
+	return entry{bucketTimers, string(timerKey(timer)), string(encode(timer))}
+}
+
 func (t *txn) setTimer(timer Timer) { t.put(bucketTimers, timerKey(timer), encode(timer)) }
 
 // NextTimer gives the earliest timer of a kind, due or not, or nil.

@@ -17,7 +17,7 @@ import (
 )
 
 // txn is one step of a transaction, with the one time and the one caller of all that it records.
-// A failed put or delete is kept in fault and rolls the whole step back.
+// A failed put, delete or walk is kept in fault, and rolls the whole step back.
 type txn struct {
 	tx     *bolt.Tx
 	now    time.Time
@@ -64,6 +64,14 @@ func (t *txn) nextNumber(in bucket) uint64 {
 func (t *txn) skipNumbers(in bucket, count uint64) {
 	t.nextNumber(in)
 	t.fault = errors.Join(t.fault, t.bucket(in).SetSequence(t.bucket(in).Sequence()+count-1))
+}
+
+// timeAt reads a stored time, or zero.
+func (t *txn) timeAt(in bucket, key []byte) time.Time {
+	if value := t.get(in, key); value != nil {
+		return lastTime(value).In(t.now.Location())
+	}
+	return time.Time{}
 }
 
 func (t *txn) counter(key []byte) int64 {
@@ -190,4 +198,40 @@ func found[R record](value *R, err error) (R, error) {
 		return none, err
 	}
 	return *value, nil
+}
+
+// each yields the records under prefix in order. A damaged one ends the walk, and fails the step or the read.
+func each[R record](t *txn, in bucket, prefix []byte) iter.Seq[*R] {
+	return func(yield func(*R) bool) {
+		for key, data := range t.ascending(in, prefix) {
+			value, err := decode[R](data)
+			if err != nil {
+				t.fault = errors.Join(t.fault, fmt.Errorf("%s, at %q: %w", in, key, err))
+			}
+			if err != nil || !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// every reads a whole bucket, as each does.
+func every[R record](t *txn, in bucket) (all []R) {
+	for value := range each[R](t, in, nil) {
+		all = append(all, *value)
+	}
+	return all
+}
+
+func viewEvery[R record](s *Store, in bucket) ([]R, error) {
+	return view(s, func(t *txn) ([]R, error) { return every[R](t, in), nil })
+}
+
+// stored reads a record, or gives absent if there is none.
+func stored[R record](t *txn, in bucket, key []byte, absent R) (R, error) {
+	data := t.get(in, key)
+	if data == nil {
+		return absent, nil
+	}
+	return found(decode[R](data))
 }

@@ -104,7 +104,7 @@ func (t *txn) groupFor(failure Ungrouped, room *int) (model.UnknownReason, error
 		return group, nil
 	}
 	oldest, _ := t.first(bucketUnknownSeen, nil)
-	if t.now.Sub(time.UnixMilli(int64(lastNumber(oldest[:8])))) >= unknownQuiet {
+	if t.now.Sub(lastTime(oldest[:8])) >= unknownQuiet {
 		_, err := t.removeUnknown(model.UnknownID(lastNumber(oldest)))
 		return group, err
 	}

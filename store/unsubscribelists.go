@@ -24,7 +24,7 @@ var listRecordKey = []byte("record")
 type EachValue func(use func(value []byte, kind model.MessageType) error) error
 
 // AddUnsubscribeList stores a list whole, or not at all. Calls must not overlap.
-func (s *Store) AddUnsubscribeList(by string, list model.UnsubscribeSource, each EachValue) (model.UnsubscribeSource, error) {
+func (s *Store) AddUnsubscribeList(by string, list model.UnsubscribeSource, values EachValue) (model.UnsubscribeSource, error) {
 	db, name := s.databases[listsFile], []byte(list.Name)
 	err := db.Update(func(tx *bolt.Tx) error {
 		if err := dropUnfinishedLists(tx); err != nil {
@@ -42,7 +42,7 @@ func (s *Store) AddUnsubscribeList(by string, list model.UnsubscribeSource, each
 	put := func(key, value []byte) error {
 		return db.Update(func(tx *bolt.Tx) error { return tx.Bucket(name).Put(key, value) })
 	}
-	err = each(func(value []byte, kind model.MessageType) (err error) {
+	err = values(func(value []byte, kind model.MessageType) (err error) {
 		list.Count(kind)
 		if chunk = append(append(append(append(chunk, kind...), 0), value...), '\n'); len(chunk) >= listChunkBytes {
 			err, chunk = put(numberKey(list.Values), chunk), chunk[:0]

@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"slices"
 
+	bolt "go.etcd.io/bbolt"
+
 	"crowdpick/internal/model"
 )
 
@@ -78,16 +80,7 @@ func HoldsUnsubscribes(database string) bool { return database == fileName || da
 
 // AdoptUnsubscribes adds the unsubscribes and lists of another store that this one lacks, and counts their values.
 func (s *Store) AdoptUnsubscribes(other *Store) (int64, error) {
-	theirs, err := view(other, func(t *txn) (records []unsubscribeRecord, _ error) {
-		for _, value := range t.ascending(bucketUnsubscribes, nil) {
-			record, err := decode[unsubscribeRecord](value)
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, *record)
-		}
-		return records, nil
-	})
+	theirs, err := viewEvery[unsubscribeRecord](other, bucketUnsubscribes)
 	if err != nil {
 		return 0, err
 	}
@@ -152,29 +145,12 @@ func (s *Store) Unsubscribes(filter model.UnsubscribeFilter) (model.List[model.U
 
 // EachUnsubscribe hands use all that came one by one.
 func (s *Store) EachUnsubscribe(use func(value []byte, kind model.MessageType) error) error {
-	_, err := view(s, func(t *txn) (none struct{}, _ error) {
-		for _, value := range t.ascending(bucketUnsubscribes, nil) {
-			record, err := decode[unsubscribeRecord](value)
-			if err == nil {
-				err = use([]byte(record.Value), record.Type)
-			}
-			if err != nil {
-				return none, err
+	return s.in(fileName, (*bolt.DB).View, func(t *txn) error {
+		for record := range each[unsubscribeRecord](t, bucketUnsubscribes, nil) {
+			if err := use([]byte(record.Value), record.Type); err != nil {
+				return err
 			}
 		}
-		return none, nil
+		return nil
 	})
-	return err
-}
-
-// wantUnsubscribed adds the index entries that the unsubscribes call for.
-func (t *txn) wantUnsubscribed(wanted map[entry]bool) error {
-	for _, value := range t.ascending(bucketUnsubscribes, nil) {
-		record, err := decode[unsubscribeRecord](value)
-		if err != nil {
-			return err
-		}
-		wanted[entry{bucketUnsubscribed, string(record.indexKey()), ""}] = true
-	}
-	return nil
 }

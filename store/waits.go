@@ -10,7 +10,7 @@ import (
 func (s *Store) LongestWait(queue model.QueueName) (time.Duration, error) {
 	return view(s, func(t *txn) (longest time.Duration, _ error) {
 		for _, joined := range t.ascending(bucketWaiting, nameKey(queue)) {
-			longest = max(longest, t.now.Sub(time.UnixMilli(int64(lastNumber(joined)))))
+			longest = max(longest, t.now.Sub(lastTime(joined)))
 		}
 		return longest, nil
 	})
