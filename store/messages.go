@@ -25,11 +25,7 @@ const (
 	bucketSeen       bucket = "seen"       // a followed table, cursor, digest of a row at or above the floor
 )
 
-const (
-	discardFloor = "discarded"
-	// partsAtOnce is how many entries one transaction of a walk looks at.
-	partsAtOnce = 10_000
-)
+const discardFloor = "discarded"
 
 // Part is one pending message. A type that adds up has many a person, so that each expires and is cleared by itself.
 type Part struct {

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,7 +79,9 @@ func (s *Store) ExpireMessages(settings *config.Messages, at time.Time) error {
 		return !part.TS.Add(settings.TypeOf(messageType).Expire.Duration).After(at)
 	})
 	if err == nil {
-		_, err = s.removeWhere(bucketMessageIDs, nil, func(_, until []byte) (bool, error) { return int64(lastNumber(until)) < at.UnixMilli(), nil })
+		_, err = purge{database: messagesFile, in: bucketMessageIDs, due: func(_, until []byte) (bool, error) {
+			return int64(lastNumber(until)) < at.UnixMilli(), nil
+		}}.run(context.Background(), s)
 	}
 	return err
 }
@@ -114,38 +116,9 @@ func (s *Store) DiscardMessages(by string, request model.DiscardMessages) (int, 
 }
 
 func (s *Store) removeParts(prefix []byte, doomed func(messageType model.MessageType, part Part) bool) (int, error) {
-	return s.removeWhere(bucketParts, prefix, func(key, data []byte) (bool, error) {
+	return purge{database: messagesFile, in: bucketParts, prefix: prefix, due: func(key, data []byte) (bool, error) {
 		_, messageType := splitPartKey(key)
 		part, err := decodePart(key, data)
 		return doomed(messageType, part), err
-	})
-}
-
-// removeWhere walks in short transactions, and writes only where there is something to remove.
-func (s *Store) removeWhere(in bucket, prefix []byte, doomed func(key, value []byte) (bool, error)) (removed int, err error) {
-	for from, more := prefix, true; more && err == nil; {
-		var keys [][]byte
-		err = s.in(messagesFile, (*bolt.DB).View, func(t *txn) error {
-			cursor := t.bucket(in).Cursor()
-			key, value := cursor.Seek(from)
-			for looked := 0; key != nil && bytes.HasPrefix(key, prefix) && looked < partsAtOnce; key, value = cursor.Next() {
-				if gone, err := doomed(key, value); err != nil {
-					return err
-				} else if looked++; gone {
-					keys = append(keys, bytes.Clone(key))
-				}
-			}
-			from, more = bytes.Clone(key), key != nil && bytes.HasPrefix(key, prefix)
-			return nil
-		})
-		if removed += len(keys); err == nil && len(keys) > 0 {
-			err = s.in(messagesFile, (*bolt.DB).Update, func(t *txn) error {
-				for _, key := range keys {
-					t.remove(in, key)
-				}
-				return nil
-			})
-		}
-	}
-	return removed, err
+	}}.run(context.Background(), s)
 }

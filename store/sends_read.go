@@ -94,15 +94,15 @@ func (s *Store) SendPolicies() ([]model.PolicyName, error) {
 // ExpireSends removes the deliveries that last changed before a time, and the people whom no limit holds any more.
 // Those of a batch without an answer go by doubtsBefore. It hands gone the number of each delivery.
 func (s *Store) ExpireSends(ctx context.Context, before, doubtsBefore time.Time, gone func(number uint64)) error {
-	err := s.sweepSends(ctx, bucketSends, func(_ time.Time, data []byte) bool {
+	_, err := purge{database: sendsFile, in: bucketSends, due: func(_, data []byte) (bool, error) {
 		at, _, _, err := sendHead(data)
 		if err != nil || !at.Before(before) {
-			return false
+			return false, nil // A damaged one is left for Check to find.
 		}
 		send, err := decodeSend(0, data)
-		return err != nil || send.Batch == "" || at.Before(doubtsBefore)
-	}, func(t *txn, key []byte) error {
-		send, err := decodeSend(lastNumber(key), t.get(bucketSends, key))
+		return err == nil && (send.Batch == "" || at.Before(doubtsBefore)), err
+	}, with: func(t *txn, key, data []byte) error {
+		send, err := decodeSend(lastNumber(key), data)
 		if err != nil {
 			return err
 		} else if send.Batch != "" {
@@ -111,43 +111,14 @@ func (s *Store) ExpireSends(ctx context.Context, before, doubtsBefore time.Time,
 		t.remove(bucketSendIDs, []byte(send.DeliveryID))
 		gone(send.Number)
 		return nil
-	})
+	}}.run(ctx, s)
 	if err != nil {
 		return err
 	}
-	return s.sweepSends(ctx, bucketOnce, func(now time.Time, value []byte) bool {
-		return len(value) >= 16 && int64(lastNumber(value[:16])) <= now.UnixMilli()
-	}, func(*txn, []byte) error { return nil })
-}
-
-// sweepSends looks without writing, so that a sweep which finds nothing delays no sender.
-func (s *Store) sweepSends(ctx context.Context, in bucket, due func(now time.Time, value []byte) bool, with func(t *txn, key []byte) error) (err error) {
-	for from := []byte{0}; from != nil && err == nil; {
-		var keys [][]byte
-		err = s.in(sendsFile, (*bolt.DB).View, func(t *txn) error {
-			cursor := t.bucket(in).Cursor()
-			key, value := cursor.Seek(from)
-			for ; key != nil && len(keys) < sendsAtOnce; key, value = cursor.Next() {
-				if due(t.now, value) {
-					keys = append(keys, bytes.Clone(key))
-				}
-			}
-			from = bytes.Clone(key)
-			return context.Cause(ctx)
-		})
-		if err != nil || len(keys) == 0 {
-			break
-		}
-		err = s.updateSends(func(t *txn) (err error) {
-			for _, key := range keys {
-				if err == nil && due(t.now, t.get(in, key)) {
-					err = with(t, key)
-					t.remove(in, key)
-				}
-			}
-			return err
-		})
-	}
+	now := s.Now()
+	_, err = purge{database: sendsFile, in: bucketOnce, due: func(_, value []byte) (bool, error) {
+		return len(value) >= 16 && !lastTime(value[:16]).After(now), nil
+	}}.run(ctx, s)
 	return err
 }
 
