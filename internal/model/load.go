@@ -40,21 +40,18 @@ const (
 // KeptLoadFaults is how many bad lines a run lists. It counts all.
 const KeptLoadFaults = 100
 
-var loadMoves = map[Event]map[LoadStatus]LoadStatus{
-	EventQueued:      {"": LoadQueued},
-	EventStarted:     {LoadQueued: LoadRunning},
-	EventLoaded:      {LoadRunning: LoadSucceeded},
-	EventFailed:      {LoadRunning: LoadFailed},
-	EventInterrupted: {LoadRunning: LoadQueued},
-	EventRetried:     {LoadFailed: LoadQueued, LoadCancelled: LoadQueued},
-	EventCancelled:   {LoadQueued: LoadCancelled, LoadRunning: LoadCancelled, LoadFailed: LoadCancelled},
+var loadMachine = Machine[LoadStatus]{
+	{EventQueued, []LoadStatus{""}, LoadQueued},
+	{EventStarted, []LoadStatus{LoadQueued}, LoadRunning},
+	{EventLoaded, []LoadStatus{LoadRunning}, LoadSucceeded},
+	{EventFailed, []LoadStatus{LoadRunning}, LoadFailed},
+	{EventInterrupted, []LoadStatus{LoadRunning}, LoadQueued},
+	{EventRetried, []LoadStatus{LoadFailed, LoadCancelled}, LoadQueued},
+	{EventCancelled, []LoadStatus{LoadQueued, LoadRunning, LoadFailed}, LoadCancelled},
 }
 
 // After gives the status that an event leads to, if it may happen.
-func (s LoadStatus) After(event Event) (LoadStatus, bool) {
-	next, ok := loadMoves[event][s]
-	return next, ok
-}
+func (s LoadStatus) After(event Event) (LoadStatus, bool) { return loadMachine.Next(s, event) }
 
 // Scope is where the strategies for a load's failures are looked up.
 func (n LoadName) Scope() Scope { return Scope{OwnLine, BizLoad, string(n)} }
