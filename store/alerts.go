@@ -105,14 +105,6 @@ func (t *txn) raiseOn(line *model.AlertLine, notice model.Notice) error {
 	return err
 }
 
-// announceUnaudited announces what follows by itself from a step, whoever asked for that.
-func (t *txn) announceUnaudited(change model.Change) {
-	by := t.by
-	t.by = model.BySystem
-	t.announce("", change)
-	t.by = by
-}
-
 // addAlert numbers and keeps an alert. The oldest makes room, with its group if that has had none since.
 func (t *txn) addAlert(alert *model.Alert) error {
 	alert.AlertID, alert.At = model.AlertID(t.nextNumber(bucketAlerts)), t.now

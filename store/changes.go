@@ -21,6 +21,14 @@ func (t *txn) announce(target string, change model.Change) {
 	}
 }
 
+// announceUnaudited announces what follows by itself from a step, whoever asked for that.
+func (t *txn) announceUnaudited(change model.Change) {
+	by := t.by
+	t.by = model.BySystem
+	t.announce("", change)
+	t.by = by
+}
+
 // LastChangeID gives the ID of the newest change, or 0.
 func (s *Store) LastChangeID() (uint64, error) {
 	return view(s, func(t *txn) (uint64, error) { return t.bucket(bucketChanges).Sequence(), nil })

@@ -31,18 +31,15 @@ const (
 	bucketAudit        bucket = "audit"        // serial → AuditEntry
 	bucketThroughput   bucket = "throughput"   // minute → Throughput; only the last hour is kept
 
-	bucketPolicies bucket = "policies" // name → Policy
-
-	bucketAudiences bucket = "audiences" // name → Audience, without its people
-	bucketRoutes    bucket = "routes"    // route id → Route
-
+	bucketPolicies         bucket = "policies"         // name → Policy
+	bucketAudiences        bucket = "audiences"        // name → Audience, without its people
+	bucketRoutes           bucket = "routes"           // route id → Route
 	bucketStrategies       bucket = "strategies"       // strategy id → the latest Strategy, also if it is deleted
 	bucketStrategyVersions bucket = "strategyVersions" // strategy id, version → Strategy
 	bucketRuns             bucket = "runs"             // run id → MessageRun
 	bucketPauses           bucket = "pauses"           // bizType, queue or channel → when a strategy's pause ends
-
-	bucketLoads    bucket = "loads"    // name → LoadRecord, with its latest run
-	bucketLoadRuns bucket = "loadRuns" // name, run → an earlier LoadRun; only the latest are kept
+	bucketLoads            bucket = "loads"            // name → LoadRecord, with its latest run
+	bucketLoadRuns         bucket = "loadRuns"         // name, run → an earlier LoadRun; only the latest are kept
 
 	// These follow from the packages; see indexEntries and counterKeys.
 	bucketNames      bucket = "names"      // package name → serial
@@ -99,14 +96,11 @@ var (
 		bucketBySchedule, bucketPlaces, bucketPushPlaces,
 	}
 	allBuckets = append([]bucket{
-		bucketAlertLines, bucketAlertGroups, bucketAlerts, bucketOverdue, bucketUngrouped, bucketUnknown, bucketLoads, bucketLoadRuns,
-		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPaused, bucketTimers,
-		bucketChanges, bucketAudit, bucketThroughput, bucketCounters, bucketPushes, bucketSetAside, bucketRemoved,
-		bucketFailures, bucketStrategies, bucketStrategyVersions, bucketPauses, bucketPolicies,
-		bucketRoutes,
-		bucketRuns,
-		bucketUnsubscribes,
-		bucketAudiences,
+		bucketMeta, bucketRules, bucketRuleVersions, bucketPackages, bucketSpecs, bucketBatches, bucketSchedules, bucketPushes,
+		bucketSetAside, bucketRemoved, bucketFailures, bucketPaused, bucketTimers, bucketChanges, bucketAudit, bucketThroughput,
+		bucketPolicies, bucketAudiences, bucketRoutes, bucketStrategies, bucketStrategyVersions, bucketRuns, bucketPauses,
+		bucketLoads, bucketLoadRuns, bucketCounters, bucketUnsubscribes,
+		bucketAlertLines, bucketAlertGroups, bucketAlerts, bucketOverdue, bucketUngrouped, bucketUnknown,
 	}, indexBuckets...)
 )
 
@@ -116,6 +110,7 @@ const (
 	metaDatabases = "databases"     // the Databases that the folder has
 	metaAging     = "priorityAging" // what the ranks in bucketWaiting were computed with
 	metaHourly    = "hourly"        // Hourly
+	metaLinkKey   = "linkKey"       // seals the links in mails, which must work for as long as the folder lives
 )
 
 // markSubmitting marks a slot whose attempt Azkaban has not accepted yet.

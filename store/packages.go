@@ -62,6 +62,14 @@ func (t *txn) packageAt(id serial) (*model.Package, error) {
 	return decode[model.Package](t.get(bucketPackages, numberKey(id)))
 }
 
+// packageIfKept gives nil for no code, and for a package that has been deleted.
+func (t *txn) packageIfKept(code model.PackageCode) (*model.Package, error) {
+	if t.get(bucketPackages, numberKey(serialOf(code))) == nil {
+		return nil, nil
+	}
+	return t.packageAt(serialOf(code))
+}
+
 func (t *txn) packageByCode(code model.PackageCode) (*model.Package, error) {
 	if code == "" {
 		return nil, model.Invalid("packageCode", "is missing; \"crowdpick package list\" shows the codes")

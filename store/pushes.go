@@ -93,6 +93,18 @@ func (t *txn) pushesIn(index bucket, prefix []byte) (pushes []model.Push, _ erro
 	return pushes, nil
 }
 
+// unfinishedPushes lists those that may still send.
+func (t *txn) unfinishedPushes() (all []model.Push, _ error) {
+	for _, status := range []model.PushStatus{model.PushScheduled, model.PushPushing, model.PushSucceeded, model.PushFailed} {
+		pushes, err := t.pushesIn(bucketPushByStatus, numberKey(status))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, pushes...)
+	}
+	return all, nil
+}
+
 // replacePush swaps a push's record, index entries, timer and count, and brings its package up to date.
 func (t *txn) replacePush(before, after *model.Push) error {
 	t.replaceEntries(pushEntries(before), pushEntries(after))

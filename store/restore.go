@@ -41,18 +41,6 @@ func (s *Store) MarkRestored(backup model.Backup) (model.Restored, error) {
 	})
 }
 
-// unfinishedPushes lists those that may still send.
-func (t *txn) unfinishedPushes() (all []model.Push, _ error) {
-	for _, status := range []model.PushStatus{model.PushScheduled, model.PushPushing, model.PushSucceeded, model.PushFailed} {
-		pushes, err := t.pushesIn(bucketPushByStatus, numberKey(status))
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, pushes...)
-	}
-	return all, nil
-}
-
 func (t *txn) holdPushes(reason string) (held int, _ error) {
 	pushes, err := t.unfinishedPushes()
 	if err != nil {

@@ -145,9 +145,3 @@ func (s *Store) RuleVersions(id model.RuleID, page model.Page) (model.List[model
 		return listPage(t, bucketRuleVersions, numberKey(id), page, t.decodeRule)
 	})
 }
-
-// allows reports whether a filter's field, which is zero when not given, lets value through.
-func allows[T comparable](wanted, value T) bool {
-	var unset T
-	return wanted == unset || wanted == value
-}

@@ -78,14 +78,6 @@ func (t *txn) showSchedule(record *scheduleRecord, planner Planner) (model.Sched
 	return shown, nil
 }
 
-// packageIfKept gives nil for no code, and for a package that has been deleted.
-func (t *txn) packageIfKept(code model.PackageCode) (*model.Package, error) {
-	if t.get(bucketPackages, numberKey(serialOf(code))) == nil {
-		return nil, nil
-	}
-	return t.packageAt(serialOf(code))
-}
-
 func unfinished(pkg *model.Package) string {
 	return fmt.Sprintf("the run before, package %s (%s), has not finished", model.Quote(pkg.PackageName), pkg.PackageCode)
 }

@@ -173,3 +173,9 @@ func (t *txn) placesAfter(in bucket, sort model.Sort, after []byte) iter.Seq[[]b
 		}
 	}
 }
+
+// allows reports whether a filter's field, which is zero when not given, lets value through.
+func allows[T comparable](wanted, value T) bool {
+	var unset T
+	return wanted == unset || wanted == value
+}

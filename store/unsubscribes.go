@@ -9,9 +9,6 @@ import (
 	"crowdpick/internal/model"
 )
 
-// metaLinkKey seals the links in mails, which must work for as long as the folder lives.
-const metaLinkKey = "linkKey"
-
 const linkKeyBytes = 32
 
 // LinkKey gives the folder's secret for unsubscribe links, and makes it at the first call.
