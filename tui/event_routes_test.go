@@ -30,8 +30,12 @@ func TestARouteIsAddedWatchedTestedAndDeleted(t *testing.T) {
 	c.see("welcome: no match")
 	c.press("esc", "O")
 	c.see("✓ out", `{"mobile":"138****8000","note":"a;b"}`)
+	c.press("v")
+	c.see(`{"mobile":"13800138000"`)
 	c.press("esc", "D")
 	c.see("138****8000 delivered")
+	c.press("v")
+	c.see("13800138000 delivered")
 	c.press(":Person", "enter", "13800138000", "enter")
 	c.see("route welcome → sms delivered")
 

@@ -33,6 +33,8 @@ func TestAnHourlyRunIsStartedInspectedAndExported(t *testing.T) {
 	}
 	c.press(":Pending messages", "enter")
 	c.see("99 chat to be sent")
+	c.press("v")
+	c.see("revealed, audited")
 	c.press("d", "tab", "enter")
 	c.see("No message waits")
 }

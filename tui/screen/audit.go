@@ -29,7 +29,7 @@ func discloses(action model.AuditAction) bool {
 
 func newAudit(d *desk) *audit {
 	return &audit{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.AuditEntry]{
-		Title: lang.T("Audit"), Empty: lang.T("Nobody has changed, downloaded or revealed anything yet."),
+		Title: lang.T("Audit"), SearchHelp: lang.T("/ takes any text, by:NAME and action:ACTION"), Empty: lang.T("Nobody has changed, downloaded or revealed anything yet."),
 		ID: func(entry model.AuditEntry) string { return strconv.FormatUint(entry.ID, 10) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.AuditEntry], error) {
 			return d.API.Audit(ctx, auditFilter(query))

@@ -28,7 +28,7 @@ type deadLetters struct {
 func newDeadLetters(d *desk, route model.Route) *deadLetters {
 	type one = model.DeadLetter
 	return &deadLetters{desk: d, route: route, List: widget.NewList(d.Env, widget.ListSpec[one]{
-		Title: lang.T("Dead letters") + unless(route.Name == "", ": "+route.Name), Empty: lang.T("No event has failed."), HasMarks: true,
+		Title: lang.T("Dead letters") + unless(route.Name == "", ": "+route.Name), Empty: lang.T("No event has failed."), HasMarks: true, NoSearch: true,
 		ID: func(letter one) string { return fmt.Sprint(letter.ID) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
 			return d.API.DeadLetters(ctx, model.DeadLetterFilter{Page: query.Page, RouteID: route.RouteID})
@@ -63,7 +63,7 @@ func (l *deadLetters) Actions() []ui.Action {
 		action(keys.Open, "", show(false)),
 		explained(lang.T("send again"), lang.T("send the events through their route again"), ui.Do(keys.Retry, func() { l.ask(true) })), worded(lang.T("discard unsent"), ui.Do(keys.Delete, func() { l.ask(false) })),
 		action(keys.Reveal, "", show(true)),
-	), []ui.Action{action(keys.Filter, lang.T("dead letters cannot be searched"), nil)}, l.List.Actions())
+	), l.List.Actions())
 }
 
 func (l *deadLetters) show(id model.DeadLetterID, reveal bool) tea.Cmd {

@@ -41,7 +41,7 @@ func newHourlyRuns(d *desk) *hourlyRuns {
 		return column{Title: title, Width: 9, Right: true, Extra: extra, Cell: func(run model.MessageRun) widget.Span { return widget.Plain(display.Count(of(run))) }}
 	}
 	return &hourlyRuns{desk: d, state: ui.NewLoader(d.Env, func() ui.Work[model.Hourly] { return d.API.Hourly }, nil), List: widget.NewList(d.Env, widget.ListSpec[model.MessageRun]{
-		Title: lang.T("Hourly runs"), HasFaults: true, ID: func(run model.MessageRun) string { return fmt.Sprint(run.RunID) },
+		Title: lang.T("Hourly runs"), HasFaults: true, NoSearch: true, ID: func(run model.MessageRun) string { return fmt.Sprint(run.RunID) },
 		Empty: lang.F("There has been no run. With [messages] in the config one starts each hour, or press %s.", keys.Generate.Label),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.MessageRun], error) {
 			return d.API.Runs(ctx, model.RunFilter{Page: query.Page, Faults: query.Faults})
@@ -104,7 +104,6 @@ func (h *hourlyRuns) Actions() []ui.Action {
 				})
 			})),
 			worded(unless(!state.Paused, lang.T("resume")), action(keys.Pause, "", func() tea.Cmd { return d.pauseHourly(state) })),
-			action(keys.Filter, lang.T("runs cannot be searched"), nil),
 		}, h.List.Actions(),
 	)
 }

@@ -27,10 +27,11 @@ type runDropped struct {
 func newRunDropped(d *desk, run model.MessageRun, reason model.DropReason) *runDropped {
 	type one = model.DroppedMessage
 	return &runDropped{desk: d, run: run, reason: reason, List: widget.NewList(d.Env, widget.ListSpec[one]{
-		Title: lang.F("Run %d left out", run.RunID) + unless(reason == "", ": "+display.Drop(reason)),
-		ID:    func(message one) string { return fmt.Sprint(message.Number) },
+		Title:     lang.F("Run %d left out", run.RunID) + unless(reason == "", ": "+display.Drop(reason)),
+		HasReveal: true, NoSearch: true,
+		ID: func(message one) string { return fmt.Sprint(message.Number) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
-			return d.API.Dropped(ctx, model.DroppedRequest{RunRef: model.RunRef{RunID: run.RunID}, Page: query.Page, Reason: reason})
+			return d.API.Dropped(ctx, model.DroppedRequest{RunRef: model.RunRef{RunID: run.RunID}, Page: query.Page, Reason: reason, Reveal: query.Reveal})
 		},
 		Summary: func(doc *widget.Doc, _ one) string {
 			doc.Field(lang.T("Messages"), widget.Plain(display.Funnel(run.Counts)))
@@ -49,7 +50,6 @@ func (*runDropped) Follows(model.Change) bool { return false }
 func (r *runDropped) Actions() []ui.Action {
 	return slices.Concat([]ui.Action{
 		worded(lang.T("one reason"), ui.Do(keys.Outcome, r.askReason)), worded(lang.T("export"), ui.Do(keys.Download, r.askExport)),
-		action(keys.Filter, lang.T("these messages cannot be searched"), nil),
 	}, r.List.Actions())
 }
 

@@ -13,7 +13,7 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// pendingMessages lists what waits for a run. Its filter is a whole user id.
+// pendingMessages lists what waits for a run.
 type pendingMessages struct {
 	*widget.List[model.PendingMessage]
 	desk *desk
@@ -23,9 +23,10 @@ func newPendingMessages(d *desk) *pendingMessages {
 	type one = model.PendingMessage
 	return &pendingMessages{desk: d, List: widget.NewList(d.Env, widget.ListSpec[one]{
 		Title: lang.T("Pending messages"), Empty: lang.T("No message waits for a run."),
+		HasReveal: true, SearchHelp: lang.T("keep the messages of one user, by the whole id"),
 		ID: func(message one) string { return fmt.Sprint(message.Version) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
-			return d.API.PendingMessages(ctx, model.MessageFilter{Page: query.Page, UserID: query.Search})
+			return d.API.PendingMessages(ctx, model.MessageFilter{Page: query.Page, UserID: query.Search, Reveal: query.Reveal})
 		},
 		Summary: func(doc *widget.Doc, message one) string {
 			doc.Field(lang.T("Expires"), widget.Plain(d.Clock(message.ExpiresAt)))
@@ -56,6 +57,6 @@ func (p *pendingMessages) Actions() []ui.Action {
 			return lang.T("The messages are discarded."), err
 		})
 	}))
-	discard.Why = unless(!model.IsMasked(message.UserID), lang.T("the user's id is masked; use the command message discard"))
-	return append(barred(unless(ok, lang.T("there is no message under the cursor")), discard), p.List.Actions()...)
+	discard.Why = unless(!model.IsMasked(message.UserID), lang.F("the user's id is masked; %s reveals it", keys.Reveal.Label))
+	return append(barred(unless(ok, lang.T("there is no message under the cursor")), p.Masking(discard)...), p.List.Actions()...)
 }

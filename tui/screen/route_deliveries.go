@@ -15,7 +15,7 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// routeDeliveries lists whom a route has sent to. Its filter is a whole key, phone, email or deliveryId.
+// routeDeliveries lists whom a route has sent to.
 type routeDeliveries struct {
 	*widget.List[model.RouteDelivery]
 	desk  *desk
@@ -39,8 +39,9 @@ func newRouteDeliveries(d *desk, route model.Route, outcome model.Outcome) *rout
 		Title: lang.F("People of %s", route.Name) + unless(outcome == "", ": "+display.RouteOutcome(one{Outcome: outcome})),
 		Empty: lang.T("None is recorded. A route keeps none for a broker, the profiles or the messages, unless a policy or a limit needs them."),
 		ID:    func(delivery one) string { return string(delivery.DeliveryID) }, Summary: describeRouted,
+		HasReveal: true, SearchHelp: lang.T("keep one person, by a whole key, phone, email or delivery id"),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
-			return d.API.RouteDeliveries(ctx, model.RouteDeliveryFilter{Page: query.Page, RouteID: route.RouteID, Value: query.Search, Outcome: string(outcome)})
+			return d.API.RouteDeliveries(ctx, model.RouteDeliveryFilter{Page: query.Page, RouteID: route.RouteID, Value: query.Search, Outcome: string(outcome), Reveal: query.Reveal})
 		},
 		Columns: []widget.Column[one]{
 			{Title: lang.T("WHO"), Width: 24, Grow: 1, Cell: func(delivery one) widget.Span { return widget.Plain(display.Addressee(delivery.Addressee)) }},

@@ -17,7 +17,7 @@ import (
 	"crowdpick/tui/widget"
 )
 
-// routeTail shows a route's latest events as they pass, masked.
+// routeTail shows a route's latest events as they pass.
 type routeTail struct {
 	*widget.List[model.TailEntry]
 	desk *desk
@@ -33,10 +33,10 @@ func fate(entry model.TailEntry) widget.Span {
 func newRouteTail(d *desk, route model.Route) *routeTail {
 	type one = model.TailEntry
 	return &routeTail{desk: d, List: widget.NewList(d.Env, widget.ListSpec[one]{
-		Title: lang.F("Tail of %s", route.Name), Empty: lang.T("No event has matched since the server started."), HasFaults: true,
+		Title: lang.F("Tail of %s", route.Name), Empty: lang.T("No event has matched since the server started."), HasFaults: true, HasReveal: true,
 		ID: func(entry one) string { return fmt.Sprint(entry.Seq) },
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[one], error) {
-			list, err := d.API.RouteTail(ctx, model.TailRequest{RouteID: route.RouteID})
+			list, err := d.API.RouteTail(ctx, model.TailRequest{RouteID: route.RouteID, Reveal: query.Reveal})
 			list.Next, list.Items = "", slices.DeleteFunc(list.Items, func(entry one) bool {
 				return query.Faults && entry.Fate == model.FateOut || !query.Finds(entry.Event+entry.Reason)
 			})

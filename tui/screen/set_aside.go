@@ -26,7 +26,7 @@ func messageID(message model.SetAside) string { return strconv.FormatInt(int64(m
 
 func newSetAside(d *desk) *setAside {
 	return &setAside{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.SetAside]{
-		Title: lang.T("Set aside"), ID: messageID, Empty: lang.T("No result message is set aside."),
+		Title: lang.T("Set aside"), ID: messageID, NoSearch: true, Empty: lang.T("No result message is set aside."),
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.SetAside], error) {
 			return d.API.SetAside(ctx, query.Page)
 		},
@@ -65,7 +65,6 @@ func (s *setAside) Actions() []ui.Action {
 		return d.Open(widget.NewPage(lang.F("Message %s", messageID(current)), func(doc *widget.Doc) { d.describeMessage(doc, current) }))
 	})
 	return slices.Concat(
-		barred(unless(ok, lang.T("there is no message under the cursor")), open, dismiss),
-		[]ui.Action{action(keys.Filter, lang.T("these messages cannot be searched"), nil)}, s.List.Actions(),
+		barred(unless(ok, lang.T("there is no message under the cursor")), open, dismiss), s.List.Actions(),
 	)
 }

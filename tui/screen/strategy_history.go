@@ -21,7 +21,7 @@ type strategyHistory struct {
 func newStrategyHistory(d *desk, id model.StrategyID) *strategyHistory {
 	version := func(s model.Strategy) string { return strconv.Itoa(s.Version) }
 	return &strategyHistory{desk: d, List: widget.NewList(d.Env, widget.ListSpec[model.Strategy]{
-		Title: lang.F("Versions of strategy %d", id), ID: version, Summary: d.describeStrategy,
+		Title: lang.F("Versions of strategy %d", id), ID: version, NoSearch: true, Summary: d.describeStrategy,
 		Fetch: func(ctx context.Context, query widget.Query) (model.List[model.Strategy], error) {
 			return d.API.StrategyVersions(ctx, model.StrategyVersions{StrategyID: id, Page: query.Page})
 		},
@@ -44,6 +44,5 @@ func (h *strategyHistory) Actions() []ui.Action {
 			return savedWords(saved), err
 		})
 	}))
-	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")), rollback),
-		[]ui.Action{action(keys.Filter, lang.T("versions cannot be searched"), nil)}, h.List.Actions())
+	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")), rollback), h.List.Actions())
 }

@@ -34,7 +34,7 @@ type unsubscribes struct {
 func newUnsubscribes(d *desk) *unsubscribes {
 	type column = widget.Column[unsubscribeRow]
 	return &unsubscribes{desk: d, List: widget.NewList(d.Env, widget.ListSpec[unsubscribeRow]{
-		Title: lang.T("Unsubscribes"), Fetch: d.readUnsubscribes, Summary: d.describeUnsubscribe,
+		Title: lang.T("Unsubscribes"), Fetch: d.readUnsubscribes, Summary: d.describeUnsubscribe, HasReveal: true, NoSearch: true,
 		ID:    func(row unsubscribeRow) string { return fmt.Sprint(row.ID, row.Origin, row.Name) },
 		Empty: lang.F("Nobody has unsubscribed. Press %s to add somebody, or %s to upload a list.", keys.New.Label, keys.Add.Label),
 		Columns: []column{
@@ -72,7 +72,7 @@ func (d *desk) readUnsubscribes(ctx context.Context, query widget.Query) (list m
 			list.Items = append(list.Items, unsubscribeRow{source, entry})
 		}
 	}
-	page, err := d.API.Unsubscribes(ctx, model.UnsubscribeFilter{Page: query.Page})
+	page, err := d.API.Unsubscribes(ctx, model.UnsubscribeFilter{Page: query.Page, Reveal: query.Reveal})
 	for _, entry := range page.Items {
 		list.Items = append(list.Items, unsubscribeRow{Unsubscribe: entry})
 	}
@@ -98,18 +98,20 @@ func (u *unsubscribes) Actions() []ui.Action {
 	d := u.desk
 	row, _ := u.Current()
 	question := lang.F("Delete the list %s, with %s? Its people may then be contacted again.", model.Quote(row.Name), row.Value)
-	return slices.Concat([]ui.Action{
-		explained(lang.T("look up"), lang.T("look one phone, email or key up (audited)"), ui.Do(keys.Filter, d.askStanding)),
+	remove := d.deleteAction(question, func(ctx context.Context) (string, error) {
+		_, err := d.API.DeleteUnsubscribeList(ctx, row.Name)
+		return lang.F("Deleted the list %s.", row.Name), err
+	}, nil)
+	remove.Why = unless(row.Origin == model.ViaList, lang.T("there is no uploaded list under the cursor"))
+	return slices.Concat([]ui.Action{explained(lang.T("look up"), lang.T("look one phone, email or key up (audited)"), ui.Do(keys.Filter, d.askStanding))}, u.Masking(
 		worded(lang.T("unsubscribe"), ui.Do(keys.New, d.askUnsubscribe)),
 		explained(lang.T("upload"), lang.T("upload a list of people who have unsubscribed"), ui.Do(keys.Add, d.askUnsubscribeList)),
 		explained(lang.T("take back"), lang.T("take an unsubscribe back"), ui.Do(keys.Undo, func() { d.askResubscribe(row.Type) })),
-	}, barred(unless(row.Origin == model.ViaList, lang.T("there is no uploaded list under the cursor")), d.deleteAction(question, func(ctx context.Context) (string, error) {
-		_, err := d.API.DeleteUnsubscribeList(ctx, row.Name)
-		return lang.F("Deleted the list %s.", row.Name), err
-	}, nil)), slices.DeleteFunc(u.List.Actions(), func(other ui.Action) bool { return other.Key == keys.Filter }))
+		remove,
+	), u.List.Actions())
 }
 
-// askUnsubscriber asks for a whole key, phone or email, since the screen knows only masked ones, and shows the outcome of work.
+// askUnsubscriber asks for a whole key, phone or email, since the rows are masked, and shows the outcome of work.
 func (d *desk) askUnsubscriber(title, about string, more []widget.Field, work func(context.Context, model.UnsubscribeRequest) (string, error)) {
 	d.Show(widget.NewForm(d.Env, widget.FormSpec[string]{
 		Title: title, About: about, Fields: append([]widget.Field{{Name: "value", Label: lang.T("Who"), Hint: lang.T("a whole key, phone or email")}}, more...),

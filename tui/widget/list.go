@@ -24,6 +24,7 @@ type Query struct {
 	Search string
 	Faults bool
 	Sort   model.Sort
+	Reveal bool
 }
 
 // Finds applies Search to a row of a short list, which the server gives whole.
@@ -45,6 +46,11 @@ type ListSpec[T any] struct {
 	Empty string
 	// HasFaults offers the faults-only filter, and HasMarks the marking of rows.
 	HasFaults, HasMarks bool
+	// HasReveal offers the rows unmasked, which Fetch then asks for.
+	HasReveal bool
+	// NoSearch is for rows that cannot be searched, and SearchHelp for those that take a special text.
+	NoSearch   bool
+	SearchHelp string
 }
 
 // List is a Table that the server pages and filters, above a summary of the current row.
@@ -58,6 +64,8 @@ type List[T any] struct {
 	loader *ui.Loader[model.List[T]]
 	// sought is the ID of the row that the cursor goes to once that row arrives.
 	sought string
+	// reveal is true while the rows are asked for unmasked.
+	reveal bool
 	// planned is the row that the latest fetch read a page past.
 	planned int
 }
@@ -66,6 +74,9 @@ type List[T any] struct {
 func NewList[T any](env *ui.Env, spec ListSpec[T]) *List[T] {
 	list := &List[T]{Table: Table[T]{Columns: spec.Columns, ID: spec.ID}, env: env, spec: spec}
 	list.loader = ui.NewLoader(env, list.plan, func() tea.Cmd {
+		if err := list.loader.Err; err != nil && list.reveal {
+			return tea.Batch(list.mask(), env.Fail(err))
+		}
 		list.Set(list.distinct(list.loader.Value.Items))
 		if at := slices.IndexFunc(list.rows, func(row T) bool { return spec.ID(row) == list.sought }); at >= 0 {
 			list.cursor, list.sought = at, ""
@@ -88,8 +99,13 @@ func (l *List[T]) distinct(rows []T) []T {
 // Title implements ui.Screen.
 func (l *List[T]) Title() string { return l.spec.Title }
 
-// Refresh implements ui.Screen.
-func (l *List[T]) Refresh() tea.Cmd { return l.loader.Refresh() }
+// Refresh implements ui.Screen. It leaves revealed rows alone: a reveal is audited, so it is never repeated unasked.
+func (l *List[T]) Refresh() tea.Cmd {
+	if l.reveal {
+		return nil
+	}
+	return l.loader.Refresh()
+}
 
 // Seek takes the cursor to a row that is about to arrive, unless the operator moves it first.
 func (l *List[T]) Seek(id string) { l.sought = id }
@@ -104,7 +120,7 @@ func (l *List[T]) plan() ui.Work[model.List[T]] {
 	}
 	l.planned = deepest
 	query, spec, wanted := l.query, l.spec, max(deepest, 0)+model.DefaultPageSize
-	query.Sort = l.sort
+	query.Sort, query.Reveal = l.sort, l.reveal
 	return func(ctx context.Context) (model.List[T], error) {
 		var all model.List[T]
 		for extended := false; ; {
@@ -126,19 +142,25 @@ func (l *List[T]) plan() ui.Work[model.List[T]] {
 	}
 }
 
-// ask changes the filter. The old rows go at once, so that a key typed ahead cannot act on one of them.
+// ask changes the filter, and masks. The old rows go at once, so that a key typed ahead cannot act on one of them.
 func (l *List[T]) ask(query Query) tea.Cmd {
 	if l.sought = ""; query == (Query{}) && len(l.rows) > 0 {
 		l.Seek(l.ID(l.rows[l.cursor]))
 	}
-	l.query, l.loader.Loaded, l.loader.Value = query, false, model.List[T]{}
+	l.query, l.reveal, l.loader.Loaded, l.loader.Value = query, false, false, model.List[T]{}
 	l.Set(nil)
 	return l.loader.Restart()
 }
 
-// Actions gives the keys that filter, sort, mark and move.
+// Actions gives the keys that filter, reveal, sort, mark and move.
 func (l *List[T]) Actions() []ui.Action {
-	actions := []ui.Action{{Key: keys.Filter, Run: l.filter}}
+	var actions []ui.Action
+	if !l.spec.NoSearch {
+		actions = append(actions, ui.Action{Key: keys.Filter, Help: l.spec.SearchHelp, Run: l.filter})
+	}
+	if l.spec.HasReveal {
+		actions = append(actions, l.revealAction())
+	}
 	if l.spec.HasFaults {
 		actions = append(actions, ui.Action{Key: keys.Faults, Run: func() tea.Cmd {
 			return l.ask(Query{Search: l.query.Search, Faults: !l.query.Faults})
@@ -163,7 +185,7 @@ func (l *List[T]) Actions() []ui.Action {
 // moved reads ahead of a cursor that the operator has moved.
 func (l *List[T]) moved() tea.Cmd {
 	if l.sought = ""; l.cursor > l.planned+lookAhead {
-		return l.Refresh()
+		return l.loader.Refresh()
 	}
 	return nil
 }
@@ -209,6 +231,9 @@ func (l *List[T]) note() Span {
 	var notes []string
 	if marked := l.Marked(); marked != "" {
 		notes = append(notes, marked)
+	}
+	if l.reveal {
+		notes = append(notes, lang.T("revealed, audited and not refreshed"))
 	}
 	if l.sort != "" {
 		notes = append(notes, sortWords(l.sort))
