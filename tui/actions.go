@@ -115,5 +115,8 @@ func (r *root) toggleHelp() tea.Cmd {
 	if _, open := r.top().(*help); open {
 		return r.back()
 	}
-	return r.Open(&help{about: r.top().Title(), own: r.screenActions(), everywhere: r.frameActions()})
+	own := r.screenActions()
+	// A screen's own use of a key replaces the frame's.
+	all := onceEach(slices.Concat(own, r.frameActions(), []ui.Action{{Key: keys.Interrupt}}))
+	return r.Open(&help{about: r.top().Title(), own: own, everywhere: all[len(own):]})
 }

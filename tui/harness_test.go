@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,6 +25,7 @@ import (
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/server"
+	"crowdpick/tui/keys"
 	"crowdpick/tui/ui"
 )
 
@@ -186,7 +188,11 @@ func (c *console) Write(p []byte) (int, error) {
 	return c.terminal.Write(p)
 }
 
-// Update checks every frame that any story draws: it fills the window exactly, and holds no control character.
+// twoWayKeys change their word with their state, and their help tells of both.
+var twoWayKeys = []*keys.Key{keys.Back, keys.Pause, keys.Reveal, keys.Toggle}
+
+// Update checks every frame that any story draws: it fills the window exactly, holds no control character,
+// and has help for each key that it words in its own way.
 func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if handled, ok := msg.(chan struct{}); ok {
 		close(handled)
@@ -200,6 +206,11 @@ func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 				c.t.Errorf("in a window of %d×%d, %d lines hold %q, %d wide", c.width, c.height, len(lines), line, ansi.StringWidth(line))
 				break
 			}
+		}
+	}
+	for _, action := range c.screenActions() {
+		if action.Word != "" && action.Help == "" && !slices.Contains(twoWayKeys, action.Key) {
+			c.t.Errorf("on %s, %s means %q, but the help has the usual %q", c.top().Title(), action.Key.Label, action.Word, action.Key.Help)
 		}
 	}
 	c.mu.Lock()

@@ -3,7 +3,9 @@ package tui
 import (
 	"slices"
 
+	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
+	"crowdpick/internal/model"
 	"crowdpick/tui/theme"
 	"crowdpick/tui/ui"
 	"crowdpick/tui/widget"
@@ -29,6 +31,8 @@ func (h *help) View(width, height int) []string {
 		doc.Heading(lang.T("Moving"), "")
 		explain(doc, h.everywhere, true)
 		explain(doc, h.own, true)
+		doc.Heading(lang.T("Statuses"), "")
+		doc.Text(theme.Plain, lang.F("The number in %s is the status's own, as in the API. It counts nothing.", display.Status(model.PullSuccess)))
 	})
 	return h.Pane.View(lang.T("Help"), content, width, height)
 }

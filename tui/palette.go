@@ -81,10 +81,10 @@ func (r *root) palette() []widget.Choice {
 		}
 		for _, action := range onceEach(to.screen.Actions()) {
 			if listed(action) && action.Key != keys.Back {
-				choice := entry(fmt.Sprintf("%s: %s", to.name, word(action)), action.Key.Label, lang.T(action.Key.Help), func() tea.Cmd {
+				choice := entry(fmt.Sprintf("%s: %s", to.name, word(action)), action.Key.Label, helpText(action), func() tea.Cmd {
 					return to.visit(func() tea.Cmd { return r.arrive(action) })
 				})
-				choice.Also += " " + action.Key.Help + " " + lang.T(action.Key.Help)
+				choice.Also += " " + action.Key.Help + " " + helpText(action)
 				elsewhere = append(elsewhere, choice)
 			}
 		}

@@ -25,6 +25,11 @@ func worded(word string, action ui.Action) ui.Action {
 	return action
 }
 
+func countAgain(action ui.Action) ui.Action {
+	action.Word, action.Help = lang.T("count again"), lang.T("count the people again")
+	return action
+}
+
 func (b *builder) Actions() []ui.Action {
 	r := b.rows[b.cursor]
 	return slices.Concat(
@@ -112,18 +117,17 @@ func (b *builder) orderActions(r row, parent *draft.Node) []ui.Action {
 				return r.node, nil
 			}))
 	}
-	return []ui.Action{
-		when(parent != nil && parent.Kind == draft.Group, keys.Mark, b.unbracketable(), func() tea.Cmd {
-			if at := slices.Index(b.marked, r.node); at >= 0 {
-				b.marked = slices.Delete(b.marked, at, at+1)
-			} else {
-				b.marked = append(b.marked, r.node)
-			}
-			b.cursor++
-			return nil
-		}),
-		move(keys.Raise, -1), move(keys.Lower, 1),
-	}
+	mark := when(parent != nil && parent.Kind == draft.Group, keys.Mark, b.unbracketable(), func() tea.Cmd {
+		if at := slices.Index(b.marked, r.node); at >= 0 {
+			b.marked = slices.Delete(b.marked, at, at+1)
+		} else {
+			b.marked = append(b.marked, r.node)
+		}
+		b.cursor++
+		return nil
+	})
+	mark.Help = lang.T("mark the row, to bracket or remove several at once")
+	return []ui.Action{mark, move(keys.Raise, -1), move(keys.Lower, 1)}
 }
 
 // remove takes out the marked rows, or else r.

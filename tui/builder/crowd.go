@@ -132,7 +132,7 @@ func (c *crowd) Actions() []ui.Action {
 		worded(lang.T("publish"), publish),
 		c.chart.Action(),
 		when(len(c.past) > 0, keys.Undo, lang.T("nothing was changed"), c.undo),
-		worded(lang.T("count again"), when(!c.draft.Empty(), keys.Preview, lang.T("add a condition first"), func() tea.Cmd {
+		countAgain(when(!c.draft.Empty(), keys.Preview, lang.T("add a condition first"), func() tea.Cmd {
 			return tea.Batch(c.counter.again(), c.chart.Restart())
 		})),
 	}, c.rowActions(r), c.moveActions())

@@ -49,7 +49,7 @@ func (p *preview) Actions() []ui.Action {
 		again.Why = shown.Uncounted
 	}
 	return append(p.Pane.Actions(),
-		worded(lang.T("count again"), again),
+		countAgain(again),
 		ui.Do(keys.Left, func() { p.column = max(p.column-1, 0) }),
 		ui.Do(keys.Right, func() {
 			if p.moreColumns {

@@ -14,7 +14,7 @@ type Key struct {
 	// Names are the presses as Bubble Tea names them, and Label is how the screen writes them.
 	Names []string
 	Label string
-	// Word is for the footer and Help for the help screen.
+	// Word is for the footer and Help for the help screen. A screen on which either would mislead gives its own.
 	Word, Help string
 	// Needs is the least role that may use the key. Read-only mode turns off each key that has one.
 	Needs model.Role
@@ -83,28 +83,28 @@ var (
 	Sort       = rowless(look(">", "sort", "sort the list by a column"))
 	Mark       = look("space", "mark", "mark the row; actions then apply to all marked, in that order", " ")
 	MarkAll    = look("*", "mark all", "mark every row that is loaded, or none")
-	Copy       = look("y", "copy", "copy the code to the clipboard")
-	ToRule     = look("R", "rule", "go to the rule of the package, push or schedule")
-	ToRuns     = look("L", "packages", "list the packages of the rule or schedule; on a push, go to its package")
-	ToSchedule = look("C", "schedule", "go to the schedule of the package or push; list those of the rule")
+	Copy       = look("y", "copy", "copy its code or id to the clipboard")
+	ToRule     = look("R", "rule", "go to its rule")
+	ToRuns     = look("L", "packages", "list its packages")
+	ToSchedule = look("C", "schedule", "go to the schedule that made it")
 	Lineage    = look("T", "lineage", "list the packages that this one was made from, and those made from it")
 	Log        = look("O", "log", "show the output of the pick's job on the cluster")
-	Earlier    = look("[", "earlier", "show the page of people, or the attempt's log, before this one")
-	Later      = look("]", "later", "show the page of people, or the attempt's log, after this one")
+	Earlier    = look("[", "earlier", "show the log of the attempt before")
+	Later      = look("]", "later", "show the log of the next attempt")
 	Why        = look("I", "why", "ask why a person is, or is not, in the package (audited)")
 	Preview    = look("p", "preview", "count whom the rule selects now, with masked rows and the SQL")
 	Compare    = look("=", "diff", "set the strategies of two lines or channels side by side")
 	History    = look("H", "history", "list the rule's versions and their differences")
 
-	Generate = operate("m", "generate", "make a package from the rule or schedule, now, or of the people listed")
-	Operate  = operate("A", "operations", "apply an operation: cut, merge, exclude, distinct, overlap, tag, transfer")
+	Generate = operate("m", "generate", "make a package from the rule, now")
+	Operate  = operate("A", "operations", "apply an operation: cut, merge, exclude, distinct, overlap, tag, transfer, breakdown, publish")
 	New      = rowless(operate("n", "new", "add one to this list"))
-	Edit     = operate("e", "edit", "edit it; on a push, its time")
-	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry or a scheduled push")
-	Retry    = operate("r", "retry", "queue a failed pick again, or send to those whom a push failed")
-	Priority = operate("P", "priority", "change the priority")
-	Pause    = operate("z", "pause", "pause or resume the queue, push or schedule")
-	Download = operate("w", "download", "write the package's file, or the people listed, to this machine (audited)")
+	Edit     = operate("e", "edit", "edit it")
+	Cancel   = operate("c", "cancel", "stop the pick, or call off its retry")
+	Retry    = operate("r", "retry", "queue the failed pick again")
+	Priority = operate("P", "priority", "change the pick's priority")
+	Pause    = operate("z", "pause", "pause or resume the queue")
+	Download = operate("w", "download", "write the package's file to this machine (audited)")
 	Reveal   = operate("v", "reveal", "show the rows unmasked (audited), or mask them again")
 	Delete   = operate("d", "delete", "delete for good")
 
@@ -118,7 +118,7 @@ var (
 	Test     = operate("t", "test", "send the package's first rows to an address of your own")
 	End      = operate("E", "end", "end the push; nobody else is sent to")
 	Release  = operate("U", "release", "let a held push go")
-	ToPushes = look("S", "pushes", "list the pushes of the package, rule or schedule")
+	ToPushes = look("S", "pushes", "list its pushes")
 	People   = look("D", "people", "list the push's people, each with an outcome")
 	Outcome  = look("f", "outcome", "keep the people with one outcome or reason")
 	Waiting  = rowless(look("W", "waiting", "list the held and scheduled pushes, in order of time"))
@@ -132,7 +132,7 @@ var Draft = operate("N", "draft strategy", "draft a strategy that matches the gr
 var (
 	Breakdown = look("b", "breakdown", "chart the people by a profile tag")
 	Explore   = rowless(look("i", "explore", "build a condition on profile tags, with its count and chart live"))
-	Tags      = rowless(look("#", "profile tags", "list the profile tags; on a person, show their tags and audiences"))
+	Tags      = rowless(look("#", "profile tags", "list the profile tags"))
 )
 
 // The keys of the Data screen.
@@ -144,7 +144,7 @@ var (
 
 // The keys of the rule builder.
 var (
-	Save      = operate("s", "save", "save the draft or the upload; on a saved rule, schedule it")
+	Save      = operate("s", "save", "save the draft")
 	Add       = operate("a", "add", "add a condition to this group or element")
 	Remove    = operate("x", "remove", "remove the row or the marked rows, or clear the setting")
 	Undo      = operate("u", "undo", "take back the last change")
@@ -166,5 +166,5 @@ var (
 	Tick    = &Key{Label: "space", Word: "tick", Names: []string{" "}}
 	Clear   = &Key{Label: "^u", Word: "clear", Names: []string{"ctrl+u"}}
 	// Interrupt ends the console from anywhere.
-	Interrupt = &Key{Names: []string{"ctrl+c"}}
+	Interrupt = &Key{Label: "^c", Help: "leave at once, also from a dialog; drops what is not saved", Names: []string{"ctrl+c"}}
 )

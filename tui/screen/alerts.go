@@ -69,10 +69,10 @@ func (a *alertLines) Actions() []ui.Action {
 	line, ok := a.Current()
 	return slices.Concat(
 		barred(unless(ok, lang.T("there is no line under the cursor")),
-			action(keys.Open, "", func() tea.Cmd { return d.Open(newAlertLog(d, line.Line)) }),
-			action(keys.Edit, "", func() tea.Cmd { return d.askAlerts(line) }),
-			action(keys.Test, unless(line.Settings != nil, lang.T("the line has no recipients yet")), func() tea.Cmd { return d.testAlerts(line.Line) }),
+			helped(lang.T("list the line's alerts"), action(keys.Open, "", func() tea.Cmd { return d.Open(newAlertLog(d, line.Line)) })),
+			helped(lang.T("change who is told of the line's failures, and how often"), action(keys.Edit, "", func() tea.Cmd { return d.askAlerts(line) })),
+			helped(lang.T("send a test alert to the line's recipients"), action(keys.Test, unless(line.Settings != nil, lang.T("the line has no recipients yet")), func() tea.Cmd { return d.testAlerts(line.Line) })),
 		),
-		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.askAlerts(model.AlertLine{}) })}, a.List.Actions(),
+		[]ui.Action{helped(lang.T("set up the alerts of another line"), action(keys.New, "", func() tea.Cmd { return d.askAlerts(model.AlertLine{}) }))}, a.List.Actions(),
 	)
 }

@@ -57,11 +57,11 @@ func (d *desk) concerns(overview model.Overview) (all []concern) {
 }
 
 func seeCause(run func() tea.Cmd) ui.Action {
-	return worded(lang.T("see why"), action(keys.Open, "", run))
+	return explained(lang.T("see why"), lang.T("show the cause"), action(keys.Open, "", run))
 }
 
 func (d *desk) checkConcern(check model.Check) concern {
-	explain := worded(lang.T("see why"), ui.Do(keys.Open, func() {
+	explain := explained(lang.T("see why"), lang.T("show the cause"), ui.Do(keys.Open, func() {
 		text := lang.F("%s\n\nLast tried at %s. The server keeps trying, and \"crowdpick doctor\" tries at once.", check.Message, d.Clock(check.At))
 		d.Show(widget.NewQuestion(d.Env, check.Name, text, widget.Choice{Label: lang.T("Close")}))
 	}))

@@ -82,7 +82,7 @@ func (a *audiences) Actions() []ui.Action {
 		barred(why, action(keys.Open, "", func() tea.Cmd { return d.Open(newAudienceDetail(d, current)) })),
 		[]ui.Action{
 			d.exploreAction(),
-			worded(lang.T("publish"), action(keys.New, "", func() tea.Cmd { return d.choosePackage(lang.T("Publish which package?"), d.publishPackage) })),
+			explained(lang.T("publish"), lang.T("publish a package as an audience"), action(keys.New, "", func() tea.Cmd { return d.choosePackage(lang.T("Publish which package?"), d.publishPackage) })),
 			action(keys.Tags, "", func() tea.Cmd { return d.Open(newProfileTags(d)) }),
 		},
 		barred(why, d.audienceActions(current, nil)...), a.List.Actions(),

@@ -87,7 +87,7 @@ func (a *audit) Polls() bool { return true }
 
 func (a *audit) Actions() []ui.Action {
 	entry, ok := a.Current()
-	return append(barred(unless(ok, lang.T("there is no entry under the cursor")), a.openTarget(entry)), a.List.Actions()...)
+	return append(barred(unless(ok, lang.T("there is no entry under the cursor")), helped(lang.T("go to what the entry is about"), a.openTarget(entry))), a.List.Actions()...)
 }
 
 func (a *audit) openTarget(entry model.AuditEntry) ui.Action {

@@ -40,7 +40,7 @@ func (b *breakdown) Refresh() tea.Cmd {
 }
 
 func (b *breakdown) Actions() []ui.Action {
-	return append([]ui.Action{b.chart.Action(), worded(lang.T("count again"), action(keys.Preview, "", b.chart.Restart))}, b.Pane.Actions()...)
+	return append([]ui.Action{b.chart.Action(), explained(lang.T("count again"), lang.T("count the people again"), action(keys.Preview, "", b.chart.Restart))}, b.Pane.Actions()...)
 }
 
 func (b *breakdown) draw(doc *widget.Doc, width, height int) []string {

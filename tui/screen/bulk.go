@@ -48,7 +48,7 @@ func marked[T any](d *desk, list *widget.List[T], name func(T) string, steps ...
 	rows := list.Targets()
 	for _, step := range steps {
 		fit := slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !step.fits(row) })
-		actions = append(actions, ui.Action{Key: step.key, Word: step.word, Why: unless(len(fit) > 0, step.unfit), Run: func() tea.Cmd {
+		actions = append(actions, ui.Action{Key: step.key, Word: step.word, Help: lang.F("%s, for each marked row", strings.ToLower(step.verb)), Why: unless(len(fit) > 0, step.unfit), Run: func() tea.Cmd {
 			left := leftOut(len(rows) - len(fit))
 			d.confirm(step.verb, step.question(fit)+left+"\n\n"+bullets(fit, name), func() tea.Cmd {
 				return batch[T]{d, fit, name, list.Unmark}.run(step.outcome(fit)+left, limited(step.call))

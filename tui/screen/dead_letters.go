@@ -61,8 +61,8 @@ func (l *deadLetters) Actions() []ui.Action {
 	show := func(reveal bool) func() tea.Cmd { return func() tea.Cmd { return l.show(current.ID, reveal) } }
 	return slices.Concat(barred(unless(ok, lang.T("there is no event under the cursor")),
 		action(keys.Open, "", show(false)),
-		explained(lang.T("send again"), lang.T("send the events through their route again"), ui.Do(keys.Retry, func() { l.ask(true) })), worded(lang.T("discard unsent"), ui.Do(keys.Delete, func() { l.ask(false) })),
-		action(keys.Reveal, "", show(true)),
+		explained(lang.T("send again"), lang.T("send the events through their route again"), ui.Do(keys.Retry, func() { l.ask(true) })), explained(lang.T("discard unsent"), lang.T("remove the events for good, unsent"), ui.Do(keys.Delete, func() { l.ask(false) })),
+		helped(lang.T("open the event unmasked (audited)"), action(keys.Reveal, "", show(true))),
 	), l.List.Actions())
 }
 

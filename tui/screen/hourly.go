@@ -96,14 +96,14 @@ func (h *hourlyRuns) Actions() []ui.Action {
 	return slices.Concat(
 		barred(unless(ok, lang.T("there is no run under the cursor")), append([]ui.Action{open}, d.runActions(run)...)...),
 		[]ui.Action{
-			worded(lang.T("run now"), ui.Do(keys.Generate, func() {
+			explained(lang.T("run now"), lang.T("start a run now; people are contacted"), ui.Do(keys.Generate, func() {
 				text := lang.F("Start a run now? It sends what the policy allows of %s.", plural(state.Pending, "message", "messages"))
 				d.confirmAct(lang.T("Run now"), text, func(ctx context.Context) (string, error) {
 					_, err := d.API.RunNow(ctx)
 					return lang.T("The run has started."), err
 				})
 			})),
-			worded(unless(!state.Paused, lang.T("resume")), action(keys.Pause, "", func() tea.Cmd { return d.pauseHourly(state) })),
+			explained(unless(!state.Paused, lang.T("resume")), lang.T("pause or resume the hourly runs"), action(keys.Pause, "", func() tea.Cmd { return d.pauseHourly(state) })),
 		}, h.List.Actions(),
 	)
 }
@@ -131,17 +131,17 @@ func (d *desk) runActions(run model.MessageRun) []ui.Action {
 		explained(lang.T("left out"), lang.T("list the messages that the run left out of its package"), action(keys.Outcome, unless(run.Counts.TotalDropped() > 0, lang.T("the run has left no message out")), func() tea.Cmd {
 			return d.Open(newRunDropped(d, run, ""))
 		})),
-		action(keys.People, unpushed, func() tea.Cmd {
+		helped(lang.T("list the people whom the run pushed, each with an outcome"), action(keys.People, unpushed, func() tea.Cmd {
 			return d.withPush(run.PushID, func(push model.Push) tea.Cmd { return d.Open(newPushPeople(d, push)) })
-		}),
+		})),
 		explained(lang.T("rerun"), lang.T("try the failed stage again"), action(keys.Retry, unless(run.Fault != "", lang.T("no stage of the run has failed")), func() tea.Cmd {
 			return ui.Act(d.Env, func(ctx context.Context) (string, error) {
 				_, err := d.API.Rerun(ctx, run.RunID)
 				return lang.T("The stage is tried again."), err
 			})
 		})),
-		worded(lang.T("its push"), action(keys.ToPushes, unpushed, func() tea.Cmd { return d.openPushByID(run.PushID) })),
-		worded(lang.T("package"), action(keys.ToRuns, unless(run.PackageCode != "", lang.T("the run has no package")), func() tea.Cmd {
+		explained(lang.T("its push"), lang.T("go to the run's push"), action(keys.ToPushes, unpushed, func() tea.Cmd { return d.openPushByID(run.PushID) })),
+		explained(lang.T("package"), lang.T("go to its package"), action(keys.ToRuns, unless(run.PackageCode != "", lang.T("the run has no package")), func() tea.Cmd {
 			return d.Open(newPackageDetail(d, model.Package{PackageCode: run.PackageCode, PackageName: string(run.PackageCode)}))
 		})),
 	}

@@ -49,7 +49,7 @@ func (*runDropped) Follows(model.Change) bool { return false }
 
 func (r *runDropped) Actions() []ui.Action {
 	return slices.Concat([]ui.Action{
-		worded(lang.T("one reason"), ui.Do(keys.Outcome, r.askReason)), worded(lang.T("export"), ui.Do(keys.Download, r.askExport)),
+		explained(lang.T("one reason"), lang.T("keep the messages left out for one reason"), ui.Do(keys.Outcome, r.askReason)), explained(lang.T("export"), lang.T("write these messages to a file on this machine (audited)"), ui.Do(keys.Download, r.askExport)),
 	}, r.List.Actions())
 }
 

@@ -50,7 +50,7 @@ func (*pendingMessages) Polls() bool                      { return true }
 func (p *pendingMessages) Actions() []ui.Action {
 	d := p.desk
 	message, ok := p.Current()
-	discard := worded(lang.T("discard unsent"), ui.Do(keys.Delete, func() {
+	discard := explained(lang.T("discard unsent"), lang.T("remove the user's messages of this type for good, unsent"), ui.Do(keys.Delete, func() {
 		text := lang.F("Discard the pending %s messages of %s? They go for good.", message.Type, message.UserID)
 		d.confirmAct(lang.T("Discard unsent"), text, func(ctx context.Context) (string, error) {
 			_, err := d.API.DiscardMessages(ctx, model.DiscardMessages{UserID: message.UserID, Type: message.Type})

@@ -122,7 +122,7 @@ func (p *person) Actions() []ui.Action {
 		open.Why = lang.T("the package was deleted; its pushes can still be opened")
 	}
 	return slices.Concat(barred(unless(ok, lang.T("no package is listed")), open),
-		[]ui.Action{worded(lang.T("why not in…"), action(keys.Why, unless(p.request.Value != "", lang.T(nobodyAsked)), p.askPackage)), p.portraitAction()}, p.actions(), p.table.Moves())
+		[]ui.Action{explained(lang.T("why not in…"), lang.T("choose a package, and ask why they are in it or not (audited)"), action(keys.Why, unless(p.request.Value != "", lang.T(nobodyAsked)), p.askPackage)), p.portraitAction()}, p.actions(), p.table.Moves())
 }
 
 func (p *person) askPackage() tea.Cmd {

@@ -75,7 +75,7 @@ func (p *person) describePortrait(doc *widget.Doc) {
 
 func (p *person) portraitAction() ui.Action {
 	found := p.portrait.Value
-	return worded(lang.T("profile"), action(keys.Tags, unless(p.loaded && !found.empty(), lang.T("they have no profile, and are in no audience")), func() tea.Cmd {
+	return explained(lang.T("profile"), lang.T("show their profile tags and audiences"), action(keys.Tags, unless(p.loaded && !found.empty(), lang.T("they have no profile, and are in no audience")), func() tea.Cmd {
 		return p.desk.Open(newPersonProfile(p.desk, found))
 	}))
 }
@@ -118,7 +118,7 @@ func (p *personProfile) Actions() []ui.Action {
 		worded(unless(!p.reveal, lang.T("mask")), action(keys.Reveal, "", func() tea.Cmd {
 			p.reveal = !p.reveal
 			return p.data.Restart()
-		})), worded(lang.T("erase"), erase)), p.Pane.Actions()...)
+		})), explained(lang.T("erase"), lang.T("erase their profile for good"), erase)), p.Pane.Actions()...)
 }
 
 func (p *personProfile) View(width, height int) []string {

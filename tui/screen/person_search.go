@@ -113,7 +113,7 @@ func (s *personSearch) actions() []ui.Action {
 	value, reveal := s.request.Value, s.request.Reveal
 	return append([]ui.Action{explained(lang.T("find"), lang.T("find one person by key, phone or email"), ui.Do(keys.Filter, s.ask))}, barred(unless(value != "", lang.T(nobodyAsked)),
 		worded(unless(!reveal, lang.T("mask")), action(keys.Reveal, "", func() tea.Cmd { return s.restart(value, !reveal) })),
-		action(keys.Refresh, "", func() tea.Cmd { return s.restart(value, false) }),
+		helped(lang.T("search again (audited)"), action(keys.Refresh, "", func() tea.Cmd { return s.restart(value, false) })),
 	)...)
 }
 

@@ -50,7 +50,7 @@ func (p *personWhy) openCause() ui.Action {
 			target = model.Package{PackageCode: absence.KeptIn, PackageName: string(absence.KeptIn)}
 		}
 	}
-	return p.desk.openPackage(target)
+	return helped(lang.T("open the package that holds or dropped them"), p.desk.openPackage(target))
 }
 
 func (p *personWhy) View(width, height int) []string {

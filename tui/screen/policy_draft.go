@@ -73,16 +73,16 @@ func (p *policyDraft) Actions() []ui.Action {
 	d := p.desk
 	rule, _ := p.table.Current()
 	return slices.Concat([]ui.Action{
-		worded(lang.T("settings"), ui.Do(keys.Open, func() { d.askPolicySettings(p.draft, p.change) })),
-		ui.Do(keys.Add, func() { d.choosePolicyRule(p.draft, p.change) }),
-		action(keys.Remove, unless(rule.Remove != nil, lang.F("this is a setting; %s changes it", keys.Open.Label)), func() tea.Cmd {
+		explained(lang.T("settings"), lang.T("change the identity, the quiet period and the other settings"), ui.Do(keys.Open, func() { d.askPolicySettings(p.draft, p.change) })),
+		helped(lang.T("add a cap, speed, window or other rule"), ui.Do(keys.Add, func() { d.choosePolicyRule(p.draft, p.change) })),
+		helped(lang.T("remove the rule under the cursor"), action(keys.Remove, unless(rule.Remove != nil, lang.F("this is a setting; %s changes it", keys.Open.Label)), func() tea.Cmd {
 			without := copied(p.draft)
 			rule.Remove(&without.PolicySpec)
 			return p.change(without)
-		}),
+		})),
 		d.dryRunAction(model.DryRunRequest{Draft: new(p.draft.PolicySpec)}, p.draft.PolicySpec),
 		action(keys.Save, "", p.save),
-		worded("JSON", action(keys.Edit, "", p.editJSON)),
+		explained("JSON", lang.T("edit the policy's JSON in $EDITOR"), action(keys.Edit, "", p.editJSON)),
 		action(keys.Undo, unless(len(p.before) > 0, lang.T("nothing has been changed")), func() tea.Cmd {
 			p.show(p.before[len(p.before)-1])
 			p.before = p.before[:len(p.before)-1]

@@ -64,10 +64,10 @@ func (p *profileTags) Actions() []ui.Action {
 	why := unless(ok, lang.T("there is no profile tag under the cursor"))
 	question := lang.F("Drop the profile tag %s from %s? Live audiences that use it will hold nobody.", model.Quote(tag.Name), people(tag.People))
 	return slices.Concat(
-		barred(why, worded(lang.T("chart"), action(keys.Open, "", func() tea.Cmd {
+		barred(why, explained(lang.T("chart"), lang.T("chart everyone by this profile tag"), action(keys.Open, "", func() tea.Cmd {
 			return d.Open(newBreakdown(d, lang.T("Everyone"), model.BreakdownRequest{Tag: tag.Name}))
 		}))),
-		[]ui.Action{d.exploreAction(), worded(lang.T("declare"), ui.Do(keys.New, func() { d.askDeclaration(model.ProfileTag{}) }))},
+		[]ui.Action{d.exploreAction(), explained(lang.T("declare"), lang.T("declare a profile tag, with its type and lifetime"), ui.Do(keys.New, func() { d.askDeclaration(model.ProfileTag{}) }))},
 		barred(why, ui.Do(keys.Edit, func() { d.askDeclaration(tag) }), d.deleteAction(question, func(ctx context.Context) (string, error) {
 			_, err := d.API.DropProfileTag(ctx, tag.Name)
 			return lang.F("Dropped the profile tag %s.", model.Quote(tag.Name)), err

@@ -80,22 +80,22 @@ func (d *desk) pushActions(push model.Push) []ui.Action {
 			lang.F("Release %s? It goes to up to %s %s.%s\n\nIt is held: %s", name, people(unsent(counts)), goes,
 				unless(!push.Paused, lang.T(" It stays paused until you resume it.")), push.Hold),
 			act(client.PushRelease, lang.T("Released"))),
-		ask(keys.Retry, noRetry, lang.T("Retry"),
+		helped(lang.T("send again to those for whom the push failed"), ask(keys.Retry, noRetry, lang.T("Retry"),
 			lang.F("Retry %s now, for %s? Nobody who is delivered, rejected or unknown is sent to again.", name, people(unsent(counts))),
-			act(client.PushRetry, lang.T("Retrying"))),
+			act(client.PushRetry, lang.T("Retrying")))),
 		action(keys.People, "", func() tea.Cmd { return d.Open(newPushPeople(d, push)) }),
-		worded(lang.T("reschedule"), action(keys.Edit, only(push.PushStatus == model.PushScheduled, lang.T("only a scheduled push can be given another time")), func() tea.Cmd {
+		explained(lang.T("reschedule"), lang.T("give the scheduled push another time"), action(keys.Edit, only(push.PushStatus == model.PushScheduled, lang.T("only a scheduled push can be given another time")), func() tea.Cmd {
 			return d.askReschedule(push)
 		})),
-		ask(keys.Cancel, only(can(model.EventCancelled), lang.F("only a scheduled push can be cancelled, and %s ends one that has started", keys.End.Label)), lang.T("Call off"),
+		helped(lang.T("call off the scheduled push"), ask(keys.Cancel, only(can(model.EventCancelled), lang.F("only a scheduled push can be cancelled, and %s ends one that has started", keys.End.Label)), lang.T("Call off"),
 			lang.F("Call off %s, with %s? Nobody is sent to, and the package stays.", name, people(counts.Total)),
-			act(client.PushCancel, lang.T("Cancelled"))),
-		pause,
+			act(client.PushCancel, lang.T("Cancelled")))),
+		helped(lang.T("pause or resume the push"), pause),
 		ask(keys.End, only(can(model.EventEnded), lang.T("only a push that is being sent or has failed can be ended")), lang.T("End"),
 			lang.F("End %s for good? %s not reached so far will not be.%s", name, people(unsent(counts)),
 				unless(counts.Awaiting == 0, lang.F(" %s without a result will be unknown.", people(counts.Awaiting)))),
 			act(client.PushEnd, lang.T("Ended"))),
-		worded(lang.T("package"), action(keys.ToRuns, "", func() tea.Cmd {
+		explained(lang.T("package"), lang.T("go to its package"), action(keys.ToRuns, "", func() tea.Cmd {
 			return d.Open(newPackageDetail(d, model.Package{PackageCode: push.PackageCode, PackageName: push.PackageName}))
 		})),
 		action(keys.ToRule, unless(push.RuleID != 0, lang.T("no rule picked its package")), func() tea.Cmd { return d.Open(newRuleDetail(d, push.RuleID, lang.T("Rule"))) }),

@@ -116,8 +116,8 @@ func (p *pushPeople) Actions() []ui.Action {
 	return slices.Concat(actions, []ui.Action{
 		ui.Do(keys.Outcome, p.askOutcome),
 		explained(lang.T("find"), lang.T("find one person by key, phone or email"), ui.Do(keys.Filter, p.askValue)),
-		worded(lang.T("export"), action(keys.Download, nobody, chosen.askExport)),
-		worded(lang.T("package"), action(keys.Generate, nobody, chosen.askRepack)),
+		explained(lang.T("export"), lang.T("write the people listed to a file on this machine (audited)"), action(keys.Download, nobody, chosen.askExport)),
+		explained(lang.T("package"), lang.T("make a package of the people listed; sends nothing"), action(keys.Generate, nobody, chosen.askRepack)),
 		worded(unless(!p.reveal, lang.T("mask")), action(keys.Reveal, nobody, func() tea.Cmd {
 			if p.reveal {
 				return p.turn(p.filter, p.cursors...)
@@ -125,15 +125,15 @@ func (p *pushPeople) Actions() []ui.Action {
 			p.reveal = true
 			return p.page.Restart()
 		})),
-		worded(lang.T("next page"), action(keys.Later, unless(page.Next != "", lang.T("this is the last page")), func() tea.Cmd {
+		explained(lang.T("next page"), lang.T("show the next page of people"), action(keys.Later, unless(page.Next != "", lang.T("this is the last page")), func() tea.Cmd {
 			return p.turn(p.filter, append(p.cursors, page.Next)...)
 		})),
-		worded(lang.T("page before"), action(keys.Earlier, unless(len(p.cursors) > 1, lang.T("this is the first page")), func() tea.Cmd {
+		explained(lang.T("page before"), lang.T("show the page of people before this one"), action(keys.Earlier, unless(len(p.cursors) > 1, lang.T("this is the first page")), func() tea.Cmd {
 			return p.turn(p.filter, p.cursors[:len(p.cursors)-1]...)
 		})),
-		action(keys.Faults, "", func() tea.Cmd {
+		helped(lang.T("show only the failed, rejected and unknown, or all again"), action(keys.Faults, "", func() tea.Cmd {
 			return p.keep(unless(p.filter.Outcome == missedOutcomes, missedOutcomes), "", p.filter.Value)
-		}),
+		})),
 		action(keys.Copy, nobody, func() tea.Cmd {
 			id := display.Text(string(current.DeliveryID))
 			return d.Copy(id, lang.F("Copied %s.", id))

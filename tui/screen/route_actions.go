@@ -18,9 +18,9 @@ func (d *desk) routeActions(route model.Route, own ui.Screen) []ui.Action {
 	return []ui.Action{
 		explained(lang.T("tail"), lang.T("watch the route's latest events, masked"), action(keys.Log, "", func() tea.Cmd { return d.Open(newRouteTail(d, route)) })),
 		ui.Do(keys.Edit, func() { d.askRoute(route, func(model.Route) {}) }),
-		worded(lang.T("test"), ui.Do(keys.Test, func() { d.askRouteTest(route) })),
-		worded(unless(!route.Paused, lang.T("resume")), action(keys.Pause, "", func() tea.Cmd { return d.pauseRoute(route) })),
-		action(keys.People, "", func() tea.Cmd { return d.Open(newRouteDeliveries(d, route, "")) }),
+		explained(lang.T("test"), lang.T("show what the route would do with an event; sends nothing"), ui.Do(keys.Test, func() { d.askRouteTest(route) })),
+		explained(unless(!route.Paused, lang.T("resume")), lang.T("pause or resume the route"), action(keys.Pause, "", func() tea.Cmd { return d.pauseRoute(route) })),
+		helped(lang.T("list whom the route has sent to"), action(keys.People, "", func() tea.Cmd { return d.Open(newRouteDeliveries(d, route, "")) })),
 		d.deleteRouteAction(route, own),
 	}
 }

@@ -56,7 +56,7 @@ func (*routeDeliveries) Polls() bool               { return true }
 
 func (r *routeDeliveries) Actions() []ui.Action {
 	d := r.desk
-	return append([]ui.Action{ui.Do(keys.Outcome, func() {
+	return append([]ui.Action{helped(lang.T("keep the people with one outcome"), ui.Do(keys.Outcome, func() {
 		var choices []widget.Choice
 		for _, outcome := range model.Outcomes {
 			choices = append(choices, widget.Choice{Label: display.RouteOutcome(model.RouteDelivery{Outcome: outcome}), Run: func() tea.Cmd {
@@ -65,5 +65,5 @@ func (r *routeDeliveries) Actions() []ui.Action {
 			}})
 		}
 		d.Show(widget.NewPicker(d.Env, lang.T("Show whom?"), choices, 0))
-	})}, r.List.Actions()...)
+	}))}, r.List.Actions()...)
 }

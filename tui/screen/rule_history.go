@@ -80,11 +80,11 @@ func (h *ruleHistory) Actions() []ui.Action {
 	d := h.desk
 	rule, ok := h.table.Current()
 	return slices.Concat(barred(unless(ok, lang.T("there is no version under the cursor")),
-		ui.Action{Key: keys.Open, Word: lang.T("in full"), Run: func() tea.Cmd {
+		ui.Action{Key: keys.Open, Word: lang.T("in full"), Help: lang.T("show all that the version changed"), Run: func() tea.Cmd {
 			title, before, after := h.pair()
 			return d.Open(builder.Differences(title, changes(before, after)))
 		}},
-		ui.Action{Key: keys.Mark, Word: lang.T("compare with this"), Run: func() tea.Cmd {
+		ui.Action{Key: keys.Mark, Word: lang.T("compare with this"), Help: lang.T("compare the other versions with this one, or stop"), Run: func() tea.Cmd {
 			if h.base != nil && h.base.Version == rule.Version {
 				h.base = nil
 			} else {
@@ -93,7 +93,7 @@ func (h *ruleHistory) Actions() []ui.Action {
 			return nil
 		}},
 		d.previewAction(rule),
-		ui.Action{Key: keys.Edit, Word: lang.T("edit from this"), Run: func() tea.Cmd {
+		ui.Action{Key: keys.Edit, Word: lang.T("edit from this"), Help: lang.T("edit the rule, starting from this version"), Run: func() tea.Cmd {
 			return builder.Open(d.Env, h.table.Rows()[0], rule.RuleSpec, func(model.Rule) {})
 		}},
 	), h.table.Moves())

@@ -29,14 +29,14 @@ func (d *desk) scheduleActions(schedule model.Schedule, own ui.Screen) []ui.Acti
 	if schedule.Paused {
 		word, toggle = lang.T("resume"), act(d.API.ResumeSchedule, lang.F("Resumed %s.", name))
 	}
-	pause := worded(word, action(keys.Pause, "", func() tea.Cmd { return ui.Act(d.Env, toggle) }))
+	pause := explained(word, lang.T("pause or resume the schedule"), action(keys.Pause, "", func() tea.Cmd { return ui.Act(d.Env, toggle) }))
 	run := ui.Do(keys.Generate, func() {
 		d.confirmAct(lang.T("Run now"), lang.F("Run %s now? Its due times stay as they are.", name)+contactWarning(schedule), func(ctx context.Context) (string, error) {
 			pkg, err := d.API.RunSchedule(ctx, id)
 			return lang.F("Queued %s.", model.Quote(pkg.PackageName)), err
 		})
 	})
-	run.Word = lang.T("run now")
+	run.Word, run.Help = lang.T("run now"), lang.T("run the schedule now, with its pushes")
 	code := display.Text(string(id))
 	return []ui.Action{
 		action(keys.Edit, "", func() tea.Cmd { return d.editSchedule(schedule) }), pause, run,
@@ -77,7 +77,7 @@ func (d *desk) openScheduleOf(pkg model.Package) ui.Action {
 }
 
 func (d *desk) openSchedulesOf(rule model.Rule) ui.Action {
-	return worded(lang.T("schedules"), action(keys.ToSchedule, "", func() tea.Cmd {
+	return explained(lang.T("schedules"), lang.T("list the rule's schedules"), action(keys.ToSchedule, "", func() tea.Cmd {
 		return d.Open(newSchedules(d, lang.F("Schedules of %s", model.Quote(rule.RuleName)), rule))
 	}))
 }
@@ -94,8 +94,7 @@ func (d *desk) scheduleAction(rule model.Rule) ui.Action {
 	schedule := action(keys.Save, unless(repeats(rule), lang.F("the rule is manual; press %s and %s", keys.Edit.Label, lang.T(setPushType))), func() tea.Cmd {
 		return d.askSchedule(rule, model.Schedule{}, func(model.Schedule) {})
 	})
-	schedule.Word = lang.T("schedule")
-	return schedule
+	return explained(lang.T("schedule"), lang.T("add a schedule for the rule"), schedule)
 }
 
 // chooseRule begins a new schedule with the rules that can have one, and lists the manual ones after them.

@@ -56,16 +56,21 @@ func barred(why string, actions ...ui.Action) []ui.Action {
 	return actions
 }
 
-// worded gives a key the word that fits this screen.
+// worded gives a key the word that fits its state, as "resume" for "pause".
 func worded(word string, action ui.Action) ui.Action {
 	action.Word = word
 	return action
 }
 
-// explained is worded for a key whose usual help would mislead.
-func explained(word, help string, action ui.Action) ui.Action {
+// helped gives a key the help that fits this screen.
+func helped(help string, action ui.Action) ui.Action {
 	action.Help = help
-	return worded(word, action)
+	return action
+}
+
+// explained gives it both.
+func explained(word, help string, action ui.Action) ui.Action {
+	return worded(word, helped(help, action))
 }
 
 // holding keeps the rows of a short list that the filter finds.

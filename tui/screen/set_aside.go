@@ -54,7 +54,7 @@ func (s *setAside) Follows(change model.Change) bool { return change.Kind == mod
 func (s *setAside) Actions() []ui.Action {
 	d := s.desk
 	current, ok := s.Current()
-	dismiss := worded(lang.T("dismiss"), ui.Do(keys.Delete, func() {
+	dismiss := explained(lang.T("dismiss"), lang.T("remove this message and all before it for good"), ui.Do(keys.Delete, func() {
 		text := lang.F("Dismiss message %s and all that came before it? They go for good.", messageID(current))
 		d.confirmAct(lang.T("Dismiss"), text, func(ctx context.Context) (string, error) {
 			dismissed, err := d.API.Dismiss(ctx, current.ID)

@@ -87,13 +87,13 @@ func (s *strategies) Actions() []ui.Action {
 		[]ui.Action{action(keys.New, "", func() tea.Cmd { return d.askStrategy(blank, seek) })},
 		barred(why,
 			action(keys.Edit, "", func() tea.Cmd { return d.askStrategy(current, seek) }),
-			worded(map[bool]string{true: lang.T("disable"), false: lang.T("enable")}[current.On()], action(keys.Pause, "", func() tea.Cmd {
+			explained(map[bool]string{true: lang.T("disable"), false: lang.T("enable")}[current.On()], lang.T("switch the strategy off or on, after a replay"), action(keys.Pause, "", func() tea.Cmd {
 				return d.reviewStrategy(toggled, d.warnOf, seek)
 			})),
 			explained(lang.T("replay"), lang.T("show what recent failures would lead to if the strategy were switched off, or on"), action(keys.Preview, "", func() tea.Cmd { return d.replayWithout(toggled) })),
 			action(keys.Compare, "", func() tea.Cmd { return d.askDiff(current.Scope) }),
 			explained(lang.T("copy to"), lang.T("copy strategies to another line or channel"), action(keys.Operate, "", func() tea.Cmd { return d.askCopy(current) })),
-			action(keys.History, "", func() tea.Cmd { return d.Open(newStrategyHistory(d, current.StrategyID)) }),
+			helped(lang.T("list the strategy's versions, to go back to one"), action(keys.History, "", func() tea.Cmd { return d.Open(newStrategyHistory(d, current.StrategyID)) })),
 			d.deleteAction(lang.F("Delete strategy %d (%s)? Its failures go to the next that matches, or stay failed.", current.StrategyID, model.Quote(current.Pattern)),
 				func(ctx context.Context) (string, error) {
 					_, err := d.API.DeleteStrategy(ctx, ref)

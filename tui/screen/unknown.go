@@ -72,5 +72,6 @@ func (u *unknownReasons) Actions() []ui.Action {
 	if group.PackageCode != "" {
 		toPackage = d.openPackage(model.Package{PackageCode: group.PackageCode})
 	}
-	return slices.Concat(barred(unless(ok, lang.T("there is no group under the cursor")), draft, worded(lang.T("dismiss"), ask), toPackage), u.List.Actions())
+	return slices.Concat(barred(unless(ok, lang.T("there is no group under the cursor")), draft, explained(lang.T("dismiss"), lang.T("remove the group and its count"), ask),
+		helped(lang.T("open the package of its latest failure"), toPackage)), u.List.Actions())
 }

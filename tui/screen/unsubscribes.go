@@ -104,10 +104,10 @@ func (u *unsubscribes) Actions() []ui.Action {
 	}, nil)
 	remove.Why = unless(row.Origin == model.ViaList, lang.T("there is no uploaded list under the cursor"))
 	return slices.Concat([]ui.Action{explained(lang.T("look up"), lang.T("look one phone, email or key up (audited)"), ui.Do(keys.Filter, d.askStanding))}, u.Masking(
-		worded(lang.T("unsubscribe"), ui.Do(keys.New, d.askUnsubscribe)),
+		explained(lang.T("unsubscribe"), lang.T("unsubscribe one phone, email or key"), ui.Do(keys.New, d.askUnsubscribe)),
 		explained(lang.T("upload"), lang.T("upload a list of people who have unsubscribed"), ui.Do(keys.Add, d.askUnsubscribeList)),
 		explained(lang.T("take back"), lang.T("take an unsubscribe back"), ui.Do(keys.Undo, func() { d.askResubscribe(row.Type) })),
-		remove,
+		helped(lang.T("delete the uploaded list; its people may be contacted again"), remove),
 	), u.List.Actions())
 }
 

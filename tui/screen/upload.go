@@ -29,8 +29,7 @@ func (d *desk) uploadAction() ui.Action {
 			},
 		}))
 	})
-	upload.Word = lang.T("upload")
-	return upload
+	return explained(lang.T("upload"), lang.T("make a package of a file on this machine"), upload)
 }
 
 func (d *desk) upload(ctx context.Context, path string, options model.UploadOptions) (model.Upload, error) {

@@ -58,8 +58,10 @@ func newUploadPreview(d *desk, upload model.Upload, again func()) *uploadPreview
 func (u *uploadPreview) Title() string { return lang.F("Upload of %s", u.upload.FileName) }
 
 func (u *uploadPreview) Actions() []ui.Action {
-	change, options := ui.Do(keys.Open, u.askColumn), ui.Do(keys.Edit, func() { u.desk.Leave(u); u.again() })
-	change.Word, change.Why, options.Word = lang.T("change column"), unless(len(u.columns) > 0, lang.T("the file has no column")), lang.T("read again")
+	save := helped(lang.T("save the file as a package"), ui.Do(keys.Save, u.askSave))
+	change := explained(lang.T("change column"), lang.T("change the column's name or kind, or make it the key"), ui.Do(keys.Open, u.askColumn))
+	change.Why = unless(len(u.columns) > 0, lang.T("the file has no column"))
+	options := explained(lang.T("read again"), lang.T("read the file again, with another header, encoding or sheet"), ui.Do(keys.Edit, func() { u.desk.Leave(u); u.again() }))
 	pages := slices.DeleteFunc(u.pane.Actions(), func(move ui.Action) bool { return move.Key != keys.PageDown && move.Key != keys.PageUp })
 	moves := u.table.Moves()
 	for _, move := range moves { // The sample's columns lie left and right.
@@ -67,7 +69,7 @@ func (u *uploadPreview) Actions() []ui.Action {
 			moves = append(moves, ui.Action{Key: sideways, Run: move.Run})
 		}
 	}
-	return slices.Concat([]ui.Action{ui.Do(keys.Save, u.askSave), change, options}, pages, moves)
+	return slices.Concat([]ui.Action{save, change, options}, pages, moves)
 }
 
 func (u *uploadPreview) keyField() string {
