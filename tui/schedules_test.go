@@ -64,7 +64,7 @@ func TestSchedulesAreFollowedAndSteered(t *testing.T) {
 	c.press("enter")
 	c.see("Next Sun 2026-03-01 14:05")
 	s.clock.Advance(4 * time.Minute)
-	c.see("03-01 14:05 ✓ 2 weekly-2026-03-01", "Next Mon 2026-03-02 14:05")
+	c.see("03-01 14:05 ✓ 2 people weekly-2026-03-01", "Next Mon 2026-03-02 14:05")
 
 	c.press("z")
 	c.see("‖ paused", "z resume")

@@ -53,7 +53,7 @@ func lastHour(minutes []model.Throughput) (picked []float64, totals string) {
 		hour.Packages, hour.People, hour.Failures = hour.Packages+minute.Packages, hour.People+minute.People, hour.Failures+minute.Failures
 		picked = append(picked, float64(minute.People))
 	}
-	return picked, lang.F("%s picked, %s, %s failed", display.Count(hour.Packages), people(hour.People), display.Count(hour.Failures))
+	return picked, lang.F("%s, %s, %s", plural(hour.Packages, "package", "packages"), people(hour.People), plural(hour.Failures, "failure", "failures"))
 }
 
 // slotGauge draws a queue's slots as taken or free, or as a bar if they are many.

@@ -51,7 +51,7 @@ func newSchedules(d *desk, title string, rule model.Rule) *schedules {
 			{Title: "ID", Sort: model.SortCreated, Width: 7, Cell: func(s model.Schedule) widget.Span { return widget.Faint(scheduleID(s)) }},
 			{Title: lang.T("WHEN"), Width: 12, Most: 32, Cell: d.briefTimes},
 			{Title: lang.T("NEXT"), Sort: model.SortNext, Width: 9, Cell: d.nextRun},
-			{Title: lang.T("LAST RUN"), Width: 12, Cell: func(s model.Schedule) widget.Span {
+			{Title: lang.T("LAST RUN"), Width: 12, Most: 20, Cell: func(s model.Schedule) widget.Span {
 				if len(s.Runs) == 0 {
 					return widget.Faint(lang.T("none yet"))
 				}
@@ -131,7 +131,7 @@ func runOutcome(run model.ScheduleRun) widget.Span {
 	case run.PullStatus == model.PullNew:
 		return widget.Faint(lang.T("· deleted"))
 	case run.PullStatus.Ready():
-		return widget.Styled(theme.Good, "✓ "+display.Count(run.PeopleNumber))
+		return widget.Styled(theme.Good, "✓ "+people(run.PeopleNumber))
 	}
 	return widget.Styled(theme.Status(run.PullStatus), display.Status(run.PullStatus))
 }
