@@ -473,6 +473,19 @@ func TestEventsUpdateProfiles(t *testing.T) {
 	equal(t, "tags", string(must(json.Marshal(profile.Tags))(t)), `{"city":"Paris","visits":2}`)
 }
 
+func TestAKeyThatComesAsAFloatUpdatesTheSameProfile(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	r.routeTo("seen", model.OutputProfile, "")
+	r.routeTo("devices", model.OutputProfile, `, "key": "did"`)
+	r.happen("seen", `{"userId": 7, "a": 1}`, `{"userId": 7.0, "b": 2}`, `{"user_id": 7.0, "c": 3}`)
+	r.happen("devices", `{"userId": 7.0, "did": "phone-a", "d": 4}`)
+	r.dealtWith("seen", 3)
+	r.dealtWith("devices", 1)
+	profile := must(r.server.profiles.Detail(model.ProfileRef{UserID: "7"}, false))(t)
+	equal(t, "tags", string(must(json.Marshal(profile.Tags))(t)), `{"a":1,"b":2,"c":3,"d":4}`)
+}
+
 func TestRoutesThatCannotWorkAreRefused(t *testing.T) {
 	t.Parallel()
 	r, _ := guarded(t, 10)

@@ -54,11 +54,11 @@ func (w *inward) send(_ context.Context, p *parcel) (receipt channel.Receipt, er
 // members gives an event's user, and its other fields as they are written.
 func (w *inward) members(it *item) (user string, members map[string]json.RawMessage) {
 	_ = json.Unmarshal(it.Body, &members) // It has been read before.
-	if user = it.Text(cmp.Or(w.spec.Key, model.ProfileKey)); user == "" && w.spec.Key == "" {
+	if user = whole(it.Text(cmp.Or(w.spec.Key, model.ProfileKey))); user == "" && w.spec.Key == "" {
 		user = w.reader.subject(it).Key
 	}
 	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool {
-		return name == w.spec.Key || name == model.ProfileKey || w.reader.meaning(name).isKey && it.Text(name) == user
+		return name == w.spec.Key || name == model.ProfileKey || w.reader.meaning(name).isKey && whole(it.Text(name)) == user
 	})
 	return user, members
 }
@@ -68,7 +68,7 @@ func (w *inward) updateOf(it *item) (profile.Update, error) {
 	user, members := w.members(it)
 	update := profile.Update{UserID: []byte(user), DID: []byte(it.Text(model.ProfileDevice))}
 	if w.spec.Key == model.ProfileDevice {
-		update.UserID = []byte(it.Text(model.ProfileKey))
+		update.UserID = []byte(whole(it.Text(model.ProfileKey)))
 	}
 	if len(update.UserID)+len(update.DID) == 0 {
 		return update, errNoUser
