@@ -93,13 +93,7 @@ func (t *txn) addMessages(settings *config.Messages, messages []model.Message) (
 
 // encodePart leaves the data's letters as they came, which encode would escape for HTML.
 func encodePart(part Part) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(part); err != nil {
-		panic(err) // The data has been checked.
-	}
-	return text.Bytes()
+	return append(model.PlainJSON(part), '\n')
 }
 
 // makeWay removes what a message replaces, unless any of that is later.

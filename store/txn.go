@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -136,12 +137,11 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 	if err != nil {
 		return list, err
 	}
-	before := uint64(math.MaxUint64)
-	if page.Cursor != "" {
-		if before, err = strconv.ParseUint(page.Cursor, 10, 64); err != nil {
-			return list, model.Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", model.Quote(page.Cursor))
-		}
+	cursor, err := page.Number()
+	if err != nil {
+		return list, err
 	}
+	before := cmp.Or(uint64(cursor), math.MaxUint64)
 	for number, value := range t.descending(in, prefix, before) {
 		item, err := load(number, value)
 		if err != nil {

@@ -130,9 +130,5 @@ func (n node) open(text *strings.Builder, indent string) {
 
 // quote writes a JSON string in which only what must be escaped, or could steer a terminal, is.
 func quote(s string) string {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // A string always encodes.
-	return JSON(strings.TrimSuffix(encoded.String(), "\n"))
+	return JSON(string(model.PlainJSON(s)))
 }

@@ -1,5 +1,10 @@
 package model
 
+import (
+	"cmp"
+	"strconv"
+)
+
 // The bounds of a page.
 const (
 	DefaultPageSize = 100
@@ -21,6 +26,15 @@ func (p Page) Size() (int, error) {
 		return 0, Invalid("limit", "%d is out of range; ask for 1 to %d and follow \"next\" for more", p.Limit, MaxPageSize)
 	}
 	return p.Limit, nil
+}
+
+// Number reads a cursor that is a whole number. The first page's is 0.
+func (p Page) Number() (int, error) {
+	number, err := strconv.ParseUint(cmp.Or(p.Cursor, "0"), 10, strconv.IntSize-1)
+	if err != nil {
+		return 0, Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", Quote(p.Cursor))
+	}
+	return int(number), nil
 }
 
 // List is one page of a list, newest first unless it is sorted. Next is empty on the last page.

@@ -72,3 +72,6 @@ func MaskCode(code string, kindOf func(field string) FieldKind) string {
 
 // IsMasked reports whether a value was copied from where it was masked.
 func IsMasked(value string) bool { return strings.Contains(value, masked) }
+
+// SecretName knows a secret field by its name, where nobody has declared it.
+var SecretName = regexp.MustCompile(`(?i)passw|pwd|secret|token|passport|id_?card|id_?no$|card_?(?:no|num)|(?:^|_)ssn(?:$|_)|api_?key|authorization|cookie|身份证|密码`)

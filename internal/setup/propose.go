@@ -2,7 +2,6 @@
 package setup
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 	"crowdpick/pipeline/sheet"
 	"crowdpick/pipeline/source"
 )
-
-var secretName = regexp.MustCompile(`(?i)passw|secret|passport|id_?card|card_?(?:no|num)|(?:^|_)(?:ssn|pwd|token)(?:$|_)|身份证|密码`)
 
 // Table is what is proposed for one table. Without a Key it makes no source.
 type Table struct {
@@ -91,7 +88,7 @@ func describe(found source.Surveyed) Table {
 func kindOf(column *query.Column, at int, rows [][]string) model.FieldKind {
 	if column.Type != model.TypeText && column.Type != model.TypeInteger || sheet.NamesPerson(column.Name) {
 		return model.KindPlain
-	} else if secretName.MatchString(column.Name) {
+	} else if model.SecretName.MatchString(column.Name) {
 		return model.KindSecret
 	}
 	values := make([]string, len(rows))

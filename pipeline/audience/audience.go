@@ -91,7 +91,7 @@ func New(parts Parts) (*Audiences, error) {
 
 func newEntry(record store.Audience, people *members) *entry {
 	e := &entry{Audience: record, members: people}
-	e.answer = encode(model.Membership{Name: e.Name, Kind: e.Kind, Priority: e.Priority, EndsAt: e.EndsAt, Payload: e.Payload})
+	e.answer = model.PlainJSON(model.Membership{Name: e.Name, Kind: e.Kind, Priority: e.Priority, EndsAt: e.EndsAt, Payload: e.Payload})
 	if e.Live() {
 		e.live = &condition{tree: e.Condition}
 	}
@@ -191,9 +191,9 @@ func (a *Audiences) List(ctx context.Context, caller model.Caller, filter model.
 	if err != nil {
 		return list, err
 	}
-	from, err := strconv.Atoi(cmp.Or(filter.Cursor, "0"))
-	if err != nil || from < 0 {
-		return list, model.Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", model.Quote(filter.Cursor))
+	from, err := filter.Number()
+	if err != nil {
+		return list, err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(a.all()), func(e *entry) bool {
 		text := strings.ToLower(string(e.Name) + "\x00" + e.PackageName + "\x00" + e.RuleName)

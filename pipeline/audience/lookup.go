@@ -2,7 +2,6 @@ package audience
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -10,14 +9,6 @@ import (
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/profile"
 )
-
-func encode(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Its raw parts were decoded from JSON.
-	return bytes.TrimSpace(text.Bytes())
-}
 
 // subject is the person whom a lookup is about.
 type subject struct {
@@ -116,7 +107,7 @@ func (a *Audiences) LookupMany(request model.LookupRequest, begin func() io.Writ
 		if i > 0 {
 			text = append(text, ',')
 		}
-		text = append(append(text, bytes.TrimSuffix(encode(ref), []byte("}"))...), `,"audiences":`...)
+		text = append(append(text, bytes.TrimSuffix(model.PlainJSON(ref), []byte("}"))...), `,"audiences":`...)
 		if text = append(a.appendAudiences(text, entries, ref), '}'); len(text) >= flushAt {
 			_, _ = to.Write(text) // It fails only if the caller has left.
 			text = text[:0]

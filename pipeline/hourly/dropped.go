@@ -67,9 +67,9 @@ func (r *Runs) Dropped(_ context.Context, caller model.Caller, request model.Dro
 	if err := cmp.Or(badSize, caller.MayReveal(request.Reveal), badRun); err != nil {
 		return list, err
 	}
-	from, err := strconv.Atoi(cmp.Or(request.Cursor, "0"))
+	from, err := request.Number()
 	if err != nil {
-		return list, model.Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", model.Quote(request.Cursor))
+		return list, err
 	}
 	err = d.each(func(one model.DroppedMessage) error {
 		if len(list.Items) == size {

@@ -1,7 +1,6 @@
 package hourly
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/aes"
@@ -49,11 +48,7 @@ func addUp(latest json.RawMessage, parts []store.Part, names []string) string {
 		places, _ := sum.FloatPrec()
 		fields[name] = json.RawMessage(sum.FloatString(places))
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(fields) // They were JSON a moment ago.
-	return string(bytes.TrimSpace(text.Bytes()))
+	return string(model.PlainJSON(fields))
 }
 
 func fieldsOf(data []byte) map[string]json.RawMessage {

@@ -122,11 +122,7 @@ func (v Value) JSON(mask model.FieldKind) json.RawMessage {
 
 // appendQuoted gives each text one spelling in JSON, so that lists and their items compare as bytes.
 func appendQuoted(dst []byte, text string) []byte {
-	buffer := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return buffer.Bytes()[:buffer.Len()-1]
+	return append(dst, model.PlainJSON(text)...)
 }
 
 func unquote(quoted []byte) string {

@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -226,12 +225,12 @@ func (r *Routes) List(_ context.Context, _ model.Caller, filter model.RouteFilte
 	if err != nil {
 		return list, err
 	}
-	before, err := strconv.ParseInt(cmp.Or(filter.Cursor, fmt.Sprint(math.MaxInt64)), 10, 64)
+	before, err := filter.Number()
 	if err != nil {
-		return list, model.Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", model.Quote(filter.Cursor))
+		return list, err
 	}
 	for _, v := range slices.Backward(r.table.Load().routes) {
-		if int64(v.RouteID) >= before || cmp.Or(filter.Input, v.Input) != v.Input || cmp.Or(filter.Output, v.Output) != v.Output {
+		if before > 0 && int(v.RouteID) >= before || cmp.Or(filter.Input, v.Input) != v.Input || cmp.Or(filter.Output, v.Output) != v.Output {
 			continue
 		} else if len(list.Items) == size {
 			list.Next = fmt.Sprint(list.Items[size-1].RouteID)

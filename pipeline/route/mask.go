@@ -20,7 +20,7 @@ var usualKinds = []struct {
 	kind model.FieldKind
 	name *regexp.Regexp
 }{
-	{model.KindSecret, regexp.MustCompile(`(?i)passw|pwd|secret|token|id_?card|id_?no$|api_?key|authorization|cookie|身份证|密码`)},
+	{model.KindSecret, model.SecretName},
 	{model.KindPhone, regexp.MustCompile(`(?i)phone|mobile|msisdn|^tel$|手机|电话`)},
 	{model.KindEmail, regexp.MustCompile(`(?i)mail|邮箱`)},
 }

@@ -126,20 +126,17 @@ func (t *Table) chosen(scope model.Scope) (entries []*entry) {
 func (s *Strategies) List(_ context.Context, _ model.Caller, filter model.StrategyFilter) (model.List[model.Strategy], error) {
 	list := model.List[model.Strategy]{Items: []model.Strategy{}}
 	size, err := filter.Size()
-	cursor, cursorErr := strconv.ParseUint(cmp.Or(filter.Cursor, "0"), 10, 31)
-	if cursorErr != nil {
-		err = model.Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", model.Quote(filter.Cursor))
-	}
-	if err = cmp.Or(err, model.OneOf("sort", "order", cmp.Or(filter.Sort, model.SortRank), []model.Sort{model.SortRank})); err != nil {
+	cursor, badCursor := filter.Number()
+	if err = cmp.Or(err, badCursor, model.OneOf("sort", "order", cmp.Or(filter.Sort, model.SortRank), []model.Sort{model.SortRank})); err != nil {
 		return list, err
 	}
 	search, ranked := strings.ToLower(filter.Search), filter.Sort == model.SortRank
 	entries := slices.DeleteFunc(s.table.Load().chosen(filter.Scope), func(e *entry) bool {
-		return !ranked && cursor > 0 && uint64(e.StrategyID) >= cursor ||
+		return !ranked && cursor > 0 && int(e.StrategyID) >= cursor ||
 			search != "" && !strings.Contains(strings.ToLower(fmt.Sprintf("%s\x00%s\x00%s\x00%s", e.Path(), e.Pattern, e.Action, e.Remark)), search)
 	})
 	if ranked {
-		entries = entries[min(int(cursor), len(entries)):]
+		entries = entries[min(cursor, len(entries)):]
 	} else {
 		slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(b.StrategyID, a.StrategyID) })
 	}
@@ -147,7 +144,7 @@ func (s *Strategies) List(_ context.Context, _ model.Caller, filter model.Strate
 		list.Items = append(list.Items, e.Strategy)
 	}
 	if len(entries) > size && ranked {
-		list.Next = strconv.Itoa(int(cursor) + size)
+		list.Next = strconv.Itoa(cursor + size)
 	} else if len(entries) > size {
 		list.Next = fmt.Sprint(entries[size-1].StrategyID)
 	}
