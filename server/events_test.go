@@ -127,6 +127,11 @@ func TestEventsPassBadLinesRepeatsAndARestart(t *testing.T) {
 	r.sendEvents(first, `{"user":4,"car":{"plate":"C"}}`)
 	hook.hasAll(r.caller, 3)
 	equal(t, "after the restart", hook.got()[2:], []string{"4"})
+
+	// As Windows PowerShell saves it.
+	r.sendEvents("\xff\xfe" + strings.Join(strings.Split(`{"user":5,"car":{"plate":"D"}}`, ""), "\x00") + "\x00")
+	hook.hasAll(r.caller, 4)
+	equal(t, "from UTF-16", hook.got()[3:], []string{"5"})
 }
 
 func TestChangesAndPausesLoseAndDoubleNoEvent(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/route/formula"
@@ -76,6 +78,7 @@ func (r *Routes) httpInput(name model.InputName) (*input, error) {
 func (r *Routes) readBody(ctx context.Context, body io.Reader) (_ []byte, done func(), _ error) {
 	var text bytes.Buffer
 	done = func() {}
+	body = transform.NewReader(body, unicode.BOMOverride(transform.Nop))
 	_, err := text.ReadFrom(io.LimitReader(body, parcelBytes))
 	if err == nil && text.Len() == parcelBytes {
 		if err := r.ingesting.Take(ctx); err != nil {
@@ -89,12 +92,10 @@ func (r *Routes) readBody(ctx context.Context, body io.Reader) (_ []byte, done f
 		err = model.Errorf(model.CodeInvalid, "the body did not arrive whole, so nothing was stored: %v", err)
 	case len(all) > model.MaxIngestBytes:
 		err = model.Errorf(model.CodeTooLarge, "the body is over the limit of %d MiB, so nothing was stored; send less at once", model.MaxIngestBytes>>20)
-	case bytes.HasPrefix(all, []byte("\xff\xfe")), bytes.HasPrefix(all, []byte("\xfe\xff")), bytes.HasPrefix(all, []byte("{\x00")):
-		err = model.Errorf(model.CodeInvalid, "the body is in UTF-16; save it as UTF-8")
 	case bytes.HasPrefix(all, []byte("\x1f\x8b")), bytes.HasPrefix(all, []byte("PK\x03\x04")):
 		err = model.Errorf(model.CodeInvalid, "the body is compressed; send plain JSON Lines")
 	}
-	return bytes.TrimPrefix(text.Bytes(), []byte("\ufeff")), done, err
+	return text.Bytes(), done, err
 }
 
 // split parts the lines into parcels and dead letters. One event may also take several lines.

@@ -91,12 +91,9 @@ func TestRoundedAndHiddenInAWorkbook(t *testing.T) {
 	}
 }
 
-func TestUTF8UnderAnotherName(t *testing.T) {
-	for content, encoding := range map[string]string{"北京\n": "gbk", "1\n张": "gbk", "René\n": "windows-1252"} {
-		_, err := valuesOf(content, userID, Options{Encoding: encoding})
-		if !strings.Contains(fmt.Sprint(err), `"utf-8"`) {
-			t.Errorf("%q as %s: got %v", content, encoding, err)
-		}
+func TestTheNamedEncodingIsObeyed(t *testing.T) {
+	if _, err := valuesOf("1\n张", userID, Options{Encoding: "gbk"}); !strings.Contains(fmt.Sprint(err), "not valid gbk") {
+		t.Errorf("got %v", err)
 	}
 	// These two bytes are also the UTF-8 of ³.
 	if got, err := valuesOf("\xc2\xb3\n", userID, Options{Encoding: "gbk"}); got != "鲁" || err != nil {

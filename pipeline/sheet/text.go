@@ -1,14 +1,12 @@
 package sheet
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -47,21 +45,13 @@ type text struct {
 // errMore says that the record goes on past what has been read.
 var errMore = errors.New("more text is needed")
 
-func openText(in *bufio.Reader, encoding string) (source, error) {
+func openText(in io.Reader, encoding string) (source, error) {
 	encoding = cmp.Or(encoding, defaultEncoding)
 	charset, err := htmlindex.Get(encoding)
 	if err != nil {
 		return nil, problemAt(0, `%s is not a known encoding; write a name like "gbk" or "windows-1252"`, model.Quote(encoding))
 	}
-	if encoding, _ = htmlindex.Name(charset); encoding != defaultEncoding {
-		start, err := in.Peek(in.Size())
-		if err != nil && !isEnd(err) {
-			return nil, err
-		}
-		if _, oneByte := charset.(*charmap.Charmap); isSurelyUTF8(start, oneByte) {
-			return nil, problemAt(0, `it is UTF-8 text, which would be garbled as %s; set the encoding option or the config key files.encoding to "utf-8"`, encoding)
-		}
-	}
+	encoding, _ = htmlindex.Name(charset)
 	t := &text{
 		in:       transform.NewReader(in, unicode.BOMOverride(charset.NewDecoder())),
 		encoding: encoding,
@@ -73,15 +63,6 @@ func openText(in *bufio.Reader, encoding string) (source, error) {
 	}
 	t.separateBy(t.chooseSeparators())
 	return t, nil
-}
-
-// isSurelyUTF8 is false for text with a byte order mark, which is obeyed. A letter of an encoding
-// with two bytes to each can pass for a short one of UTF-8, so against those only a long one counts.
-func isSurelyUTF8(start []byte, againstOneByte bool) bool {
-	start = start[:bytes.LastIndexAny(start, "\r\n")+1] // The last line may end within a letter.
-	return !bytes.HasPrefix(start, []byte("\ufeff")) && utf8.Valid(start) && bytes.ContainsFunc(start, func(letter rune) bool {
-		return utf8.RuneLen(letter) > 2 || againstOneByte && letter >= utf8.RuneSelf
-	})
 }
 
 func (t *text) close() error { return nil }
