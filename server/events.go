@@ -15,7 +15,7 @@ func (s *Server) openEvents() (err error) {
 	return err
 }
 
-func (s *Server) ingest(w http.ResponseWriter, r *http.Request, caller model.Caller) error {
+func (s *Server) ingest(w http.ResponseWriter, r *http.Request, _ model.Caller) error {
 	var request model.IngestRequest
 	if err := readQuery(r, &request); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -31,11 +32,11 @@ func tarOf(t testing.TB, entries ...string) []byte {
 }
 
 func manifestOf(entries ...string) string {
-	sums := ""
+	var sums []string
 	for i := 0; i < len(entries); i += 2 {
-		sums += fmt.Sprintf(`,%q:"%x"`, entries[i], sha256.Sum256([]byte(entries[i+1])))
+		sums = append(sums, fmt.Sprintf(`%q:"%x"`, entries[i], sha256.Sum256([]byte(entries[i+1]))))
 	}
-	return `{"sha256":{` + sums[1:] + `}}`
+	return `{"sha256":{` + strings.Join(sums, ",") + `}}`
 }
 
 func filesIn(t testing.TB, tree fs.FS) map[string]string {
