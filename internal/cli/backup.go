@@ -22,7 +22,7 @@ func backupCommand() *cobra.Command {
 	return folderCommand(&cobra.Command{
 		Use:     "backup FILE",
 		Short:   "Save the data folder in one archive, while serving or stopped",
-		Long:    "The archive appears verified or not at all. Files on an FTP server are not in it.",
+		Long:    "The archive appears verified or not at all, and only then replaces a file of its name. Files on an FTP server are not in it.",
 		Example: "  crowdpick backup /backups/crowdpick-2030-03-01.tar.gz",
 		Args:    takes("FILE"),
 	}, func(ctx context.Context, out printer, folder dataFolder, args []string) error {

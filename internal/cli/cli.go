@@ -75,6 +75,7 @@ The exit status is 0 if done, 1 if failed, and 2 for wrong usage.`,
   crowdpick serve --config config.toml
   crowdpick package generate vip --name "vip week 12" --wait
   crowdpick push send "vip week 12" --channel sms --at 18:00`,
+		Version:           string(currentBuild().Version),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},

@@ -36,7 +36,7 @@ func (c *connection) connect() (*client.Client, error) {
 	}
 	own, err := config.OwnServer(c.config)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nwithout a config, give both --server and --token", err)
+		return nil, fmt.Errorf("%w\nto call a server without reading the config, give both --server and --token", err)
 	}
 	if server == "" || server == own.Address {
 		server = own.URL()

@@ -42,7 +42,7 @@ type outputFile struct {
 }
 
 func (o *outputFile) addFlags(flags *pflag.FlagSet) {
-	flags.StringVarP(&o.path, "output", "o", "-", "write to `FILE`, whole or not at all and for its owner only; - is standard output, which must be no terminal and is whole only at exit status 0")
+	flags.StringVarP(&o.path, "output", "o", "-", "write or replace `FILE`, whole or not at all and for its owner only; - is standard output, which must be no terminal and is whole only at exit status 0")
 	flags.Func("format", "the `FORMAT`, csv or xlsx (default: xlsx if FILE ends in .xlsx, else csv)", func(text string) error {
 		if o.format = model.FileFormat(strings.ToLower(text)); o.format != model.FormatCSV && o.format != model.FormatXLSX {
 			return errors.New("write csv or xlsx")

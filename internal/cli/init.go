@@ -72,6 +72,9 @@ func (f initFlags) run(ctx context.Context) (err error) {
 	if !slices.ContainsFunc(draft.Tables, func(table setup.Table) bool { return table.Key != "" }) {
 		return errors.New("no table has a person's key, so nothing was written; run init without flags to name one")
 	}
+	if names := tableNames(draft.Tables, keyless); len(names) > 0 {
+		note("Left out, for want of a key: %s. To use one, add it to the config with its key.", joined(names))
+	}
 	if err := draft.Write(); err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func (f initFlags) run(ctx context.Context) (err error) {
 	if err := diagnose(ctx, f.path, printer{}); err != nil {
 		return fmt.Errorf("%w; mend %s, and run \"crowdpick doctor\"", err, f.path)
 	}
-	note(`Next: "crowdpick serve --config %s" and, in another terminal, "crowdpick tui --config %[1]s".`, f.path)
+	note(`Next: "crowdpick serve --config %s" and, in another terminal, "crowdpick tui --config %[1]s". There, 4 and then n begin a first rule.`, f.path)
 	return nil
 }
 
@@ -89,12 +92,30 @@ func look(ctx context.Context, draft *setup.Draft) error {
 	}
 	fmt.Fprint(os.Stderr, tableOf(draft.Tables, []string{"TABLE", "KEY", "PHONES", "EMAILS", "SECRETS"}, func(table setup.Table) []string {
 		return []string{
-			table.Name, cmp.Or(table.Key, model.Shorten(table.Fault, 80), "none found"),
+			table.Name, keyOf(table),
 			joined(table.Named(model.KindPhone)), joined(table.Named(model.KindEmail)), joined(table.Named(model.KindSecret)),
 		}
 	}))
+	for _, table := range draft.Tables {
+		if !readable(table) {
+			note("%s: %s", table.Name, table.Fault)
+		}
+	}
+	note("Tables with the same key are taken to be about the same people: who is excluded in one is excluded in all.")
 	return nil
 }
+
+func keyOf(table setup.Table) string {
+	switch {
+	case !readable(table):
+		return "unreadable"
+	case table.Key != table.KeyName:
+		return fmt.Sprintf("%s (%s)", table.KeyName, table.Key)
+	}
+	return cmp.Or(table.Key, "none found")
+}
+
+func keyless(table setup.Table) bool { return table.Key == "" }
 
 func tableNames(tables []setup.Table, wanted func(setup.Table) bool) (names []string) {
 	for _, table := range tables {
@@ -116,8 +137,8 @@ func keepTables(draft *setup.Draft, names []string) error {
 		return misusef("--tables: %v", err)
 	}
 	draft.Tables = slices.DeleteFunc(draft.Tables, func(table setup.Table) bool { return !slices.Contains(chosen, table.Name) })
-	if keyless := tableNames(draft.Tables, func(table setup.Table) bool { return table.Key == "" }); len(keyless) > 0 {
-		return fmt.Errorf("no person's key was found in %s, so nothing was written; run init without flags to name it", joined(keyless))
+	if names := tableNames(draft.Tables, keyless); len(names) > 0 {
+		return fmt.Errorf("no person's key was found in %s, so nothing was written; run init without flags to name it", joined(names))
 	}
 	return nil
 }
@@ -147,16 +168,39 @@ func (f initFlags) converse(ctx context.Context, draft *setup.Draft, ask *asker)
 	}
 	chosen := ask.among("Tables to pick from", "table", proposed, tableNames(draft.Tables, readable), len(draft.Tables))
 	draft.Tables = slices.DeleteFunc(draft.Tables, func(table setup.Table) bool { return !slices.Contains(chosen, table.Name) })
-	for i, table := range draft.Tables {
-		draft.Tables[i].Key = joined(ask.among(table.Name+": the column that identifies the person", "column", []string{table.Key}, table.Columns, 1))
-		for _, kind := range []model.FieldKind{model.KindPhone, model.KindEmail, model.KindSecret} {
-			table.SetKind(kind, ask.among(fmt.Sprintf("%s: %s fields, which are masked", table.Name, kind), "column", table.Named(kind), table.Columns, len(table.Columns)))
+	for i := range draft.Tables {
+		askTable(ask, &draft.Tables[i])
+	}
+	for asking := draft.FTP == nil; asking && ask.err == nil; {
+		if draft.FTP = askFTP(ask); draft.FTP == nil || ask.err != nil {
+			break
+		}
+		err := draft.TryFTP(ctx)
+		if asking = err != nil; asking {
+			note("%v", err)
 		}
 	}
-	if draft.FTP == nil {
-		draft.FTP = askFTP(ask)
-	}
 	return ask.err
+}
+
+func askTable(ask *asker, table *setup.Table) {
+	if key := joined(ask.among(table.Name+": the column that identifies the person (- leaves the table out)", "column", []string{table.Key}, table.Columns, 1)); key != table.Key {
+		table.SetKey(key)
+	}
+	if keyless(*table) {
+		return
+	}
+	for ask.err == nil {
+		name := ask.text(table.Name+": what to call that key, alike in all tables about the same people", table.KeyName)
+		if name != noneAnswer && !table.Hides(name) {
+			table.KeyName = name
+			break
+		}
+		note("the key needs a name that no other column of %s has", table.Name)
+	}
+	for _, kind := range []model.FieldKind{model.KindPhone, model.KindEmail, model.KindSecret} {
+		table.SetKind(kind, ask.among(fmt.Sprintf("%s: %s fields, which are masked", table.Name, kind), "column", table.Named(kind), table.Columns, len(table.Columns)))
+	}
 }
 
 func askFTP(ask *asker) *config.FTP {

@@ -46,18 +46,21 @@ func TestStories(t *testing.T) {
 		return errors.Join(
 			os.WriteFile(filepath.Join(env.WorkDir, "example.toml"), []byte(onAnyPort), 0o600),
 			fillShop("sqlite", filepath.Join(env.WorkDir, "shop.db")),
+			fillDatabase("sqlite", filepath.Join(env.WorkDir, "crm.db"), "testdata/shop/crm.sql"),
 		)
 	})
 }
 
 func TestStoriesOnRealServers(t *testing.T) {
-	schema := testenv.MySQL(t)
-	if err := fillShop("mysql", schema.DSN+"?multiStatements=true"); err != nil {
+	const several = "?multiStatements=true"
+	schema, crm := testenv.MySQL(t), testenv.MySQL(t)
+	if err := errors.Join(fillShop("mysql", schema.DSN+several), fillDatabase("mysql", crm.DSN+several, "testdata/shop/crm.sql")); err != nil {
 		t.Fatal(err)
 	}
 	explicit, implicit := testenv.FTP(t, config.TLSExplicit), testenv.FTP(t, config.TLSImplicit)
 	runScripts(t, "servers", func(env *testscript.Env) error {
 		env.Setenv("DSN", schema.DSN)
+		env.Setenv("CRM_DSN", crm.DSN)
 		for name, ftp := range map[string]*testenv.FTPServer{"EXPLICIT": explicit, "IMPLICIT": implicit} {
 			env.Setenv(name+"_ADDR", ftp.Config.Addr)
 			env.Setenv(name+"_PASSWORD", string(ftp.Config.Password))

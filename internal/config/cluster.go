@@ -115,6 +115,9 @@ func (c *Config) settleClusterSource(check *checker, name model.QuotaCode, sourc
 	if len(source.Columns) == 0 {
 		check.fail(key+".columns", `is missing, and crowdpick cannot look into the cluster; declare them like { user_id = "bigint", event = "string" }`)
 	}
+	if source.KeyColumn != "" {
+		check.fail(key+".key_column", "does not apply on the cluster; name the column itself as the key, or rename it in a view")
+	}
 	if c.FTP == nil {
 		check.fail(key, "is picked on the cluster, whose files come by FTP; add an [ftp] section")
 	}

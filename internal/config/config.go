@@ -132,11 +132,13 @@ type Pick struct {
 
 // Source is a [sources.NAME] section.
 type Source struct {
-	Database DatabaseName     `toml:"database"`
-	Table    string           `toml:"table"`
-	Key      string           `toml:"key"`
-	Slots    int              `toml:"slots"`
-	Fields   map[string]Field `toml:"fields"`
+	Database DatabaseName `toml:"database"`
+	Table    string       `toml:"table"`
+	Key      string       `toml:"key"`
+	// KeyColumn is the table's own name for Key. Sources with the same Key are about the same people.
+	KeyColumn string           `toml:"key_column"`
+	Slots     int              `toml:"slots"`
+	Fields    map[string]Field `toml:"fields"`
 	// Channel is where its packages are pushed unless another is named.
 	Channel model.ChannelName `toml:"channel"`
 	// Flow is set for a source on the cluster, whose Columns must be declared with their Spark types.

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,12 +98,22 @@ func encrypt(mode string, plain []byte, salt [sha256.Size]byte) []byte {
 // Load writes the tables to two databases, which may be MySQL or SQLite.
 func (w *World) Load(main, remote *sql.DB) error {
 	for _, t := range w.Tables() {
-		if err := t.load(map[bool]*sql.DB{false: main, true: remote}[t.Remote]); err != nil {
+		db := map[bool]*sql.DB{false: main, true: remote}[t.Remote]
+		if err := errors.Join(t.load(db), t.renamed().load(db)); err != nil {
 			return fmt.Errorf("%s: %w", t.Name, err)
 		}
 	}
 	return nil
 }
+
+// renamed is the copy that the source reads, whose key the config must call back by its name. sql rules read the original.
+func (t Table) renamed() Table {
+	t.Name, t.Columns = t.Name+"_stored", slices.Clone(t.Columns)
+	t.Columns[slices.IndexFunc(t.Columns, func(c model.SourceColumn) bool { return c.Name == t.Key })].Name = storedKey
+	return t
+}
+
+const storedKey = "stored_key"
 
 func (t Table) load(db *sql.DB) error {
 	var definitions, indexes, tuples []string
@@ -137,7 +148,8 @@ func (w *World) Config(driver, mainDSN, remoteDSN string) string {
 		fmt.Fprintf(config, "[databases.%s]\ndriver = %q\ndsn = %q\ntimezone = %q\n", name, driver, dsn, databaseZone)
 	}
 	for _, t := range w.Tables() {
-		fmt.Fprintf(config, "[sources.%s]\ndatabase = %q\nkey = %q\n%s", t.Name, map[bool]string{false: "main", true: "remote"}[t.Remote], t.Key, t.Fields)
+		fmt.Fprintf(config, "[sources.%s]\ndatabase = %q\ntable = %q\nkey = %q\nkey_column = %q\n%s",
+			t.Name, map[bool]string{false: "main", true: "remote"}[t.Remote], t.renamed().Name, t.Key, storedKey, t.Fields)
 	}
 	return config.String() + w.Excludes()
 }

@@ -8,16 +8,19 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/pelletier/go-toml/v2"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
+	"crowdpick/pipeline/files"
 	"crowdpick/pipeline/source"
 )
 
 const database config.DatabaseName = "main"
 
 const heading = `# Written by "crowdpick init". docs/config.md has every key, such as those of the channels that pushes need.
+# Sources with the same key are about the same people; key_column is the table's own name for it.
 # A secret may also be written as "env:NAME" or "file:PATH".
 
 `
@@ -55,10 +58,11 @@ type (
 		DSN    string        `toml:"dsn"`
 	}
 	sourceSection struct {
-		Database config.DatabaseName     `toml:"database"`
-		Table    string                  `toml:"table"`
-		Key      string                  `toml:"key"`
-		Fields   map[string]fieldSection `toml:"fields,inline,omitempty"`
+		Database  config.DatabaseName     `toml:"database"`
+		Table     string                  `toml:"table"`
+		Key       string                  `toml:"key"`
+		KeyColumn string                  `toml:"key_column,omitempty"`
+		Fields    map[string]fieldSection `toml:"fields,inline,omitempty"`
 	}
 	fieldSection struct {
 		Kind model.FieldKind `toml:"kind"`
@@ -87,8 +91,14 @@ func (d *Draft) render() (string, *config.Config, error) {
 		if table.Key == "" {
 			continue
 		}
-		section := sourceSection{database, table.Name, table.Key, map[string]fieldSection{}}
+		section := sourceSection{Database: database, Table: table.Name, Key: table.KeyName, Fields: map[string]fieldSection{}}
+		if table.Key != table.KeyName {
+			section.KeyColumn = table.Key
+		}
 		for name, kind := range table.Kinds {
+			if name == table.Key {
+				name = table.KeyName
+			}
 			section.Fields[name] = fieldSection{kind}
 		}
 		file.Sources[sourceName(table.Name, file.Sources)] = section
@@ -111,6 +121,9 @@ func (d *Draft) Look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if login, err := mysql.ParseDSN(string(cfg.Databases[database].DSN)); d.Driver == config.DriverMySQL && err == nil && login.DBName == "" {
+		return errors.New("no schema is named; give the one that holds your tables, as in USER:PASSWORD@tcp(HOST:PORT)/SCHEMA")
+	}
 	catalog, err := source.NewCatalog(cfg)
 	if err != nil {
 		return err
@@ -120,6 +133,19 @@ func (d *Draft) Look(ctx context.Context) error {
 		return errors.New("the database has no table that this account may see; check the schema's name and the account's grants")
 	}
 	return err
+}
+
+// TryFTP writes, reads and removes a file on the FTP server.
+func (d *Draft) TryFTP(ctx context.Context) error {
+	_, cfg, err := d.render()
+	if err != nil {
+		return err
+	}
+	stored, err := files.New(cfg)
+	if err != nil {
+		return err
+	}
+	return files.Probe(ctx, stored, cfg.PackageDir())
 }
 
 // Write saves the config for its owner alone, since it may hold passwords.

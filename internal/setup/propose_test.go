@@ -17,6 +17,8 @@ INSERT INTO users VALUES (1, 7, '138 0013 8000', 1, 'a@example.com', 'x', '1990-
 CREATE TABLE orders (order_id INTEGER PRIMARY KEY, userId INT, receiver_phone TEXT);
 CREATE TABLE drivers (id INTEGER PRIMARY KEY, 手机号 TEXT);
 CREATE TABLE trips (id INTEGER PRIMARY KEY, driver_id INT);
+CREATE TABLE fines (id INTEGER PRIMARY KEY, product INT REFERENCES products, owed_by INT REFERENCES drivers);
+CREATE TABLE members (id INTEGER PRIMARY KEY, member_id TEXT, email TEXT);
 CREATE TABLE products (id INTEGER PRIMARY KEY, title TEXT);
 CREATE TABLE profiles (uid INT, "it's ""odd""" TEXT);
 INSERT INTO profiles VALUES (1, 'b@example.com');
@@ -45,8 +47,9 @@ func TestKeysAndPersonalFieldsAreProposedAndWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := map[model.QuotaCode]string{
-		"users": "id map[E-Mail:email contact:phone password_hash:secret]", "orders": "userId map[receiver_phone:phone]",
-		"drivers": "id map[手机号:phone]", "trips": "driver_id map[]", "profiles_table": `uid map[it's "odd":email]`,
+		"users": "user_id=id map[E-Mail:email contact:phone password_hash:secret]", "orders": "user_id=userId map[receiver_phone:phone]",
+		"drivers": "driver_id=id map[手机号:phone]", "trips": "driver_id= map[]", "fines": "driver_id=owed_by map[]",
+		"members": "member_id_key=id map[email:email]", "profiles_table": `uid= map[it's "odd":email]`,
 	}
 	got := map[model.QuotaCode]string{}
 	for name, source := range cfg.Sources {
@@ -54,7 +57,7 @@ func TestKeysAndPersonalFieldsAreProposedAndWritten(t *testing.T) {
 		for field, settings := range source.Fields {
 			kinds[field] = settings.Kind
 		}
-		got[name] = fmt.Sprint(source.Key, " ", kinds)
+		got[name] = fmt.Sprint(source.Key, "=", source.KeyColumn, " ", kinds)
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got  %v\nwant %v", got, want)

@@ -71,7 +71,7 @@ func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
 			if err != nil {
 				return "", err
 			}
-			return "wrote, read and removed a file in " + cfg.PackageDir(), files.Probe(ctx, stored, cfg.PackageDir())
+			return "wrote, read and removed a file in " + filesPlace(cfg), files.Probe(ctx, stored, cfg.PackageDir())
 		}},
 	}
 	if cfg.Server.TLSCert != "" {
@@ -80,7 +80,7 @@ func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
 	if cfg.Azkaban != nil {
 		probes = append(probes, azkabanProbes(cfg, azkaban.New(*cfg.Azkaban), true)...)
 	}
-	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), accountProbes(cfg, catalog), sourceProbes(cfg, catalog), exclusionProbes(cfg, catalog), channelProbes(cfg)))
+	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), accountProbes(cfg, catalog), sourceProbes(cfg, catalog), keyProbes(cfg), exclusionProbes(cfg, catalog), channelProbes(cfg)))
 }
 
 func probeCertificate(server config.Server) (string, error) {

@@ -39,7 +39,7 @@ func accountProbes(cfg *config.Config, catalog *source.Catalog) (probes []probe)
 			defer session.Close()
 			more, err := session.Privileges(ctx, name)
 			if len(more) > 0 {
-				err = warning(fmt.Sprintf("it may do more than read (%s); give crowdpick one that has only SELECT", model.Shorten(strings.Join(more, ", "), 60)))
+				err = warning(fmt.Sprintf("it may do more than read (%s); give crowdpick one that has only SELECT", model.Shorten(strings.Join(more, "; "), 120)))
 			}
 			return "it can only read", err
 		}})
@@ -130,4 +130,11 @@ func filesName(cfg *config.Config) string {
 		return "local files"
 	}
 	return "ftp " + cfg.FTP.Addr
+}
+
+func filesPlace(cfg *config.Config) string {
+	if cfg.FTP == nil {
+		return "the data folder"
+	}
+	return cfg.PackageDir()
 }

@@ -3,6 +3,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -90,7 +91,7 @@ func plansOf(cfg *config.Config) (_ map[model.LoadName]plan, err error) {
 	plans := map[model.LoadName]plan{}
 	for name, spec := range cfg.Loads {
 		source := cfg.Sources[spec.From.Source]
-		shape := fmt.Sprintf("%q", []any{fmt.Sprint(spec.From), spec.To, spec.Mode, spec.Fields, spec.Where, spec.UpdatedAt, source.Database, source.Table, source.Key})
+		shape := fmt.Sprintf("%q", []any{fmt.Sprint(spec.From), spec.To, spec.Mode, spec.Fields, spec.Where, spec.UpdatedAt, source.Database, source.Table, cmp.Or(source.KeyColumn, source.Key)})
 		p := plan{config: cfg, spec: spec, LoadPlan: store.LoadPlan{
 			Name: name, Shape: fmt.Sprintf("%016x", xxh3.HashString(shape)), Live: spec.Mode == model.LoadLive, Sends: !spec.To.Profiles(),
 		}}

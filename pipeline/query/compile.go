@@ -73,7 +73,7 @@ func (c *compiler) condition(node Node) SQL {
 			return c.clusterMember(node)
 		}
 		inner := c.on(node.Set.Table)
-		return concat(raw(quote(node.Column.Name)+" IN (SELECT "+quote(node.Set.Column.Name)), inner.from(node.Set.Where), raw(")"))
+		return concat(raw(node.Column.quoted()+" IN (SELECT "+node.Set.Column.quoted()), inner.from(node.Set.Where), raw(")"))
 	}
 	if isConst(node, true) {
 		return raw("1 = 1")

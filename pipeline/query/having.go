@@ -77,7 +77,7 @@ func (g *Groups) total(place, function, argument string) (expression string, res
 	if err != nil {
 		return "", "", err
 	}
-	dialect, count := g.rows.Dialect, "COUNT("+quote(column.Name)+")"
+	dialect, count := g.rows.Dialect, "COUNT("+column.quoted()+")"
 	switch extreme := function == "min" || function == "max"; {
 	case function == "count" && !distinct:
 		return count, model.TypeInteger, nil

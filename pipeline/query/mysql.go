@@ -20,12 +20,12 @@ type MySQL struct{}
 // field and key have the server spell what the driver would parse and reformat.
 func (d MySQL) field(column *Column) string {
 	if column.InSeconds && column.Type == model.TypeTimestamp {
-		return "UNIX_TIMESTAMP(" + quote(column.Name) + ")"
+		return "UNIX_TIMESTAMP(" + column.quoted() + ")"
 	}
 	if column.InUTC {
-		return "CONVERT_TZ(" + quote(column.Name) + ", @@session.time_zone, '+00:00')"
+		return "CONVERT_TZ(" + column.quoted() + ", @@session.time_zone, '+00:00')"
 	} else if column.Padded {
-		return "CONCAT(" + quote(column.Name) + ")"
+		return "CONCAT(" + column.quoted() + ")"
 	}
 	return d.key(column)
 }
@@ -33,23 +33,23 @@ func (d MySQL) field(column *Column) string {
 func (MySQL) key(column *Column) string {
 	switch {
 	case column.Type == model.TypeFloat || column.Type == model.TypeDouble:
-		return "CONCAT(" + quote(column.Name) + ")"
+		return "CONCAT(" + column.quoted() + ")"
 	case column.Padded || strings.HasPrefix(column.Declared, "bit"):
-		return quote(column.Name) + " + 0"
+		return column.quoted() + " + 0"
 	}
-	return quote(column.Name)
+	return column.quoted()
 }
 
 func (MySQL) unicode(column *Column) string {
 	if strings.HasPrefix(column.Collation, "utf8mb4_") {
-		return quote(column.Name)
+		return column.quoted()
 	}
-	return "CONVERT(" + quote(column.Name) + " USING utf8mb4)"
+	return "CONVERT(" + column.quoted() + " USING utf8mb4)"
 }
 
 func (d MySQL) sortable(column *Column) string {
 	if column.Type != model.TypeText || strings.Contains(column.Declared, "binary(") {
-		return quote(column.Name)
+		return column.quoted()
 	}
 	return "CAST(" + d.unicode(column) + " AS BINARY)"
 }
@@ -98,11 +98,11 @@ func normalByPatterns(text string, kind model.FieldKind, normalizer dedup.Normal
 }
 
 func (MySQL) monthDay(column *Column) string {
-	return fmt.Sprintf("MONTH(%[1]s) * 100 + DAY(%[1]s)", quote(column.Name))
+	return fmt.Sprintf("MONTH(%[1]s) * 100 + DAY(%[1]s)", column.quoted())
 }
 
 func (MySQL) total(function string, column *Column) string {
-	return function + "(" + quote(column.Name) + ")"
+	return function + "(" + column.quoted() + ")"
 }
 
 var mysqlTokens = tokenPattern(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|#[^\n]*|--(?:\n|$|[\x00-\x20\x7f][^\n]*)`)
@@ -112,9 +112,9 @@ func (MySQL) tokens() *regexp.Regexp { return mysqlTokens }
 // isNull avoids IS NULL on dates, where it also finds 0000-00-00 in a NOT NULL column.
 func (MySQL) isNull(column *Column) string {
 	if column.Type == model.TypeDate || column.Type.HasDayAndTime() {
-		return quote(column.Name) + " <=> NULL"
+		return column.quoted() + " <=> NULL"
 	}
-	return quote(column.Name) + " IS NULL"
+	return column.quoted() + " IS NULL"
 }
 
 func (MySQL) value(column *Column, value Value) SQL {
@@ -158,7 +158,7 @@ func (d MySQL) in(column *Column, values []Value) SQL {
 	if !d.indexServes(column, column.Kind == model.KindEmail) {
 		return exact
 	}
-	loose := inList(quote(column.Name), values, func(value Value) SQL { return d.inCharset(column, value.Text) })
+	loose := inList(column.quoted(), values, func(value Value) SQL { return d.inCharset(column, value.Text) })
 	return concat(raw("("), loose, raw(" AND "), exact, raw(")"))
 }
 
@@ -174,5 +174,5 @@ func (d MySQL) like(column *Column, pattern string) SQL {
 	if !d.indexServes(column, strings.ToUpper(pattern) != pattern) {
 		return exact
 	}
-	return concat(raw("("), likeWith(quote(column.Name), d.inCharset(column, pattern)), raw(" AND "), exact, raw(")"))
+	return concat(raw("("), likeWith(column.quoted(), d.inCharset(column, pattern)), raw(" AND "), exact, raw(")"))
 }

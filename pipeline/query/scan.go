@@ -139,7 +139,7 @@ func Count(table *Table, where Node) (statement SQL, ok bool) {
 // KeyRange asks for the lowest and highest key of a table.
 func KeyRange(table *Table) SQL {
 	// Asked for together, SQLite would read the whole table for them.
-	return Statementf("SELECT (SELECT MIN(%[1]s) FROM %[2]s), (SELECT MAX(%[1]s) FROM %[2]s)", quote(table.Key.Name), QuoteTable(table.Name))
+	return Statementf("SELECT (SELECT MIN(%[1]s) FROM %[2]s), (SELECT MAX(%[1]s) FROM %[2]s)", table.Key.quoted(), QuoteTable(table.Name))
 }
 
 // Direct is a statement on the profiles, which they answer without SQL. Its conditions have no Member.

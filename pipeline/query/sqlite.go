@@ -24,9 +24,9 @@ type SQLite struct{}
 // field hides the declared type of a date, which the driver would parse and reformat.
 func (SQLite) field(column *Column) string {
 	if column.Type == model.TypeDate || column.Type == model.TypeTime || column.Type.HasDayAndTime() {
-		return "+" + quote(column.Name)
+		return "+" + column.quoted()
 	}
-	return quote(column.Name)
+	return column.quoted()
 }
 
 func (d SQLite) key(column *Column) string { return d.field(column) }
@@ -37,7 +37,7 @@ const (
 )
 
 func (SQLite) sortable(column *Column) string {
-	name := quote(column.Name)
+	name := column.quoted()
 	switch {
 	case column.Type == model.TypeText && column.Declared == "":
 		return "CAST(" + name + " AS TEXT) COLLATE BINARY"
@@ -55,7 +55,7 @@ func (SQLite) sortable(column *Column) string {
 
 func (d SQLite) comparable(column *Column) string {
 	if column.Type == model.TypeText && column.Kind == model.KindEmail {
-		return SQLiteLower + "(" + quote(column.Name) + ")"
+		return SQLiteLower + "(" + column.quoted() + ")"
 	}
 	return d.sortable(column)
 }
@@ -65,19 +65,19 @@ func (d SQLite) normal(column *Column, kind model.FieldKind, normalizer dedup.No
 	case column.Type != model.TypeText:
 		return normalNumber(d.key(column), column, kind, normalizer)
 	case kind == model.KindPhone || kind == model.KindEmail:
-		return fmt.Sprintf("%s(%s, '%s', '%s')", SQLiteNormal, quote(column.Name), kind, normalizer.PhonePrefix)
+		return fmt.Sprintf("%s(%s, '%s', '%s')", SQLiteNormal, column.quoted(), kind, normalizer.PhonePrefix)
 	}
 	return d.sortable(column)
 }
 
 func (SQLite) monthDay(column *Column) string {
-	return "CAST(strftime('%m%d', " + quote(column.Name) + ") AS INTEGER)"
+	return "CAST(strftime('%m%d', " + column.quoted() + ") AS INTEGER)"
 }
 
 // total rounds a sum of decimals, which SQLite holds in binary.
 func (d SQLite) total(function string, column *Column) string {
 	if function == "SUM" && column.Type == model.TypeDecimal {
-		return "ROUND(SUM(" + quote(column.Name) + "), 8)"
+		return "ROUND(SUM(" + column.quoted() + "), 8)"
 	}
 	return function + "(" + d.sortable(column) + ")"
 }
@@ -86,7 +86,7 @@ var sqliteTokens = tokenPattern(`'[^']*'|"[^"]*"|\[[^\]]*\]|--[^\n]*`)
 
 func (SQLite) tokens() *regexp.Regexp { return sqliteTokens }
 
-func (SQLite) isNull(column *Column) string { return quote(column.Name) + " IS NULL" }
+func (SQLite) isNull(column *Column) string { return column.quoted() + " IS NULL" }
 
 func (d SQLite) value(column *Column, value Value) SQL {
 	switch column.Type {
@@ -122,7 +122,7 @@ func (d SQLite) in(column *Column, values []Value) SQL {
 }
 
 func (SQLite) like(column *Column, pattern string) SQL {
-	return likeWith(quote(column.Name), bind(column, pattern))
+	return likeWith(column.quoted(), bind(column, pattern))
 }
 
 // The rest lets SQLite stand in for a cluster.
@@ -139,6 +139,6 @@ func (SQLite) contains(node Contains) SQL {
 		least = len(list.Args)
 	}
 	const item = "CASE WHEN type IN ('true', 'false') THEN type ELSE CAST(atom AS TEXT) END"
-	array := fmt.Sprintf("CASE WHEN NOT json_valid(%[1]s) THEN '[]' WHEN json_type(%[1]s) = 'array' THEN %[1]s ELSE '[]' END", quote(node.Column.Name))
+	array := fmt.Sprintf("CASE WHEN NOT json_valid(%[1]s) THEN '[]' WHEN json_type(%[1]s) = 'array' THEN %[1]s ELSE '[]' END", node.Column.quoted())
 	return concat(raw("(SELECT COUNT(DISTINCT "+item+") FROM json_each("+array+") WHERE "+item+" IN ("), list, raw(fmt.Sprint(")) >= ", least)))
 }

@@ -118,7 +118,7 @@ func (p *planner) standing(name model.ExcludeName, written config.Exclude) (Excl
 		all[i] = listed{table, matches, &Set{Table: table, Column: table.Key, Where: anyMatch(matches), Kind: cmp.Or(base.Key.Kind, table.Key.Kind)}}
 	}
 	if exclusion.Named = all[0].named(all); len(exclusion.Named) == 0 && !base.Returned {
-		return exclusion, model.Invalid("exclude", "the list %s goes by %s, which this rule's rows lack, so its people could slip through; select that column or the key, or give the field its kind in sources.%s",
+		return exclusion, model.Invalid("exclude", "the list %s goes by %s, which this rule's rows lack, so its people could slip through; select that column or the key or, in sources.%s, give the field its kind or the key the name that it has in a source with that field",
 			name, model.Quote(list.Field), p.own.Source)
 	}
 	for _, one := range all {

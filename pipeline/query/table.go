@@ -3,6 +3,7 @@
 package query
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,9 @@ import (
 // Column is a column of a source's table.
 type Column struct {
 	Name string
-	Type model.ColumnType
+	// Stored is the database's name for a key that the config calls otherwise.
+	Stored string
+	Type   model.ColumnType
 	// Declared is the type in the database's words, such as "int(3) unsigned zerofill".
 	Declared  string
 	Kind      model.FieldKind
@@ -33,12 +36,16 @@ type Column struct {
 	Cipher *config.Field
 }
 
+func (c *Column) quoted() string { return quote(cmp.Or(c.Stored, c.Name)) }
+
 func (c *Column) isContact() bool { return c.Kind == model.KindPhone || c.Kind == model.KindEmail }
 
 func (c *Column) isEncrypted() bool { return c.Cipher != nil }
 
 // asStored is an encrypted column as one who cannot decrypt sees it.
-func (c *Column) asStored() *Column { return &Column{Name: c.Name, Type: c.Type, Declared: c.Declared} }
+func (c *Column) asStored() *Column {
+	return &Column{Name: c.Name, Stored: c.Stored, Type: c.Type, Declared: c.Declared}
+}
 
 // Table is a source as it is now, or rows that stand in for one.
 type Table struct {
@@ -95,6 +102,9 @@ func SplitCall(field string) (function, argument string, ok bool) {
 func (t *Table) Column(place, name string) (*Column, error) {
 	if column := t.find(name); column != nil {
 		return column, nil
+	}
+	if t.Key != nil && name != "" && t.Key.Stored == name {
+		return nil, model.Invalid(place, "in %s, the column %s is the key, which goes by %s; write that", t.Source, model.Quote(name), model.Quote(t.Key.Name))
 	}
 	names := make([]string, len(t.Columns))
 	for i, column := range t.Columns {

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"slices"
 	"strings"
 
 	"crowdpick/internal/model"
@@ -17,3 +18,8 @@ func ProposeKind(name string, values []string) model.FieldKind {
 
 // NamesPerson reports whether a column's name says that it identifies a person, as user_id does.
 func NamesPerson(name string) bool { return personID.MatchString(FoldName(name)) }
+
+// NamesAnyID reports whether a column's name says that it is an id, and not of what.
+func NamesAnyID(name string) bool {
+	return slices.Contains([]string{"id", "no", "pk", "key", "code", "编号", "序号"}, FoldName(name))
+}

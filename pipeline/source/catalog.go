@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
@@ -22,6 +23,8 @@ type engine interface {
 	connect(ctx context.Context) (*connection, error)
 	// listTables asks for the names of the tables and views.
 	listTables() query.SQL
+	// listReferences asks for a table's columns that are foreign keys, each with the table and column that it points to.
+	listReferences(table string) query.SQL
 	// describe fills in a table's columns, keys and size.
 	describe(ctx context.Context, conn *connection, table *query.Table) (unique []*query.Column, err error)
 	// describeQuery gives the columns of a statement's result.
@@ -155,6 +158,15 @@ func (s *Session) lookAt(ctx context.Context, table *query.Table, source config.
 // applyConfig fails on a field that the table lacks: the column that was meant would go unmasked.
 func applyConfig(table *query.Table, source config.Source) (err error) {
 	section := "sources." + string(table.Source)
+	if source.KeyColumn != "" && source.KeyColumn != source.Key {
+		key, err := table.Column(section+".key_column", source.KeyColumn)
+		if err != nil {
+			return err
+		} else if slices.ContainsFunc(table.Columns, func(column *query.Column) bool { return column != key && strings.EqualFold(column.Name, source.Key) }) {
+			return model.Invalid(section+".key", "%s is the name of another column; choose one that the table lacks", model.Quote(source.Key))
+		}
+		table.Key, key.Stored, key.Name = key, key.Name, source.Key
+	}
 	for _, name := range slices.Sorted(maps.Keys(source.Fields)) {
 		column, err := table.Column(section+".fields", name)
 		if err != nil {

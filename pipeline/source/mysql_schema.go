@@ -21,6 +21,11 @@ var mysqlTypes = map[string]model.ColumnType{
 
 func (*mysqlEngine) listTables() query.SQL { return query.Statementf("SHOW TABLES") }
 
+func (*mysqlEngine) listReferences(table string) query.SQL {
+	return query.Statementf(`SELECT column_name, referenced_table_name, referenced_column_name FROM information_schema.key_column_usage
+WHERE table_schema = DATABASE() AND referenced_table_schema = DATABASE() AND HEX(table_name) = '%X'`, table)
+}
+
 func (*mysqlEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
 	doing, name := "describing "+string(table.Source), query.QuoteTable(table.Name)
 	columns, err := conn.table(ctx, doing, query.Statementf("SHOW FULL COLUMNS FROM %s", name))
@@ -60,7 +65,7 @@ func (*mysqlEngine) describeQuery(ctx context.Context, conn *connection, stateme
 }
 
 var (
-	grantPattern      = regexp.MustCompile(`^GRANT (.*?) ON `)
+	grantPattern      = regexp.MustCompile(`^GRANT (.*?) ON (.*?) TO `)
 	columnListPattern = regexp.MustCompile(` \(.*?\)`)
 	readingPrivileges = []string{"USAGE", "SELECT", "SHOW VIEW", "SHOW DATABASES"}
 )
@@ -70,10 +75,11 @@ func (*mysqlEngine) privileges(ctx context.Context, conn *connection) (more []st
 	for _, row := range grants {
 		// The grant of a role has no ON. The lines of the roles in use follow it.
 		if parts := grantPattern.FindStringSubmatch(row[0]); parts != nil {
-			for privilege := range strings.SplitSeq(columnListPattern.ReplaceAllString(parts[1], ""), ",") {
-				if privilege = strings.TrimSpace(privilege); !slices.Contains(readingPrivileges, privilege) && !slices.Contains(more, privilege) {
-					more = append(more, privilege)
-				}
+			privileges := slices.DeleteFunc(strings.Split(columnListPattern.ReplaceAllString(parts[1], ""), ", "), func(privilege string) bool {
+				return slices.Contains(readingPrivileges, privilege)
+			})
+			if len(privileges) > 0 {
+				more = append(more, model.Shorten(strings.Join(privileges, ", "), 30)+" on "+parts[2])
 			}
 		}
 	}

@@ -124,6 +124,10 @@ func (*sqliteEngine) listTables() query.SQL {
 	return query.Statementf("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name")
 }
 
+func (*sqliteEngine) listReferences(table string) query.SQL {
+	return query.SQL{Text: `SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)`, Args: []driver.Value{table}}
+}
+
 func (e *sqliteEngine) describe(ctx context.Context, conn *connection, table *query.Table) ([]*query.Column, error) {
 	ask := func(text string) ([][]string, error) {
 		return conn.table(ctx, "describing "+string(table.Source), query.SQL{Text: text, Args: []driver.Value{table.Name}})
