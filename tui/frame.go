@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"crowdpick/internal/display"
 	"crowdpick/internal/lang"
 	"crowdpick/internal/model"
 	"crowdpick/tui/keys"
@@ -103,16 +104,33 @@ func (r *root) status() []string {
 	case r.lost != nil:
 		doc.Add(widget.Styled(theme.Bad, lang.F(" Stale since %s, reconnecting: %s", r.env.Clock(r.lostAt), r.lost.Error())))
 	default:
-		notice := widget.Line(widget.Styled(theme.Warning, cmp.Or(r.tour.notice(), r.notice)))
-		room := r.width - ansi.StringWidth(notice) - 2
-		trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail(room-1))), room)
-		doc.Lines = []string{trail + " " + notice}
+		text := display.Text(cmp.Or(r.tour.notice(), r.demoNotice()))
+		if room := r.width - ansi.StringWidth(text) - 2; room >= 0 {
+			trail := widget.Fit(widget.Line(widget.Faint(" "+r.trail(room-1))), room)
+			doc.Lines = []string{trail + " " + widget.Line(widget.Styled(theme.Warning, text))}
+			break
+		}
+		// A path is there to be copied, so it runs on from edge to edge.
+		for line := range strings.SplitSeq(ansi.Hardwrap(text, r.width, true), "\n") {
+			doc.Add(widget.Styled(theme.Warning, line))
+		}
 	}
 	lines := doc.Lines[:min(len(doc.Lines), maxOutcomeLines)]
 	for i, line := range lines {
 		lines[i] = widget.Fit(line, r.width)
 	}
 	return lines
+}
+
+// demoNotice gives the path of a demo's config, with fewer words where it would not fit.
+func (r *root) demoNotice() string {
+	if r.demoConfig == "" {
+		return ""
+	}
+	if full := lang.F("Demo: commands take --config %s", r.demoConfig); ansi.StringWidth(full)+2 <= r.width {
+		return full
+	}
+	return "--config " + r.demoConfig
 }
 
 // trail names the open screens. Without room for all, it drops the first, as the last is where one is.

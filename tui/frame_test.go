@@ -85,3 +85,15 @@ func TestNoKeyHasTwoMeanings(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDemosConfigPathIsShownWhole(t *testing.T) {
+	path := "/" + strings.Repeat("folder/", 8) + "config.toml"
+	c := newSite(t, "").consoleAs(adminToken, Options{DemoConfig: path})
+	c.resize(120, 24)
+	c.see("Demo: commands take --config " + path)
+	c.resize(80, 24)
+	c.see("--config " + path)
+	c.resize(minWidth, 24)
+	cut := minWidth - len("--config ")
+	c.see("--config " + path[:cut] + "\n" + path[cut:])
+}

@@ -28,8 +28,9 @@ type root struct {
 	env      *ui.Env
 	link     *link
 	terminal io.Writer
-	notice   string
 	tour     tour
+	// demoConfig is the path of a demo's config, or empty.
+	demoConfig string
 
 	tabs    []ui.Screen
 	stack   []ui.Screen
@@ -45,10 +46,7 @@ type root struct {
 
 func newRoot(ctx context.Context, api *client.Client, session ui.Session, options Options, terminal io.Writer) *root {
 	lang.Use(cmp.Or(options.Language, session.Language))
-	r := &root{link: openLink(ctx, api), terminal: terminal, tour: tour{scenes: options.Tour, steers: true}}
-	if options.DemoConfig != "" {
-		r.notice = lang.F("Demo: commands take --config %s", options.DemoConfig)
-	}
+	r := &root{link: openLink(ctx, api), terminal: terminal, tour: tour{scenes: options.Tour, steers: true}, demoConfig: options.DemoConfig}
 	r.env = ui.NewEnv(ctx, api, r)
 	r.env.ReadOnly = options.ReadOnly
 	r.env.Join(session)
