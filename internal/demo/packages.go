@@ -122,7 +122,9 @@ func (d *Demo) showOffer(ctx context.Context, calls model.PackageCode) error {
 }
 
 // addStrategies tries a quicker retry on half of those whose line is busy, and gives the two channels something to compare.
+// The route's strategies know all that the gateway answers, so that the only unknown reasons are the story's.
 func (d *Demo) addStrategies(ctx context.Context) error {
+	route, soon := cartReminder.Output.Scope(), json.RawMessage(`{"backoff": "1s"}`)
 	_, err := d.api.BatchStrategies(ctx, model.StrategyBatch{Put: []model.StrategySpec{
 		{
 			Scope: smsChannel.Scope(), Pattern: "%busy%", Action: model.ActionRetry, Params: json.RawMessage(`{"limit": 5, "backoff": "2s"}`),
@@ -130,6 +132,9 @@ func (d *Demo) addStrategies(ctx context.Context) error {
 		},
 		{Scope: smsChannel.Scope(), Pattern: "%unsubscribed%", Action: model.ActionCancel, Remark: "Never try them again"},
 		{Scope: partnerChannel.Scope(), Pattern: "ftp.full: %", Action: model.ActionPause, Params: json.RawMessage(`{"duration": "10m"}`), Remark: "They clear their disk often"},
+		{Scope: route, Pattern: "route.failed: line busy", Action: model.ActionRetry, Params: soon, Remark: "A busy line is soon free"},
+		{Scope: route, Pattern: "webhook.error: %", Action: model.ActionRetry, Params: soon, Remark: "The gateway breaks down now and then"},
+		{Scope: route, Pattern: "route.rejected: %", Action: model.ActionIgnore, Remark: "A dead number needs no reminder"},
 	}})
 	return err
 }

@@ -82,6 +82,18 @@ func TestTheStoryShowsEveryPartAndCanBeToldAgain(t *testing.T) {
 	if !slices.ContainsFunc(sent, func(delivery model.RouteDelivery) bool { return delivery.Outcome == model.OutcomeDelivered }) {
 		t.Errorf("the reminders are %+v", sent)
 	}
+	batches := func() int {
+		d.gateway.mu.Lock()
+		defer d.gateway.mu.Unlock()
+		return d.gateway.batches
+	}
+	pastA500 := batches() + brokenEvery + 1
+	if err := until(bounded, func() (bool, error) { return batches() >= pastA500, bounded.Err() }); err != nil {
+		t.Errorf("the route has stopped sending: %v", err)
+	}
+	if groups := must(d.api.UnknownReasons(ctx, model.UnknownFilter{}))(t).Items; len(groups) != 2 {
+		t.Errorf("the unknown reasons are not only those of shipping and payments: %+v", groups)
+	}
 	stop(t, d)
 
 	d = start(t, options)
