@@ -105,11 +105,17 @@ func slotLine(queues []model.Queue) string {
 	return widget.Line(spans...)
 }
 
-func drawPolicyFunnel(doc *widget.Doc, funnel model.PolicyFunnel) {
+// drawPolicyFunnel words the reasons of those whom no policy skipped, since their stage names none.
+func drawPolicyFunnel(doc *widget.Doc, funnel model.PolicyFunnel, reasons []model.ReasonCount) {
 	funnelStep(doc, funnel.People, lang.T("  people"), 0, funnel.People, widget.Faint("█"))
 	for _, stage := range funnel.Stages {
 		if stage.Stopped > 0 {
 			funnelStep(doc, funnel.People, "− "+display.PolicyStage(stage.Stage), stage.Left, stage.Left+stage.Stopped, widget.Styled(theme.Warning, "▒"))
+		}
+	}
+	for _, reason := range reasons {
+		if reason.Outcome == model.OutcomeSkipped && model.StageOf(reason.Reason) == model.StageOther {
+			doc.Hang("    ", widget.Faint(display.Count(reason.People)+" "+reason.Reason))
 		}
 	}
 	funnelStep(doc, funnel.People, lang.T("= passed"), 0, funnel.Passed, widget.Styled(theme.Good, "█"))

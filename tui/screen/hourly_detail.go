@@ -42,7 +42,7 @@ func (r *runDetail) View(width, height int) []string {
 	}, func(doc *widget.Doc) {
 		if run.PushID != 0 {
 			doc.Heading(lang.T("Policy"), "")
-			drawPolicyFunnel(doc, *run.Funnel())
+			drawPolicyFunnel(doc, *run.Funnel(), run.Reasons)
 			describeOutcomes(doc, run.Outcomes)
 		}
 		if len(run.Reasons) > 0 {

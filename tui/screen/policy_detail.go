@@ -82,7 +82,7 @@ func (d *desk) describePolicyRuns(doc *widget.Doc, runs []model.Push) {
 	for i, push := range runs {
 		doc.Add(widget.Faint("#"+pushID(push)+" "), widget.Plain(pushName(push)+"  "), d.pushState(push))
 		if push.Funnel != nil && i == 0 {
-			drawPolicyFunnel(doc, *push.Funnel)
+			drawPolicyFunnel(doc, *push.Funnel, push.Reasons)
 		} else if push.Funnel != nil {
 			doc.Hang("   ", widget.Faint(display.PolicyFunnel(*push.Funnel)))
 		}

@@ -48,7 +48,7 @@ func describeDryRun(doc *widget.Doc, run model.DryRun) {
 		doc.Field(lang.T("Present"), widget.Faint(display.PolicyFunnel(*run.Present)))
 	}
 	doc.Heading(lang.T("Funnel"), unless(run.Waiting == 0, lang.F("%s of the passed would wait", display.Count(run.Waiting))))
-	drawPolicyFunnel(doc, run.Funnel)
+	drawPolicyFunnel(doc, run.Funnel, run.Reasons)
 	if len(run.Reasons) > 0 {
 		doc.Heading(lang.T("Reasons"), "")
 		describeReasons(doc, run.Reasons)

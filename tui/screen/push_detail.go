@@ -37,7 +37,7 @@ func (p *pushDetail) View(width, height int) []string {
 		describeOutcomes(doc, push.Counts)
 		if push.Funnel != nil {
 			doc.Heading(lang.T("Funnel"), "")
-			drawPolicyFunnel(doc, *push.Funnel)
+			drawPolicyFunnel(doc, *push.Funnel, push.Reasons)
 		}
 		if len(push.Reasons) > 0 {
 			doc.Heading(lang.T("Reasons"), "")
