@@ -156,7 +156,10 @@ func (e *Env) TrackPushes(moving []model.PushProgress) (rested bool) {
 
 // LivePush gives a push with its latest counts, which arrive without a fetch.
 func (e *Env) LivePush(push model.Push) model.Push {
-	if progress, ok := e.pushes[push.PushID]; ok && (push.PushStatus == model.PushPushing || push.PushStatus == model.PushSucceeded) {
+	progress, ok := e.pushes[push.PushID]
+	// A fetch may be newer than the last event, whose step the push has then left.
+	outdated := progress.Waiting != "" && push.Counts.Total > 0 && progress.Counts.Pending > push.Counts.Pending
+	if ok && !outdated && (push.PushStatus == model.PushPushing || push.PushStatus == model.PushSucceeded) {
 		push.Progress = &progress
 	}
 	push.Counts = display.PushCounts(push)
