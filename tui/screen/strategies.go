@@ -42,7 +42,7 @@ func strategyColumns(first ...widget.Column[model.Strategy]) []widget.Column[mod
 		{Title: lang.T("SEQ"), Width: 4, Right: true, Cell: func(s model.Strategy) widget.Span { return widget.Plain(strconv.Itoa(s.Sequence)) }},
 		{Title: lang.T("PATTERN"), Width: 16, Grow: 2, Cell: func(s model.Strategy) widget.Span { return widget.Plain(s.Pattern) }},
 		{Title: lang.T("DOES"), Width: 10, Grow: 1, Cell: strategyAction},
-		{Title: lang.T("GRAY"), Width: 6, Cell: func(s model.Strategy) widget.Span { return widget.Faint(display.Gray(s.Gray)) }},
+		{Title: lang.T("GRAY"), Width: 6, Grow: 1, Cell: func(s model.Strategy) widget.Span { return widget.Faint(display.Gray(s.Gray)) }},
 	}...)
 }
 
