@@ -81,7 +81,7 @@ func (r *root) tabRow(named bool, pad string) string {
 	var spans []widget.Span
 	for i, tab := range r.tabs {
 		switch {
-		case i == r.tab():
+		case i == r.tab() && r.place() < 0:
 			spans = append(spans, widget.Plain(" "[len(pad):]), widget.Styled(theme.Heading, fmt.Sprintf("[%d %s]", i+1, tab.Title())))
 		case named:
 			spans = append(spans, widget.Plain(fmt.Sprintf(" %d %s%s", i+1, tab.Title(), pad)))

@@ -35,7 +35,7 @@ func (r *root) destinations() (all []destination) {
 		listed := place.Make()
 		r.dialogs = dialogs
 		all = append(all, destination{place.Name, "", place.About, listed, func(then func() tea.Cmd) tea.Cmd {
-			return tea.Batch(r.Open(place.Make()), then())
+			return r.leavePlace(func() tea.Cmd { return tea.Batch(r.openPlace(place.Make()), then()) })
 		}})
 	}
 	return all

@@ -36,6 +36,8 @@ type root struct {
 	stack   []ui.Screen
 	dialogs []ui.Dialog
 	outcome outcome
+	// places are the screens without a tab that were opened by name.
+	places []ui.Screen
 
 	// lost says why the server is away, and lostAt since when.
 	lost   error

@@ -65,10 +65,28 @@ fields = { to = "mobile" }`)
 }
 
 func TestALongTrailKeepsItsEnd(t *testing.T) {
+	c := newSite(t, "").consoleAs(adminToken, Options{DemoConfig: "a/folder/config.toml"})
+	c.resize(80, 24)
+	c.choose(":Exclusion lists")
+	c.press("?")
+	c.see("\n… › Exclusion lists › Help")
+}
+
+func TestAJumpReplacesTheLastUnlessADraftIsOpen(t *testing.T) {
 	c := newSite(t, "").console()
-	for range 3 {
-		c.choose(":Exclusion lists", ":Channels", ":Sources")
-	}
-	c.choose(":Data")
-	c.see("\n… › ", "Channels › Sources › Data")
+	c.press("6")
+	c.choose(":Sources")
+	c.press("?")
+	c.choose(":Channels", ":Policies")
+	c.see("Schedules › Policies")
+	c.miss("[6 Schedules]")
+	c.press("n", "gentle", "tab", "id", "enter")
+	c.see("Draft of gentle")
+	c.choose(":Sources", ":Channels")
+	c.see("Schedules › Policies › Draft of gentle › Channels")
+	c.press("esc", "s")
+	c.see("Saved version 1")
+	c.miss("[6 Schedules]")
+	c.press("esc")
+	c.see("[6 Schedules]")
 }

@@ -35,6 +35,34 @@ func (r *root) openTab(tab int) tea.Cmd {
 	return r.Open(r.tabs[(tab+len(r.tabs))%len(r.tabs)])
 }
 
+// place gives where in the stack the topmost place is, or -1.
+func (r *root) place() int {
+	for at, screen := range slices.Backward(r.stack) {
+		if slices.Contains(r.places, screen) {
+			return at
+		}
+	}
+	return -1
+}
+
+func (r *root) openPlace(screen ui.Screen) tea.Cmd {
+	r.places = append(slices.DeleteFunc(r.places, func(old ui.Screen) bool { return !slices.Contains(r.stack, old) }), screen)
+	return r.Open(screen)
+}
+
+// leavePlace closes the topmost place before then runs, so that jumps do not pile up. One with a draft above it stays, to come back to.
+func (r *root) leavePlace(then func() tea.Cmd) tea.Cmd {
+	at := r.place()
+	if at < 0 || slices.ContainsFunc(r.stack[at+1:], func(screen ui.Screen) bool { _, guards := screen.(ui.Guard); return guards }) {
+		return then()
+	}
+	place := r.stack[at]
+	return leaving([]ui.Screen{place}, func() tea.Cmd {
+		r.Leave(place)
+		return then()
+	})
+}
+
 // leaving runs leave once each of the screens, from the top down, has let the operator go.
 func leaving(screens []ui.Screen, leave func() tea.Cmd) tea.Cmd {
 	for _, screen := range screens {

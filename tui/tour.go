@@ -82,7 +82,7 @@ func (r *root) play(scene Scene) tea.Cmd {
 			if list, ok := shown.(interface{ Seek(id string) }); ok {
 				list.Seek(scene.Row)
 			}
-			return r.Open(shown)
+			return r.openPlace(shown)
 		}
 	}
 	return r.openTab(max(tab, 0))
