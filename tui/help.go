@@ -53,7 +53,8 @@ func explain(doc *widget.Doc, actions []ui.Action, moves bool) {
 		style := theme.Plain
 		if why != "" {
 			style = theme.Faint
-			doc.Text(theme.Warning, lang.F("Not now: %s", why))
+			doc.Gap()
+			doc.Text(theme.Warning, lang.F("Not now (%s):", why))
 		}
 		for _, action := range byReason[why] {
 			doc.Hang(widget.Fit(widget.Line(widget.Styled(theme.Accent, action.Key.Label)), keyWidth), widget.Styled(style, helpText(action)))

@@ -67,7 +67,7 @@ func TestAnOverviewIsAllClearOnlyWhileTheServerAnswers(t *testing.T) {
 	c := s.console()
 	c.see("✓ No package has failed")
 	c.press("?")
-	c.see("Not now: nothing needs attention", "enter open the row │")
+	c.see("Not now (nothing needs attention):", "enter open the row │")
 	if said := strings.Count(c.screen(), "nothing needs attention"); said != 1 {
 		t.Errorf("the help gives its reason %d times", said)
 	}
