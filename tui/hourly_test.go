@@ -18,7 +18,7 @@ func TestAnHourlyRunIsStartedInspectedAndExported(t *testing.T) {
 	c := s.console()
 	c.resize(80, 24)
 	c.press(":Hourly runs", "enter")
-	c.see("next run at 15:00:00 · pending messages: 2")
+	c.see("next run at 15:00:00 · pending messages: 2, before adding up")
 	c.press("m", "tab", "enter")
 	c.see("✓ finished 2 0 1")
 	c.press("enter")
@@ -32,7 +32,7 @@ func TestAnHourlyRunIsStartedInspectedAndExported(t *testing.T) {
 		t.Errorf("the export holds %q", got)
 	}
 	c.press(":Pending messages", "enter")
-	c.see("99 chat to be sent")
+	c.see("99 chat to be sent", "The title counts rows")
 	c.press("v")
 	c.see("revealed, audited")
 	c.press("d", "tab", "enter")

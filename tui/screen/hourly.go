@@ -84,7 +84,7 @@ func (h *hourlyRuns) View(width, height int) []string {
 		if state.Paused || state.Waiting {
 			next.Style = theme.Warning
 		}
-		line = widget.Line(next, widget.Faint(" · "+lang.F("pending messages: %s", display.Count(int64(state.Pending)))))
+		line = widget.Line(next, widget.Faint(" · "+lang.F("pending messages: %s, before adding up", display.Count(int64(state.Pending)))))
 	}
 	return append([]string{widget.Fit(line, width)}, h.List.View(width, height-1)...)
 }

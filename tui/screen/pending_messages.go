@@ -47,6 +47,11 @@ func newPendingMessages(d *desk) *pendingMessages {
 func (*pendingMessages) Follows(change model.Change) bool { return change.Kind == model.ChangeMessages }
 func (*pendingMessages) Polls() bool                      { return true }
 
+func (p *pendingMessages) View(width, height int) []string {
+	unit := widget.Line(widget.Faint(" " + lang.T("Each row adds up one user's messages of one type. The title counts rows.")))
+	return append([]string{widget.Fit(unit, width)}, p.List.View(width, height-1)...)
+}
+
 func (p *pendingMessages) Actions() []ui.Action {
 	d := p.desk
 	message, ok := p.Current()
