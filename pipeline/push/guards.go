@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"crowdpick/internal/display"
 	"crowdpick/internal/model"
 	"crowdpick/store"
 )
@@ -80,8 +81,10 @@ func oddSize(run model.Package, earlier []model.Package, factor float64) string 
 	if factor == 0 || size == usual || size*factor > usual && size < usual*factor {
 		return ""
 	}
-	return fmt.Sprintf("push.size: this run has %d people, and the median of the last %d is %.0f; %s%s", run.PeopleNumber, len(earlier), usual, movedStep(run, earlier), holdRemedy)
+	return fmt.Sprintf("push.size: this run has %s people, and the median of the last %d is %s; %s%s", rounded(size), len(earlier), rounded(usual), movedStep(run, earlier), holdRemedy)
 }
+
+func rounded(count float64) string { return display.Count(int64(math.RoundToEven(count))) }
 
 // movedStep names the step of a pick whose count is furthest from its median.
 func movedStep(run model.Package, earlier []model.Package) string {
@@ -98,7 +101,7 @@ func movedStep(run model.Package, earlier []model.Package) string {
 	if moved(step) == 0 {
 		return "no step's count has moved, so the condition selects other people"
 	}
-	return fmt.Sprintf("the count that moved most is the rows %s, %.0f against %.0f", step, steps[step](run), median(earlier, steps[step]))
+	return fmt.Sprintf("the count that moved most is the rows %s, %s against %s", step, rounded(steps[step](run)), rounded(median(earlier, steps[step])))
 }
 
 func (p *Pushes) oddShare(ctx context.Context, run model.Package, earlier []model.Package) (string, error) {

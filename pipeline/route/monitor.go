@@ -110,8 +110,12 @@ func (w watches) raise(kind model.AlertKind, subject, title, text string) bool {
 
 func (w watches) letters(subject string, total int64, reason string) {
 	watch := w.of(model.AlertRouteFailed, subject)
-	if more := total - watch.told; more <= 0 ||
-		w.raise(model.AlertRouteFailed, subject, "Dead letters on "+subject, fmt.Sprintf("%d more events went to the dead letters. The latest reason: %s", more, discreet(reason))) {
+	more, events := total-watch.told, "events"
+	if more == 1 {
+		events = "event"
+	}
+	if more <= 0 ||
+		w.raise(model.AlertRouteFailed, subject, "Dead letters on "+subject, fmt.Sprintf("%d more %s went to the dead letters. The latest reason: %s", more, events, discreet(reason))) {
 		watch.told = total
 	}
 }
