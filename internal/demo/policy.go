@@ -31,9 +31,9 @@ func newsLists(now time.Time) (messages, complaints string) {
 		} else if n%50 == 0 {
 			mobile = ""
 		}
-		fmt.Fprintf(&news, "%d,%s,promo,%s\n", 2*n, mobile, login)
+		fmt.Fprintf(&news, "m%d,%s,promo,%s\n", 2*n, mobile, login)
 		if n%7 == 0 {
-			fmt.Fprintf(&news, "%d,%s,chat,%s\n", 2*n+1, mobile, login)
+			fmt.Fprintf(&news, "m%d,%s,chat,%s\n", 2*n+1, mobile, login)
 		}
 	}
 	return news.String(), left.String()

@@ -112,9 +112,9 @@ func sourceProbes(cfg *config.Config, catalog *source.Catalog) (probes []probe) 
 				return "", err
 			}
 			if table.Cluster {
-				return fmt.Sprintf("table %s on the cluster, %d columns as declared, key %s", table.Name, len(table.Columns), table.Key.Name), nil
+				return fmt.Sprintf("table %s on the cluster, key %s, columns as declared: %d", table.Name, table.Key.Name, len(table.Columns)), nil
 			}
-			return fmt.Sprintf("table %s, %d columns, key %s", table.Name, len(table.Columns), table.Key.Name), nil
+			return fmt.Sprintf("table %s, key %s, columns: %d", table.Name, table.Key.Name, len(table.Columns)), nil
 		}})
 	}
 	if len(probes) == 0 {

@@ -60,7 +60,9 @@ type run struct {
 // send works on a push's attempt until it has nobody left, or must stop.
 func (p *Pushes) send(ctx context.Context, push model.Push, f *folder) error {
 	r := &run{Pushes: p, push: push, folder: f, config: p.Config.Get(), ids: idsOf(push), mapping: newMapping(push), patience: leastPatience}
-	r.show("copying the package")
+	if push.WaitsUntil.IsZero() { // One that has rested has its copy.
+		r.show("copying the package")
+	}
 	defer func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
