@@ -72,3 +72,13 @@ func TestAPushWaitsForTheAnswerThatDecidesItsPlaces(t *testing.T) {
 		})
 	}
 }
+
+func TestHistoryCarriesOverWhenAKeyIsRenamed(t *testing.T) {
+	t.Parallel()
+	r := start(t, "[databases.crm]\ndriver = 'sqlite'\ndsn = 'crm.db'\n[sources.members]\ndatabase = 'crm'\nkey = 'member_id'\nkey_column = 'user_id'",
+		newGateway(t).channel(10)+"\npolicy = 'care'")
+	must(r.SavePolicy(r.ctx, parse[model.Policy](t, `{"name": "care", "identity": "member_id", "quietPeriod": "1d"}`)))(t)
+	r.pushTyped(r.table("user_id,name", "1,a", "2,b"), "sms", "")
+	r.restart(t)
+	equal(t, "stages", r.stages(r.pushTyped(r.table("member_id,name", "2,b", "3,c"), "sms", "").PushID), "quietPeriod delivered")
+}

@@ -72,6 +72,10 @@ func (f initFlags) run(ctx context.Context) (err error) {
 	if !slices.ContainsFunc(draft.Tables, func(table setup.Table) bool { return table.Key != "" }) {
 		return errors.New("no table has a person's key, so nothing was written; run init without flags to name one")
 	}
+	note("Tables with the same key count as the same people, and a package has each key once. Check that this is so:")
+	for _, group := range setup.ByKey(draft.Tables) {
+		note("  %s: %s", group[0].KeyName, namesOf(group))
+	}
 	if names := tableNames(draft.Tables, keyless); len(names) > 0 {
 		note("Left out, for want of a key: %s. To use one, add it to the config with its key.", joined(names))
 	}
@@ -101,7 +105,6 @@ func look(ctx context.Context, draft *setup.Draft) error {
 			note("%s: %s", table.Name, table.Fault)
 		}
 	}
-	note("Tables with the same key are taken to be about the same people: who is excluded in one is excluded in all.")
 	return nil
 }
 
@@ -171,6 +174,9 @@ func (f initFlags) converse(ctx context.Context, draft *setup.Draft, ask *asker)
 	for i := range draft.Tables {
 		askTable(ask, &draft.Tables[i])
 	}
+	for _, group := range setup.ByKey(draft.Tables) {
+		askKeyName(ask, group)
+	}
 	for asking := draft.FTP == nil; asking && ask.err == nil; {
 		if draft.FTP = askFTP(ask); draft.FTP == nil || ask.err != nil {
 			break
@@ -190,16 +196,29 @@ func askTable(ask *asker, table *setup.Table) {
 	if keyless(*table) {
 		return
 	}
-	for ask.err == nil {
-		name := ask.text(table.Name+": what to call that key, alike in all tables about the same people", table.KeyName)
-		if name != noneAnswer && !table.Hides(name) {
-			table.KeyName = name
-			break
-		}
-		note("the key needs a name that no other column of %s has", table.Name)
-	}
 	for _, kind := range []model.FieldKind{model.KindPhone, model.KindEmail, model.KindSecret} {
 		table.SetKind(kind, ask.among(fmt.Sprintf("%s: %s fields, which are masked", table.Name, kind), "column", table.Named(kind), table.Columns, len(table.Columns)))
+	}
+}
+
+func namesOf(group []*setup.Table) string {
+	names := make([]string, len(group))
+	for i, table := range group {
+		names[i] = table.Name
+	}
+	return joined(names)
+}
+
+func askKeyName(ask *asker, group []*setup.Table) {
+	for ask.err == nil {
+		name := ask.text("What to call the key of "+namesOf(group)+" (one name for the same people)", group[0].KeyName)
+		if name != noneAnswer && !slices.ContainsFunc(group, func(table *setup.Table) bool { return table.Hides(name) }) {
+			for _, table := range group {
+				table.KeyName = name
+			}
+			return
+		}
+		note("the key needs a name that no other column of %s has", namesOf(group))
 	}
 }
 

@@ -41,6 +41,10 @@ type (
 		FTP       *ftpSection                             `toml:"ftp,omitempty"`
 		Databases map[config.DatabaseName]databaseSection `toml:"databases"`
 		Sources   map[string]sourceSection                `toml:"sources,omitempty"`
+		Profiles  *profilesSection                        `toml:"profiles,omitempty"`
+	}
+	profilesSection struct {
+		SourceKey string `toml:"source_key" comment:"The key of the sources whose people the profiles are."`
 	}
 	serverSection struct {
 		Listen  string `toml:"listen"`
@@ -102,6 +106,9 @@ func (d *Draft) render() (string, *config.Config, error) {
 			section.Fields[name] = fieldSection{kind}
 		}
 		file.Sources[sourceName(table.Name, file.Sources)] = section
+	}
+	if groups := ByKey(d.Tables); len(groups) > 1 {
+		file.Profiles = &profilesSection{groups[0][0].KeyName}
 	}
 	text, err := toml.Marshal(file)
 	if err != nil {

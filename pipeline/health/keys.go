@@ -4,34 +4,55 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
 	"crowdpick/pipeline/sheet"
 )
 
-// keyProbes warns where the names of keys may tie different people together.
+func warningProbe(name, format string, args ...any) probe {
+	return probe{name, func(context.Context) (string, error) { return "", warning(fmt.Sprintf(format, args...)) }}
+}
+
+// keyProbes warns where the names of keys may mix people up, or keep the same ones apart.
 func keyProbes(cfg *config.Config) (probes []probe) {
-	warn := func(name, format string, args ...any) {
-		probes = append(probes, probe{name, func(context.Context) (string, error) { return "", warning(fmt.Sprintf(format, args...)) }})
-	}
 	names := cfg.SourceNames()
 	for i, name := range names {
 		key := cfg.Sources[name].Key
 		if at := slices.IndexFunc(names[:i], func(other model.QuotaCode) bool { return cfg.Sources[other].Key == key }); at >= 0 && sheet.NamesAnyID(key) {
-			warn("key of "+string(name), `it is %s, as in %s, so both count as the same people; say whose it is, as in key = "customer_id" with key_column = %[1]q`, key, names[at])
+			probes = append(probes, warningProbe("key of "+string(name),
+				"it is %s, as in %s, so both count as the same people; set key to a name that says whose it is, and key_column = %[1]q", key, names[at]))
 		}
 	}
 	for _, name := range cfg.ExcludeNames() {
-		list := cfg.Excludes[name]
-		source := cfg.Sources[list.Source]
-		if !list.Always || list.Field != source.Key || source.Fields[source.Key].Kind != model.KindPlain {
-			continue
-		}
-		if at := slices.IndexFunc(names, func(other model.QuotaCode) bool { return cfg.Sources[other].Key != source.Key }); at >= 0 {
-			warn("keys of exclusion "+string(name), "its %s is also matched against the %s of %s; give both keys one name if they are the same people's, and else name the list in rules in place of always",
-				source.Key, cfg.Sources[names[at]].Key, names[at])
-		}
+		probes = append(probes, strangers(cfg, "keys of exclusion "+string(name), cfg.Excludes[name].Source, cfg.Excludes[name].Field)...)
+	}
+	for _, name := range cfg.UnsubscribeNames() {
+		probes = append(probes, strangers(cfg, "keys of unsubscribes "+name, cfg.Unsubscribes[name].Source, cfg.Unsubscribes[name].Value)...)
+	}
+	key := cfg.PeopleKey(model.ProfileSource)
+	if len(cfg.Excludes) > 0 && len(names) > 0 && !slices.ContainsFunc(names, func(name model.QuotaCode) bool { return cfg.Sources[name].Key == key }) {
+		probes = append(probes, warningProbe("key of the profiles", "no source has it, so an exclusion cannot follow a person to their profile; set profiles.source_key"))
 	}
 	return probes
+}
+
+// strangers warns of a list of keys, which stops those values in every source, if some sources call their key otherwise.
+func strangers(cfg *config.Config, name string, list model.QuotaCode, field string) []probe {
+	source := cfg.Sources[list]
+	if field != source.Key || source.Fields[field].Kind != model.KindPlain {
+		return nil
+	}
+	var others []string
+	for _, code := range cfg.SourceNames() {
+		if other := cfg.Sources[code]; other.Key != field && other.Fields[other.Key].Kind == model.KindPlain {
+			others = append(others, fmt.Sprintf("%s.%s", code, other.Key))
+		}
+	}
+	if len(others) == 0 {
+		return nil
+	}
+	return []probe{warningProbe(name, "its %s is also matched against %s; give the keys one name if they are the same people's, and else let the list go by phone or email",
+		field, strings.Join(others, ", "))}
 }

@@ -114,7 +114,11 @@ func sourceProbes(cfg *config.Config, catalog *source.Catalog) (probes []probe) 
 			if table.Cluster {
 				return fmt.Sprintf("table %s on the cluster, key %s, columns as declared: %d", table.Name, table.Key.Name, len(table.Columns)), nil
 			}
-			return fmt.Sprintf("table %s, key %s, columns: %d", table.Name, table.Key.Name, len(table.Columns)), nil
+			key := table.Key.Name
+			if table.Key.Stored != "" {
+				key += " (" + table.Key.Stored + ")"
+			}
+			return fmt.Sprintf("table %s, key %s, columns: %d", table.Name, key, len(table.Columns)), nil
 		}})
 	}
 	if len(probes) == 0 {

@@ -85,6 +85,12 @@ func (p *Policies) viewOf(key viewKey, request Request) (*view, bool) {
 		}
 	}
 	at := place(columns, key.identity)
+	// What was picked before its source's key got another name is still about the same people.
+	for _, source := range cfg.Sources {
+		if at == absent && strings.EqualFold(source.Key, key.identity) && source.KeyColumn == request.KeyField {
+			at = place(columns, request.KeyField)
+		}
+	}
 	if at == absent {
 		return nil, false
 	}

@@ -39,6 +39,12 @@ func (q *Query) Table(columns []*Column, cfg *config.Config) *Table {
 		Source: source.Source, Database: source.Database, Dialect: source.Dialect, Cluster: source.Cluster, Zone: source.Zone,
 		Normalizer: source.Normalizer, Query: q, Columns: columns, Key: columns[0], Keyless: true,
 	}
+	named := func(name string) int {
+		return slices.IndexFunc(columns, func(column *Column) bool { return strings.EqualFold(column.Name, name) })
+	}
+	if at := named(source.Key.Stored); at >= 0 && source.Key.Stored != "" && named(source.Key.Name) < 0 {
+		columns[at].Stored, columns[at].Name = columns[at].Name, source.Key.Name
+	}
 	for _, column := range columns {
 		name := column.Name
 		field := personalField(cfg, source, name)

@@ -103,7 +103,7 @@ func (t *Table) Column(place, name string) (*Column, error) {
 	if column := t.find(name); column != nil {
 		return column, nil
 	}
-	if t.Key != nil && name != "" && t.Key.Stored == name {
+	if t.Key != nil && name != "" && strings.EqualFold(t.Key.Stored, name) {
 		return nil, model.Invalid(place, "in %s, the column %s is the key, which goes by %s; write that", t.Source, model.Quote(name), model.Quote(t.Key.Name))
 	}
 	names := make([]string, len(t.Columns))
