@@ -69,11 +69,12 @@ func (f initFlags) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(draft.Tables, func(table setup.Table) bool { return table.Key != "" }) {
+	groups := setup.ByKey(draft.Tables)
+	if len(groups) == 0 {
 		return errors.New("no table has a person's key, so nothing was written; run init without flags to name one")
 	}
 	note("Tables with the same key count as the same people, and a package has each key once. Check that this is so:")
-	for _, group := range setup.ByKey(draft.Tables) {
+	for _, group := range groups {
 		note("  %s: %s", group[0].KeyName, namesOf(group))
 	}
 	if names := tableNames(draft.Tables, keyless); len(names) > 0 {
@@ -177,14 +178,8 @@ func (f initFlags) converse(ctx context.Context, draft *setup.Draft, ask *asker)
 	for _, group := range setup.ByKey(draft.Tables) {
 		askKeyName(ask, group)
 	}
-	for asking := draft.FTP == nil; asking && ask.err == nil; {
-		if draft.FTP = askFTP(ask); draft.FTP == nil || ask.err != nil {
-			break
-		}
-		err := draft.TryFTP(ctx)
-		if asking = err != nil; asking {
-			note("%v", err)
-		}
+	if draft.FTP == nil {
+		askFTP(ctx, ask, draft)
 	}
 	return ask.err
 }
@@ -222,11 +217,13 @@ func askKeyName(ask *asker, group []*setup.Table) {
 	}
 }
 
-func askFTP(ask *asker) *config.FTP {
+// askFTP asks until the draft has a server that works, or none.
+func askFTP(ctx context.Context, ask *asker, draft *setup.Draft) {
 	for ask.err == nil {
 		address := ask.text("FTP server for the package files, as HOST:PORT or, with TLS, ftpes://HOST (- keeps them in the data folder)", noneAnswer)
 		if address == noneAnswer {
-			break
+			draft.FTP = nil
+			return
 		} else if !strings.Contains(address, "://") {
 			address = "ftp://" + address
 		}
@@ -237,7 +234,12 @@ func askFTP(ask *asker) *config.FTP {
 		}
 		ftp.User = ask.text("FTP user", ftp.User)
 		ftp.Password, ftp.Dir = cmp.Or(config.Secret(ask.secret("FTP password")), ftp.Password), ask.text("FTP folder", cmp.Or(strings.TrimSuffix(ftp.Dir, "/"), "/packages"))
-		return ftp
+		if draft.FTP = ftp; ask.err != nil {
+			return
+		}
+		if err = draft.TryFTP(ctx); err == nil {
+			return
+		}
+		note("%v", err)
 	}
-	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"crowdpick/internal/config"
 	"crowdpick/internal/model"
-	"crowdpick/pipeline/files"
+	"crowdpick/pipeline/health"
 	"crowdpick/pipeline/source"
 )
 
@@ -148,11 +148,7 @@ func (d *Draft) TryFTP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, err := files.New(cfg)
-	if err != nil {
-		return err
-	}
-	return files.Probe(ctx, stored, cfg.PackageDir())
+	return health.TryFiles(ctx, cfg)
 }
 
 // Write saves the config for its owner alone, since it may hold passwords.

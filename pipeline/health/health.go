@@ -67,11 +67,7 @@ func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
 			return cfg.Server.DataDir + " can be written", probeFolder(cfg.Server.DataDir)
 		}},
 		{filesName(cfg), func(ctx context.Context) (string, error) {
-			stored, err := files.New(cfg)
-			if err != nil {
-				return "", err
-			}
-			return "wrote, read and removed a file in " + filesPlace(cfg), files.Probe(ctx, stored, cfg.PackageDir())
+			return "wrote, read and removed a file in " + filesPlace(cfg), TryFiles(ctx, cfg)
 		}},
 	}
 	if cfg.Server.TLSCert != "" {
@@ -81,6 +77,15 @@ func Doctor(ctx context.Context, cfg *config.Config) []model.Check {
 		probes = append(probes, azkabanProbes(cfg, azkaban.New(*cfg.Azkaban), true)...)
 	}
 	return runAll(ctx, time.Now, slices.Concat(probes, databaseProbes(cfg, catalog), accountProbes(cfg, catalog), sourceProbes(cfg, catalog), keyProbes(cfg), exclusionProbes(cfg, catalog), channelProbes(cfg)))
+}
+
+// TryFiles writes, reads and removes a file where packages go.
+func TryFiles(ctx context.Context, cfg *config.Config) error {
+	stored, err := files.New(cfg)
+	if err != nil {
+		return err
+	}
+	return files.Probe(ctx, stored, cfg.PackageDir())
 }
 
 func probeCertificate(server config.Server) (string, error) {
