@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +20,9 @@ type Table struct {
 	Name model.QuotaCode
 	Key  string
 	// Remote tables belong in the second database.
-	Remote  bool
+	Remote bool
+	// Renamed tables have a copy whose key has another name, and their source reads that.
+	Renamed bool
 	Columns []model.SourceColumn
 	Rows    [][]sql.NullString
 	// Fields is the "fields." lines of its section of the config.
@@ -38,8 +39,10 @@ var (
 
 // Tables gives every source of the world.
 func (w *World) Tables() (tables []Table) {
-	for _, t := range w.all {
-		tables = append(tables, t.stored())
+	for i, t := range w.all {
+		stored := t.stored()
+		stored.Renamed = (w.seed+uint64(i))%2 == 0
+		tables = append(tables, stored)
 	}
 	return tables
 }
@@ -99,7 +102,11 @@ func encrypt(mode string, plain []byte, salt [sha256.Size]byte) []byte {
 func (w *World) Load(main, remote *sql.DB) error {
 	for _, t := range w.Tables() {
 		db := map[bool]*sql.DB{false: main, true: remote}[t.Remote]
-		if err := errors.Join(t.load(db), t.renamed().load(db)); err != nil {
+		err := t.load(db)
+		if err == nil && t.Renamed {
+			err = t.renamed().load(db)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", t.Name, err)
 		}
 	}
@@ -148,8 +155,10 @@ func (w *World) Config(driver, mainDSN, remoteDSN string) string {
 		fmt.Fprintf(config, "[databases.%s]\ndriver = %q\ndsn = %q\ntimezone = %q\n", name, driver, dsn, databaseZone)
 	}
 	for _, t := range w.Tables() {
-		fmt.Fprintf(config, "[sources.%s]\ndatabase = %q\ntable = %q\nkey = %q\nkey_column = %q\n%s",
-			t.Name, map[bool]string{false: "main", true: "remote"}[t.Remote], t.renamed().Name, t.Key, storedKey, t.Fields)
+		fmt.Fprintf(config, "[sources.%s]\ndatabase = %q\nkey = %q\n%s", t.Name, map[bool]string{false: "main", true: "remote"}[t.Remote], t.Key, t.Fields)
+		if t.Renamed {
+			fmt.Fprintf(config, "table = %q\nkey_column = %q\n", t.renamed().Name, storedKey)
+		}
 	}
 	return config.String() + w.Excludes()
 }

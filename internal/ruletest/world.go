@@ -113,6 +113,7 @@ func (t *table) peopleOf(rows []row) people {
 
 // World is a few small tables, lists and packages about the same people. It is not safe for concurrent use.
 type World struct {
+	seed   uint64
 	random *rand.Rand
 	// tables are those that rules select from, and all adds those that only hold standing lists.
 	tables, all []*table
@@ -132,7 +133,7 @@ type World struct {
 
 // NewWorld makes the world of a seed. Those of odd seeds have a list that applies to every pick.
 func NewWorld(seed uint64) *World {
-	w := &World{random: rand.New(rand.NewPCG(seed, 1)), files: map[string][]string{}}
+	w := &World{seed: seed, random: rand.New(rand.NewPCG(seed, 1)), files: map[string][]string{}}
 	id, person, holder := column{name: "id", kind: integer}, column{name: "person", kind: integer, indexed: true}, column{name: "holder"}
 	mobile, mail := column{name: "mobile", kind: phone, indexed: true}, column{name: "email", kind: email, indexed: true}
 	w.addTable(&table{name: "people", key: "id", columns: []column{
