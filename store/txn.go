@@ -137,7 +137,7 @@ func listPage[T any](t *txn, in bucket, prefix []byte, page model.Page, load fun
 	if err != nil {
 		return list, err
 	}
-	cursor, err := page.Number()
+	cursor, err := page.Number(math.MaxInt)
 	if err != nil {
 		return list, err
 	}

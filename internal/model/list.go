@@ -28,10 +28,10 @@ func (p Page) Size() (int, error) {
 	return p.Limit, nil
 }
 
-// Number reads a cursor that is a whole number. The first page's is 0.
-func (p Page) Number() (int, error) {
-	number, err := strconv.ParseUint(cmp.Or(p.Cursor, "0"), 10, strconv.IntSize-1)
-	if err != nil {
+// Number reads a cursor that is a whole number, up to most. The first page's is 0.
+func (p Page) Number(most int) (int, error) {
+	number, err := strconv.ParseUint(cmp.Or(p.Cursor, "0"), 10, 64)
+	if err != nil || number > uint64(most) {
 		return 0, Invalid("cursor", "%s is not a cursor; pass the \"next\" of the page before", Quote(p.Cursor))
 	}
 	return int(number), nil

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -191,7 +192,7 @@ func (a *Audiences) List(ctx context.Context, caller model.Caller, filter model.
 	if err != nil {
 		return list, err
 	}
-	from, err := filter.Number()
+	from, err := filter.Number(math.MaxInt)
 	if err != nil {
 		return list, err
 	}

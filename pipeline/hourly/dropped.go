@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
@@ -67,7 +68,7 @@ func (r *Runs) Dropped(_ context.Context, caller model.Caller, request model.Dro
 	if err := cmp.Or(badSize, caller.MayReveal(request.Reveal), badRun); err != nil {
 		return list, err
 	}
-	from, err := request.Number()
+	from, err := request.Number(math.MaxInt)
 	if err != nil {
 		return list, err
 	}

@@ -119,14 +119,14 @@ func (p *Pushes) Details(ctx context.Context, caller model.Caller, request model
 	} else if err := caller.MayReveal(request.Reveal); err != nil {
 		return details, err
 	}
-	from, err := request.Number()
+	from, err := request.Number(math.MaxUint32)
 	if err != nil {
 		return details, err
 	}
 	err = p.withChosen(ctx, request.DeliveryFilter, func(c chosen) error {
 		details.Items, details.Columns, details.Matching, details.Revealed = []model.Delivery{}, c.push.Columns, int64(c.who.GetCardinality()), request.Reveal
 		shown := model.Sample{Columns: c.push.Columns, Revealed: request.Reveal}
-		err := c.each(uint32(min(from, math.MaxUint32)), size+1, func(at uint32, row rows.Row, trace ledger.Trace) error {
+		err := c.each(uint32(from), size+1, func(at uint32, row rows.Row, trace ledger.Trace) error {
 			if len(details.Items) == size {
 				details.Next = fmt.Sprint(at)
 				return nil

@@ -225,7 +225,7 @@ func (r *Routes) List(_ context.Context, _ model.Caller, filter model.RouteFilte
 	if err != nil {
 		return list, err
 	}
-	before, err := filter.Number()
+	before, err := filter.Number(math.MaxInt)
 	if err != nil {
 		return list, err
 	}

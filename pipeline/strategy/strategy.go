@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,7 +127,7 @@ func (t *Table) chosen(scope model.Scope) (entries []*entry) {
 func (s *Strategies) List(_ context.Context, _ model.Caller, filter model.StrategyFilter) (model.List[model.Strategy], error) {
 	list := model.List[model.Strategy]{Items: []model.Strategy{}}
 	size, err := filter.Size()
-	cursor, badCursor := filter.Number()
+	cursor, badCursor := filter.Number(math.MaxInt32)
 	if err = cmp.Or(err, badCursor, model.OneOf("sort", "order", cmp.Or(filter.Sort, model.SortRank), []model.Sort{model.SortRank})); err != nil {
 		return list, err
 	}
